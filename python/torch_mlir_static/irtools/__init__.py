@@ -1,0 +1,1 @@
+"""Reading and building torch-dialect IR from Python."""

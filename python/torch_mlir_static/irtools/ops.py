@@ -1,0 +1,79 @@
+"""Finding ops and reading their constant operands."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from torch_mlir import ir
+from torch_mlir.dialects import torch as torch_dialect
+
+from torch_mlir_static.errors import InputError
+
+
+class NotConstantError(Exception):
+    """A value that was read as a constant is computed at run time."""
+
+
+def new_context() -> ir.Context:
+    """A single-threaded context that knows the torch dialect."""
+    context = ir.Context()
+    torch_dialect.register_dialect(context)
+    return context
+
+
+def walk(root: ir.Module | ir.Operation) -> list[ir.Operation]:
+    """`root` and every op in it, in program order."""
+    found: list[ir.Operation] = []
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        found.append(op)
+        return ir.WalkResult.ADVANCE
+
+    root.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found
+
+
+def name_of(op: ir.Operation) -> str:
+    """The name that users know an op by: `aten.ones`, `onnx.Reshape`, `func.call`."""
+    name: str = op.operation.name
+    if name == "torch.operator":
+        name = op.attributes["name"].value
+    return name.removeprefix("torch.")
+
+
+def producer(value: ir.Value) -> ir.Operation | None:
+    """The op that gives `value`, or None for a block argument."""
+    owner = value.owner
+    return None if isinstance(owner, ir.Block) else owner.operation
+
+
+def constant(value: ir.Value) -> Any:
+    """The None, bool, int, float, str or list of them that `value` always holds."""
+    op = producer(value)
+    name = op.name if op is not None else ""
+    if op is None or not name.startswith(("torch.constant.", "torch.prim.ListConstruct")):
+        raise NotConstantError
+    if name == "torch.prim.ListConstruct":
+        return [constant(element) for element in op.operands]
+    return None if name == "torch.constant.none" else op.attributes["value"].value
+
+
+def functions(module: ir.Module) -> Iterator[ir.Operation]:
+    """The functions of `module` that have a body."""
+    for op in module.body.operations:
+        if op.operation.name == "func.func" and len(op.regions[0].blocks):
+            yield op.operation
+
+
+def entry_function(module: ir.Module) -> ir.Operation:
+    """The function that pins apply to: `main`, else `forward`, else the first public one."""
+
+    def rank(function: ir.Operation) -> tuple[bool, bool, bool]:
+        attributes = function.attributes
+        name = attributes["sym_name"].value
+        private = "sym_visibility" in attributes and attributes["sym_visibility"].value != "public"
+        return name != "main", name != "forward", private
+
+    entry = min(functions(module), key=rank, default=None)
+    if entry is None:
+        raise InputError("the module holds no function")
+    return entry
