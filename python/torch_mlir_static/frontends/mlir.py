@@ -1,0 +1,125 @@
+"""The frontend for torch-dialect IR: `.mlir`, `.mlirbc` and `ir.Module`."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+from torch_mlir import ir
+
+from torch_mlir_static import frontends, passes, stock
+from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends import examples, signature
+from torch_mlir_static.frontends.source import Request, Source
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.pins import InputSpec, Pins
+
+MAX_NESTING = 200
+"""How deep brackets may nest in IR text. MLIR's parser recurses, and would overflow its stack."""
+
+_BYTECODE = b"ML\xefR"
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_STRING_OR_COMMENT = re.compile(rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\n]*')
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
+_BRACKET_STEPS = bytes.maketrans(b"([{<>}])", b"\x01" * 4 + b"\xff" * 4)
+
+
+def load(model: Path | ir.Module, request: Request) -> Source:
+    data = _read(model) if isinstance(model, Path) else _serialize(model)
+    module = _parse(data, model if isinstance(model, Path) else None)
+    function = ops.entry_function(module)
+    dynamic_before = passes.count_dynamic(module)
+    declared = signature.inputs_of(function, b"" if data.startswith(_BYTECODE) else data)
+    inputs, arrays = examples.pin(declared, request)
+    signature.specialize(function, inputs)
+    if signature.has_type_bounds(function):
+        stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
+    source = Source(module, inputs, dynamic_before, arrays)
+    if b"onnx." in data and holds_onnx_ops(module):
+        frontends.frontend("onnx").convert(source, request)
+    return source
+
+
+def pin_arguments(module: ir.Module, pins: Pins) -> tuple[InputSpec, ...]:
+    """Give the arguments of the entry function the pinned shapes. The module still verifies."""
+    function = ops.entry_function(module)
+    inputs = pins.apply(signature.inputs_of(function))
+    signature.specialize(function, inputs)
+    return inputs
+
+
+def holds_onnx_ops(module: ir.Module) -> bool:
+    return any(ops.name_of(op).startswith("onnx.") for op in ops.walk(module))
+
+
+def _read(path: Path) -> bytes:
+    data = path.read_bytes()
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if data.startswith(mark):
+            return data.decode(encoding, errors="replace").encode()
+    return data
+
+
+def _serialize(module: ir.Module) -> bytes:
+    """Bytecode keeps the locations and the weights, and carries them to another context."""
+    try:
+        module.operation.verify()
+    except ir.MLIRError as error:
+        raise InputError(f"the module is not valid: {_first_problem(error)}") from None
+    stream = io.BytesIO()
+    module.operation.write_bytecode(stream)
+    return stream.getvalue()
+
+
+def _parse(data: bytes, path: Path | None) -> ir.Module:
+    is_text = not data.startswith(_BYTECODE)
+    depths = _bracket_depths(data) if is_text else np.zeros(0)
+    if depths.max(initial=0) > MAX_NESTING:
+        raise InputError(f"{path}: brackets nest deeper than the limit of {MAX_NESTING}")
+    # Only the file parser puts the file's name into locations, but it takes no byte-order mark.
+    from_file = path is not None and path.stat().st_size == len(data)
+    context = ops.new_context()
+    try:
+        if from_file:
+            module = ir.Module.parseFile(str(path), context)
+        else:
+            module = ir.Module.parse(data, context)
+    except (ir.MLIRError, UnicodeDecodeError) as error:
+        cut_off = not is_text or (depths.size and depths[-1] > 0)
+        kind = "is cut off or damaged" if cut_off else "is not valid torch-dialect IR"
+        raise InputError(f"{path or 'the module'}: {kind}: {_first_problem(error)}") from None
+    if next(ops.functions(module), None) is None:
+        raise InputError(f"{path or 'the module'}: holds no function")
+    if path is not None and not from_file:
+        _name_locations(module, path)
+    return module
+
+
+def _bracket_depths(text: bytes) -> np.typing.NDArray[np.int64]:
+    code = _STRING_OR_COMMENT.sub(b"", text).replace(b"->", b"").replace(b">=", b"")
+    steps = code.translate(_BRACKET_STEPS, _NOT_BRACKETS)
+    return np.frombuffer(steps, np.int8).cumsum(dtype=np.int64)
+
+
+def _name_locations(module: ir.Module, path: Path) -> None:
+    for op in ops.walk(module):
+        place = op.location
+        if isinstance(place, ir.FileLineColLoc) and place.filename == "-":
+            op.location = ir.Location.file(
+                str(path), place.start_line, place.start_col, context=module.context
+            )
+
+
+def _first_problem(error: Exception) -> str:
+    for diagnostic in getattr(error, "error_diagnostics", ()):
+        line = Origin.of(diagnostic.location).line
+        return f"line {line}: " * bool(line) + str(diagnostic.message)[:300]
+    return "it holds bytes that are not text"

@@ -1,0 +1,178 @@
+"""Reading and narrowing the signature of a function in torch-dialect IR."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from torch_mlir import ir
+
+from torch_mlir_static.errors import GuardError
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.builder import Builder
+from torch_mlir_static.irtools.types import NUMPY_NAMES, TensorType
+from torch_mlir_static.pins import InputSpec, names_in, size_of
+
+_TYPE_BOUND = "torch.type_bound"
+_SCALARS = {"!torch.int": "int64", "!torch.float": "float64", "!torch.bool": "bool"}
+_TAKE_ANY_SHAPE = ("torch.aten.", "torch.operator", "torch.bind_symbolic_shape")
+_SSA_NAME = re.compile(rb"%([A-Za-z_$.][\w$.-]*)\s*:")
+
+
+def inputs_of(function: ir.Operation, text: bytes = b"") -> tuple[InputSpec, ...]:
+    """The arguments of `function`. Their `%names` are read from `text`, the IR as written."""
+    inputs = []
+    for argument, bound in zip(_arguments(function), _type_bounds(function), strict=True):
+        name = _name(argument, text)
+        if type := TensorType.of(argument.type if bound is None else bound):
+            dtype = NUMPY_NAMES.get(type.dtype or "")
+            inputs.append(InputSpec(name, type.shape, dtype, _dim_names(argument)))
+        else:
+            inputs.append(InputSpec(name, None, _SCALARS.get(str(argument.type)), is_tensor=False))
+    return tuple(inputs)
+
+
+def has_type_bounds(function: ir.Operation) -> bool:
+    return any(bound is not None for bound in _type_bounds(function))
+
+
+def specialize(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
+    """Give the arguments of `function` the shapes of `inputs`."""
+    _check_symbols(function, inputs)
+    for argument, bound, spec in zip(
+        _arguments(function), _type_bounds(function), inputs, strict=True
+    ):
+        old = TensorType.of(argument.type if bound is None else bound)
+        if old is None or old.shape == spec.shape:
+            continue
+        new = replace(old, shape=spec.shape).to_ir(function.context)
+        if bound is None:
+            retype(argument, new)
+        else:
+            _set_type_bound(function, argument.arg_number, new)
+        if spec.shape is not None and None not in spec.shape:
+            for binding in list(_bindings(argument)):
+                binding.erase()
+    set_signature(function)
+
+
+def retype(value: ir.Value, type: ir.Type) -> None:
+    """Change the type of `value`. Users that need the old type get a cast back to it."""
+    old = value.type
+    if old == type:
+        return
+    strict = [
+        (use.owner.operation, use.operand_number)
+        for use in value.uses
+        if not use.owner.operation.name.startswith(_TAKE_ANY_SHAPE)
+    ]
+    value.set_type(type)
+    for user, index in strict:
+        _cast_operand(user, index, old)
+
+
+def set_signature(function: ir.Operation, results: Sequence[ir.Type] | None = None) -> None:
+    """Make the type of `function`, and the calls of it, agree with its arguments."""
+    old = function.attributes["function_type"].value
+    arguments = [argument.type for argument in _arguments(function)]
+    new = ir.FunctionType.get(
+        arguments, old.results if results is None else results, function.context
+    )
+    function.attributes["function_type"] = ir.TypeAttr.get(new, function.context)
+    if list(old.inputs) != arguments:
+        for call in calls_of(function):
+            for index, type in enumerate(arguments):
+                _cast_operand(call, index, type)
+
+
+def calls_of(function: ir.Operation) -> list[ir.Operation]:
+    module = function.parent
+    if len(module.regions[0].blocks[0].operations) == 1:
+        return []
+    name = function.attributes["sym_name"].value
+    calls = (op for op in ops.walk(module) if op.name == "func.call")
+    return [call for call in calls if call.attributes["callee"].value == name]
+
+
+def _cast_operand(user: ir.Operation, index: int, type: ir.Type) -> None:
+    operand = user.operands[index]
+    if operand.type != type:
+        user.operands[index] = Builder(user).op("tensor_static_info_cast", type, operand)
+
+
+def _arguments(function: ir.Operation) -> list[ir.BlockArgument]:
+    return list(function.regions[0].blocks[0].arguments)
+
+
+def _name(argument: ir.BlockArgument, text: bytes) -> str:
+    place = argument.location
+    if isinstance(place, ir.NameLoc) and place.name_str:
+        return str(place.name_str)
+    if isinstance(place, ir.FileLineColLoc):
+        start = 0
+        for _ in range(min(place.start_line - 1, len(text))):
+            start = text.find(b"\n", start) + 1
+        if match := _SSA_NAME.match(text, start + place.start_col - 1):
+            return match[1].decode()
+    return f"arg{argument.arg_number}"
+
+
+def _type_bounds(function: ir.Operation) -> list[ir.Type | None]:
+    if "arg_attrs" not in function.attributes:
+        return [None] * len(_arguments(function))
+    entries = function.attributes["arg_attrs"]
+    return [entry[_TYPE_BOUND].value if _TYPE_BOUND in entry else None for entry in entries]
+
+
+def _set_type_bound(function: ir.Operation, index: int, bound: ir.Type) -> None:
+    entries = list(function.attributes["arg_attrs"])
+    named = {item.name: item.attr for item in entries[index]}
+    with function.context:
+        entries[index] = ir.DictAttr.get({**named, _TYPE_BOUND: ir.TypeAttr.get(bound)})
+        function.attributes["arg_attrs"] = ir.ArrayAttr.get(entries)
+
+
+def _bindings(argument: ir.Value) -> Iterator[ir.Operation]:
+    users = (use.owner.operation for use in argument.uses)
+    return (user for user in users if user.name == "torch.bind_symbolic_shape")
+
+
+def _symbols(binding: ir.Operation) -> list[ir.Operation]:
+    return [operand.owner.operation for operand in list(binding.operands)[1:]]
+
+
+def _dim_names(argument: ir.Value) -> tuple[str | None, ...]:
+    """Each dim as `torch.bind_symbolic_shape` gives it: a symbol, or a formula of symbols."""
+    binding = next(_bindings(argument), None)
+    if binding is None:
+        return ()
+    names = [symbol.attributes["symbol_name"].value for symbol in _symbols(binding)]
+    formulas = (
+        re.sub(r"\bs(\d+)", lambda match: names[int(match[1])], str(size).replace("floordiv", "//"))
+        for size in binding.attributes["shape_expressions"].value.results
+    )
+    return tuple(None if formula.isdigit() else formula for formula in formulas)
+
+
+def _check_symbols(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
+    """Export proved the IR only for sizes that keep its symbols' equalities and ranges."""
+    pinned = [
+        (spec, name, size)
+        for spec in inputs
+        for name, size in zip(spec.dim_names, spec.shape or (), strict=False)
+        if name and size is not None
+    ]
+    sizes = {name: size for _, name, size in pinned if names_in(name) == {name}}
+    for spec, name, size in pinned:
+        if (expected := size_of(name, sizes)) not in (None, size):
+            raise GuardError(
+                f"input {spec.name!r} has {size} for the dim {name!r}, "
+                f"which the other pins make {expected}"
+            )
+    bindings = (binding for argument in _arguments(function) for binding in _bindings(argument))
+    for symbol in (symbol for binding in bindings for symbol in _symbols(binding)):
+        name, low, high = (symbol.attributes[k].value for k in ("symbol_name", "min_val", "max_val"))
+        # Export writes a minimum of 2 where it only assumed that a size is not 0 or 1.
+        if name in sizes and not (low if low > 2 else 0) <= sizes[name] <= high:
+            raise GuardError(f"dim {name!r} must be in [{low}, {high}], but is {sizes[name]}")
