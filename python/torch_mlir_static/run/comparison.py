@@ -1,0 +1,103 @@
+"""Whether one output equals the reference's, within what rounding explains."""
+
+from dataclasses import dataclass
+
+import ml_dtypes
+import numpy as np
+
+from torch_mlir_static.irtools.types import format_shape
+from torch_mlir_static.run.signature import Array, with_sign_of
+
+TOLERANCES = {
+    "float64": 1e-7,
+    "complex128": 1e-7,
+    "float32": 1e-4,
+    "complex64": 1e-4,
+    "float16": 2e-2,
+    "bfloat16": 8e-2,
+}
+"""Relative to an element's size plus the output's typical size. Other dtypes must be equal."""
+
+_NOISE = 100
+"""In units of the dtype's epsilon: what is left of sums that cancel."""
+
+
+@dataclass(frozen=True)
+class OutputComparison:
+    shape: tuple[int, ...]
+    dtype: str
+    expected_shape: tuple[int | None, ...] | None
+    distance: float | None = None
+    """The largest absolute difference of an element; None where values were not compared."""
+    problem: str = ""
+    """Why the output does not match; empty if it does."""
+    note: str = ""
+    """Why a match says little."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.problem
+
+    def __str__(self) -> str:
+        distance = "" if self.distance is None else f"largest distance {self.distance:.3g}"
+        kind = f"{self.dtype}{format_shape(self.shape)}"
+        return ", ".join(filter(None, [kind, distance, self.problem, self.note]))
+
+
+def compare(
+    actual: Array, expected: Array, rtol: float | None = None, atol: float | None = None
+) -> OutputComparison:
+    """An element matches within `atol + rtol * |expected|`. See `TOLERANCES` for the defaults."""
+    actual = with_sign_of(actual, expected.dtype)
+    facts = (actual.shape, actual.dtype.name, expected.shape)
+    if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
+        wanted = f"{expected.dtype.name}{format_shape(expected.shape)}"
+        return OutputComparison(*facts, problem=f"but the reference gives {wanted}")
+    if not expected.size:
+        return OutputComparison(*facts, distance=0.0)
+
+    distances, note = _distances(actual, expected), ""
+    allowed: Array | float = atol or 0.0
+    if expected.dtype.name in TOLERANCES:
+        allowed, note = _allowance(expected, rtol, atol)
+    wrong = distances > allowed
+    problem = ""
+    if wrong.any():
+        worst = np.unravel_index(np.where(wrong, distances, -1).argmax(), expected.shape)
+        problem = (
+            f"{wrong.sum()} of {wrong.size} values differ; the worst, at {list(map(int, worst))}, "
+            f"is {actual[worst]!s} instead of {expected[worst]!s}"
+        )
+    return OutputComparison(*facts, float(distances.max()), problem, "" if problem else note)
+
+
+def _widen(array: Array) -> Array:
+    return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
+
+
+def _distances(actual: Array, expected: Array) -> Array:
+    """Zero for the same infinity and for two NaNs; infinite where only one is a NaN."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        distances = np.abs(_widen(actual) - _widen(expected))
+        same = (actual == expected) | ((actual != actual) & (expected != expected))
+    if expected.dtype.kind in "iu":  # Large neighbours are equal as floats.
+        distances = np.maximum(distances, 1)
+    return np.where(same, 0.0, np.where(np.isnan(distances), np.inf, distances))
+
+
+def _allowance(expected: Array, rtol: float | None, atol: float | None) -> tuple[Array, str]:
+    """How far each element may be off, and a note if that leaves nothing to compare."""
+    limits = ml_dtypes.finfo(expected.dtype)
+    sizes = np.abs(_widen(expected))
+    note = "the reference gives only NaN" if np.isnan(sizes).all() else ""
+    sizes = np.where(np.isfinite(sizes), sizes, 0.0)
+    if rtol is None:
+        rtol = TOLERANCES[expected.dtype.name]
+    if atol is None:
+        # A mask's stand-in for infinity, such as -1e9, says nothing of the size of the rest.
+        ordinary = sizes[sizes < min(1e9, float(limits.max) / 2)]
+        atol = rtol * float(ordinary.mean()) if ordinary.size else 0.0
+        noise = _NOISE * min(float(limits.eps), float(np.finfo(np.float32).eps))
+        if rtol and 0 < sizes.max() < noise:
+            atol, note = noise, "the reference's values are too near zero to tell from rounding"
+    return atol + rtol * sizes, note

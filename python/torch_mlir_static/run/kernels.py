@@ -1,0 +1,98 @@
+"""Splits a bufferized module into the loops that are worth optimizing and the rest.
+
+LLVM takes minutes to optimize a model that is one function, and without optimization a real model
+takes minutes to run. So each heavy loop nest becomes a function, equal nests (one in each layer)
+share it, and only these functions are optimized.
+"""
+
+import math
+import re
+
+from torch_mlir import ir
+
+from torch_mlir_static.irtools import ops
+
+PREFIX = "__kernel_"
+_MIN_ITERATIONS = 200_000
+"""Below this, optimizing a nest takes longer than running it as it is."""
+
+
+def outline(module: ir.Module) -> None:
+    """Replace each heavy `linalg.generic` by a call of a function whose name has `PREFIX`."""
+    kernels: dict[str, str] = {}
+    heavy = [op for op in ops.walk(module) if op.name == "linalg.generic" and _is_heavy(op)]
+    with module.context, ir.Location.unknown():
+        for op in heavy:
+            _reduce_outside(op)
+            function, arguments = _as_function(op)
+            text = function.get_asm(assume_verified=True)
+            if text in kernels:
+                function.erase()
+            else:
+                kernels[text] = f"{PREFIX}{len(kernels)}"
+                function.attributes["sym_name"] = ir.StringAttr.get(kernels[text])
+                module.body.append(function)
+            callee = {"callee": ir.FlatSymbolRefAttr.get(kernels[text])}
+            ir.Operation.create("func.call", [], arguments, callee, ip=ir.InsertionPoint(op))
+            op.erase()
+
+
+def _is_heavy(op: ir.Operation) -> bool:
+    sizes = {}
+    for operand, indexing in zip(op.operands, op.attributes["indexing_maps"], strict=True):
+        shape = getattr(operand.type, "shape", ())
+        sizes |= dict(zip(map(str, indexing.value.results), shape, strict=True))
+    loops = [size for index, size in sizes.items() if re.fullmatch(r"d\d+", index)]
+    return any(size < 0 for size in loops) or math.prod(loops) >= _MIN_ITERATIONS
+
+
+def _reduce_outside(op: ir.Operation) -> None:
+    """In a matrix product or convolution, make the last dim of the result the innermost loop.
+
+    That loop reads memory in order and vectorizes, and each sum keeps the order of its terms.
+    """
+    kinds = list(op.attributes["iterator_types"])
+    maps = [attribute.value for attribute in op.attributes["indexing_maps"]]
+    uses_index = any(inner.name == "linalg.index" for inner in ops.walk(op))
+    if len(maps) != 3 or uses_index or not maps[-1].results:
+        return
+    last = maps[-1].results[len(maps[-1].results) - 1]
+    if not isinstance(last, ir.AffineDimExpr):
+        return
+    order = [dim for dim in range(len(kinds)) if dim != last.position] + [last.position]
+    renaming = ir.AffineMap.get_permutation([order.index(dim) for dim in range(len(kinds))])
+    renamed = [
+        ir.AffineMap.get(len(kinds), 0, [index.compose(renaming) for index in old.results])
+        for old in maps
+    ]
+    op.attributes["indexing_maps"] = ir.ArrayAttr.get(list(map(ir.AffineMapAttr.get, renamed)))
+    op.attributes["iterator_types"] = ir.ArrayAttr.get([kinds[dim] for dim in order])
+
+
+def _as_function(op: ir.Operation) -> tuple[ir.Operation, list[ir.Value]]:
+    """A function with no parent that holds a copy of `op`, and the values to call it with."""
+    function = ir.Operation.create("func.func", regions=1, ip=False).operation
+    block = function.regions[0].blocks.append()
+    copy = op.clone(ir.InsertionPoint(block)).operation
+    inner = ops.walk(copy)
+    inside: dict[ir.Value, ir.Value] = {}
+    for nested in inner:
+        blocks = [each for region in nested.regions for each in region.blocks]
+        for value in [*nested.results, *(value for each in blocks for value in each.arguments)]:
+            inside[value] = value
+    arguments = []
+    for user in inner:
+        for position, value in enumerate(list(user.operands)):
+            if value not in inside:
+                source = ops.producer(value)
+                if source is not None and source.name == "arith.constant":
+                    inside[value] = source.clone(ir.InsertionPoint(copy)).result
+                else:
+                    inside[value] = block.add_argument(value.type, op.location)
+                    arguments.append(value)
+            user.operands[position] = inside[value]
+    ir.Operation.create("func.return", ip=ir.InsertionPoint(block))
+    type = ir.FunctionType.get([value.type for value in arguments], [])
+    function.attributes["function_type"] = ir.TypeAttr.get(type)
+    function.attributes["sym_name"] = ir.StringAttr.get(PREFIX)
+    return function, arguments

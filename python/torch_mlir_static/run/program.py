@@ -1,0 +1,166 @@
+"""A module loaded in a child process, where an assert or a crash cannot take the caller down."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO, Any, Self
+
+from torch_mlir import ir
+
+from torch_mlir_static.errors import Error, InputError
+from torch_mlir_static.run.signature import Array, Signature, with_sign_of
+from torch_mlir_static.targets import Target
+
+ENGINES = ("auto", "llvm", "iree")
+"""`llvm` is torch-mlir's ExecutionEngine. `auto` is that, or IREE for what it cannot compile."""
+
+_LOG_TAIL = 2000
+
+
+class RunError(Error):
+    """The engine cannot compile the module, or the module failed an assert or crashed."""
+
+
+def has_iree() -> bool:
+    return find_spec("iree") is not None and all(map(find_spec, ("iree.compiler", "iree.runtime")))
+
+
+class Program:
+    """Compiles `module` once, to be called any number of times. `module` is not changed."""
+
+    def __init__(self, module: ir.Module, output_type: Any, engine: str = "auto") -> None:
+        if engine not in ENGINES:
+            raise InputError(f"unknown engine {engine!r}; use {', '.join(ENGINES)}")
+        if engine == "iree" and not has_iree():
+            raise InputError("IREE is not installed; install torch-mlir-static[iree]")
+        self.signature = Signature.of(module)
+        self.engine = engine
+        """The engine in use, once the first call has chosen it."""
+        self._module = module
+        self._target = Target.parse(output_type)
+        self._child: _Child | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self, inputs: Sequence[Any]) -> list[Array]:
+        arrays = self.signature.accept(inputs)
+        with self._lock:
+            if self._child is None or not self._child.alive:
+                self._child = self._load()
+            outputs: list[Array] = self._child.ask(arrays, "the module failed")
+        if len(outputs) != len(self.signature.results):  # Lowering flattened a tuple.
+            return outputs
+        return [
+            with_sign_of(output, port.dtype) if port.element.startswith("ui") else output
+            for output, port in zip(outputs, self.signature.results, strict=True)
+        ]
+
+    def close(self) -> None:
+        if self._child is not None:
+            self._child.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _load(self) -> _Child:
+        engines = [self.engine]
+        if self.engine == "auto":
+            engines = ["llvm", "iree"] if has_iree() else ["llvm"]
+        failures = []
+        with tempfile.TemporaryDirectory(prefix="torch-mlir-static-") as folder:
+            path = Path(folder, "module.mlirbc")
+            with path.open("wb") as file:
+                self._module.operation.write_bytecode(file)
+            for engine in engines:
+                child = _Child()
+                try:
+                    what = f"the {engine} engine cannot compile the module"
+                    child.ask((str(path), self._target, engine), what)
+                except RunError as error:
+                    child.stop()
+                    failures.append(str(error))
+                else:
+                    self.engine = engine
+                    return child
+        if not has_iree():
+            failures.append("IREE may be able to run it: install torch-mlir-static[iree]")
+        raise RunError("\n".join(failures))
+
+
+def execute(
+    module: ir.Module, inputs: Sequence[Any], output_type: Any, engine: str = "auto"
+) -> list[Array]:
+    """Run the entry function of `module`, which is IR of `output_type`, once on the CPU.
+
+    Raises:
+        InputError: `inputs` do not fit the function.
+        RunError: The module does not compile, fails an assert or crashes.
+    """
+    with Program(module, output_type, engine) as program:
+        return program(inputs)
+
+
+class _Child:
+    """The process that runs `worker.py`."""
+
+    def __init__(self) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115  (It lives as long as the child.)
+        # -u also unbuffers C's stdout, to which a failed assert prints just before it aborts.
+        self._process = subprocess.Popen(
+            [sys.executable, "-u", "-P", "-m", "torch_mlir_static.run.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
+        )
+        self.stop = weakref.finalize(self, _stop, self._process, self._log, os.getpid())
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask(self, request: object, what: str) -> Any:
+        """Send `request` and give the answer. `what` starts the message of an error."""
+        assert self._process.stdin and self._process.stdout
+        try:
+            pickle.dump(request, self._process.stdin, pickle.HIGHEST_PROTOCOL)
+            self._process.stdin.flush()
+            problem, answer = pickle.load(self._process.stdout)
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            raise RunError(f"{what}: {self._last_words()}") from None
+        except BaseException:  # After an interrupt, the next answer would be this request's.
+            self.stop()
+            raise
+        if problem is not None:
+            raise RunError(f"{what}: {problem}")
+        return answer
+
+    def _last_words(self) -> str:
+        status = self._process.wait()
+        self._log.seek(0)
+        text = self._log.read()[-_LOG_TAIL:].decode(errors="replace").strip()
+        self.stop()
+        if status == -signal.SIGABRT and text:
+            return text
+        cause = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"exited with {status}"
+        return f"it {cause}\n{text}".strip()
+
+
+def _stop(process: subprocess.Popen[bytes], log: IO[bytes], owner: int) -> None:
+    if os.getpid() != owner:  # A fork of the caller exits, and the caller still needs the child.
+        return
+    with suppress(BrokenPipeError), process, log:
+        process.kill()

@@ -1,0 +1,103 @@
+"""The inputs that `verify` runs on: the caller's, or seeded ones that suit the model."""
+
+import itertools
+import os
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from torch_mlir_static.errors import InputError
+from torch_mlir_static.pins import InputSpec
+from torch_mlir_static.run.signature import Array, Port
+
+
+def given(inputs: Any, names: Sequence[str]) -> list[Any]:
+    """One value for each of `names`, from a `.npz` path, a mapping, a sequence or one array."""
+    if isinstance(inputs, str | os.PathLike):
+        inputs = read_npz(inputs)
+    if not isinstance(inputs, Mapping):
+        return list(inputs) if isinstance(inputs, tuple | list) else [inputs]
+    by_position = {
+        key: name for n, name in enumerate(names) for key in (n, str(n), f"arr_{n}", name)
+    }
+    known = f"the inputs are {', '.join(map(repr, names))}"
+    if unknown := [key for key in inputs if key not in by_position]:
+        raise InputError(f"the model has no input {unknown[0]!r}; {known}")
+    values = {by_position[key]: value for key, value in inputs.items()}
+    if missing := [name for name in names if name not in values]:
+        raise InputError(f"no value is given for the input {missing[0]!r}; {known}")
+    return [values[name] for name in names]
+
+
+def read_npz(path: str | os.PathLike[str]) -> dict[str, Array]:
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123
+            if not zipfile.is_zipfile(file):
+                raise InputError(f"{path} is not a .npz file; write one with numpy.savez")
+            file.seek(0)
+            arrays = dict(np.load(file, allow_pickle=False))
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    # NumPy saves bfloat16 as two bytes of no type.
+    return {
+        name: array.view("bfloat16") if getattr(array, "dtype", None) == "V2" else array
+        for name, array in arrays.items()
+    }
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    free_size: int
+    """The size of each dim that was left free."""
+    positive: bool
+    """Whether floats lie in (0, 1), for models that take roots or logarithms."""
+    bound: int
+    """Token ids and other integers are below this."""
+    token_types: int
+
+
+def seeded(
+    specs: Sequence[InputSpec], ports: Sequence[Port], seed: int, cautious: bool
+) -> Iterator[list[Array]]:
+    """Ever tamer sets of inputs, for the caller to take the first that the model accepts.
+
+    `cautious` is for a model that may read out of bounds rather than refuse an index.
+    """
+    bounds = (2, 1) if cautious else (1000, 64, 8, 2, 1)
+    seen = set()
+    for options in itertools.product((8, 32, 1), (False, True), bounds, (2 - cautious, 1)):
+        arrays = [
+            _sample(spec, port, _Recipe(*options), np.random.default_rng([seed, position]))
+            for position, (spec, port) in enumerate(zip(specs, ports, strict=True))
+        ]
+        key = hash(tuple(array.tobytes() for array in arrays))
+        if key not in seen:
+            seen.add(key)
+            yield arrays
+
+
+def _sample(spec: InputSpec, port: Port, recipe: _Recipe, rng: np.random.Generator) -> Array:
+    if port.shape is None:
+        raise InputError(f"the rank of the input {spec.name!r} is unknown; pass inputs to verify")
+    shape = tuple(recipe.free_size if size is None else size for size in port.shape)
+    dtype, name = np.dtype(spec.dtype or port.dtype), spec.name.lower()
+    values: Any
+    if "mask" in name and shape:
+        values = np.ones(shape)
+        values[..., shape[-1] - shape[-1] // 4 :] = 0  # Padding, as a tokenizer adds it.
+    elif dtype.kind == "b":
+        values = rng.integers(0, 2, shape)
+    elif dtype.kind not in "iu":
+        values = rng.uniform(0.1, 0.9, shape) if recipe.positive else rng.standard_normal(shape)
+    elif "type" in name or "segment" in name:
+        values = rng.integers(0, recipe.token_types, shape)
+    elif "position" in name and shape:
+        values = np.broadcast_to(np.arange(shape[-1]) % recipe.bound, shape)
+    else:
+        # Zero comes last, since the input may be a divisor or a length.
+        bound = min(recipe.bound, np.iinfo(dtype).max + 1)
+        values = rng.integers(min(1, bound - 1), bound, shape)
+    return np.array(values, order="C").astype(dtype)

@@ -1,0 +1,57 @@
+"""The child process of a `Program`: loads one module, then runs it on request.
+
+Requests are pickled on stdin. Each answer is `(problem, value)`, pickled on stdout.
+"""
+
+import os
+import pickle
+import resource
+import sys
+from collections.abc import Callable, Sequence
+
+from torch_mlir_static.run import prepare, weights
+from torch_mlir_static.run.signature import Array
+from torch_mlir_static.targets import Target
+
+Function = Callable[[Sequence[Array]], list[Array]]
+
+
+def load(path: str, target: Target, engine: str) -> Function:
+    module = prepare.read(path)
+    if target is Target.TORCH:
+        module, target = prepare.lower_torch(module), Target.LINALG
+    hoisted = weights.hoist(module)
+    function: Function
+    if engine == "iree":
+        from torch_mlir_static.run.iree_engine import IreeFunction
+
+        function = IreeFunction(module, target)
+    else:
+        from torch_mlir_static.run.llvm_engine import LlvmFunction
+
+        function = LlvmFunction(module, target)
+    return lambda inputs: function([*inputs, *hoisted])
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A failed assert is no cause for a core file.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    function = None
+    with open(sys.stdin.fileno(), "rb") as requests:
+        while requests.peek(1):
+            request = pickle.load(requests)
+            problem, outputs = None, None
+            try:
+                if function is None:
+                    function = load(*request)
+                else:
+                    outputs = function(request)
+            except Exception as error:  # Whatever it is, the parent reports it.
+                problem = str(error) or type(error).__name__
+            pickle.dump((problem, outputs), answers, pickle.HIGHEST_PROTOCOL)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    main()
