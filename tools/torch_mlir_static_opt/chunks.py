@@ -1,0 +1,52 @@
+"""Takes one chunk of the input from stock's bytecode to the command's output."""
+
+from torch_mlir import ir
+
+from torch_mlir_static.errors import Error
+from torch_mlir_static_opt import contexts, printing
+from torch_mlir_static_opt.command import Command
+from torch_mlir_static_opt.reading import Chunk
+from torch_mlir_static_opt.reporter import Reporter
+from torch_mlir_static_opt.runner import Runner
+from torch_mlir_static_opt.watching import Watcher
+
+
+class Processor:
+    def __init__(self, command: Command, reporter: Reporter, is_light: bool) -> None:
+        self._command = command
+        self._reporter = reporter
+        self._is_light = is_light
+        self._watcher = Watcher(command)
+        self._runner = Runner(command, self._watcher)
+
+    def process(self, chunk: Chunk) -> bytes:
+        """The output for `chunk`: nothing if it fails."""
+        for diagnostic, text in chunk.diagnostics:
+            self._reporter.report([diagnostic], text)
+        output = self._run(chunk.bytecode) if chunk.bytecode else None
+        if output is None:
+            self._reporter.chunk_failed()
+        return output or b""
+
+    def finish(self) -> None:
+        self._watcher.report_times()
+
+    def _run(self, bytecode: bytes) -> bytes | None:
+        errors_before = self._reporter.errors
+        with self._watcher.timing("Parser"):
+            context = contexts.new_context(self._command, bytecode, not self._is_light)
+            contexts.listen(context, self._reporter.report)
+        location = ir.Location.unknown(context)
+        try:
+            with self._watcher.timing("Parser"):
+                root = contexts.parse(self._command, bytecode, context)
+            location = root.operation.location
+            self._runner.run(root)
+        except ir.MLIRError:  # Its diagnostics have been heard.
+            return None
+        except Error as error:
+            if self._reporter.errors == errors_before:
+                location.emit_error(str(error))
+            return None
+        with self._watcher.timing("Output"):
+            return printing.output(root.operation, self._command)

@@ -1,0 +1,80 @@
+"""A command that needs the plugin: stock parses, then each chunk is run and printed here."""
+
+import gc
+import sys
+from importlib import import_module
+
+from torch_mlir_static.errors import Error
+from torch_mlir_static_opt import reading, table
+from torch_mlir_static_opt.command import Command
+from torch_mlir_static_opt.reporter import Reporter
+
+# These hook into the binary's own pass manager or context, which our passes do not run in.
+_WITHOUT_EFFECT = (
+    "irdl-file",
+    "log-actions-to",
+    "mlir-debug-counter",
+    "mlir-generate-reproducer",
+    "mlir-pass-pipeline-crash-reproducer",
+    "mlir-print-ir-tree-dir",
+    "profile-actions-to",
+    "remarks-output-file",
+    "run-reproducer",
+)
+
+
+def run(command: Command) -> int:
+    try:
+        return _run(command)
+    except reading.StockRefusalError as refusal:
+        sys.stderr.write(str(refusal))
+    except (Error, ImportError) as error:
+        print(f"torch-mlir-static-opt: {error}", file=sys.stderr)
+    return 1
+
+
+def _run(command: Command) -> int:
+    passes = table.check_steps(command.steps)
+    reading.rehearse(command)
+    for flag in filter(command.has, _WITHOUT_EFFECT):
+        print(f"warning: --{flag} has no effect beside the plugin's passes", file=sys.stderr)
+    source = reading.open_input(command)
+    chunks = reading.read(command, source)
+
+    is_light = all(found.is_light for found in passes)
+    _import_bindings(is_light)
+    from torch_mlir_static_opt.chunks import Processor
+
+    reporter = Reporter(command, source)
+    processor = Processor(command, reporter, is_light)
+    separator = f"{command.output_split_marker}\n" if command.output_split_marker else ""
+    output = separator.encode().join([processor.process(chunk) for chunk in chunks])
+    processor.finish()
+    reporter.finish()
+    _write(output, command.value("o") or "-", succeeded=reporter.status == 0)
+    return reporter.status
+
+
+def _import_bindings(is_light: bool) -> None:
+    """For light passes, leave out NumPy and the Python classes of ops: they double the start-up."""
+    if not is_light or "numpy" in sys.modules:
+        return
+    gc.disable()
+    sys.modules["numpy"] = None  # type: ignore[assignment]
+    try:
+        import_module("torch_mlir.ir")._globals.dialect_search_modules = []
+    finally:
+        del sys.modules["numpy"]
+        gc.freeze()
+        gc.enable()
+
+
+def _write(output: bytes, destination: str, succeeded: bool) -> None:
+    if destination == "-":
+        sys.stdout.buffer.write(output)
+        sys.stdout.buffer.flush()
+    elif succeeded:
+        from torch_mlir_static.output import atomic
+
+        with atomic(destination) as stream:
+            stream.write(output)

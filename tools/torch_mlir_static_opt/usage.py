@@ -1,0 +1,27 @@
+"""`--help` and `--list-passes`: stock's text with our passes added."""
+
+import re
+import sys
+
+from torch_mlir_static_opt import binary
+from torch_mlir_static_opt.table import PASSES
+
+
+def print_help(flag: str) -> int:
+    done = binary.call([f"--{flag}"])
+    text = done.stdout.decode()
+    # Ours go before the first stock pass, in its columns.
+    if first := re.search(r"^( +)--canonicalize +(?=-)", text, re.MULTILINE):
+        indent, width = first[1], len(first[0])
+        lines = []
+        for name, found in PASSES.items():
+            if name != "canonicalize":
+                lines.append(f"{indent}--{name}".ljust(width) + f"-   {found.summary}\n")
+                lines += [
+                    f"{indent}  --{key}=<{option.kind}>".ljust(width) + f"- {option.summary}\n"
+                    for key, option in found.options.items()
+                ]
+        text = text[: first.start()] + "".join(lines) + text[first.start() :]
+    sys.stdout.write(text)
+    sys.stderr.buffer.write(done.stderr)
+    return done.returncode
