@@ -1,0 +1,191 @@
+"""Runtime asserts: made from a model's constraints, then proved, refused, kept or handed over."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
+
+from torch_mlir_static import passes
+from torch_mlir_static.errors import Error, GuardError, InputError, LoweringError
+from torch_mlir_static.frontends.source import Request, Source
+from torch_mlir_static.guards import Guard, Guards, bindings
+from torch_mlir_static.guards.constraints import Sizes, undecided
+from torch_mlir_static.guards.emission import BOOL, emit_assert
+from torch_mlir_static.guards.expressions import Expr, make, substitute
+from torch_mlir_static.guards.guard import Text
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.builder import Builder
+from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.targets import Target
+
+_ASSERT_OPS = (
+    dialect.Aten_AssertScalarOp,
+    dialect.AtenSymConstrainRangeOp,
+    dialect.AtenSymConstrainRangeForSizeOp,
+    dialect.OperatorOp,
+)
+
+
+def insert_runtime_asserts(module: ir.Module | ir.Operation) -> None:
+    """Turn every constraint that imported IR states into a `torch.runtime.assert`."""
+    for op, condition in bindings.constraints(_find(module, dialect.BindSymbolicShapeOp)):
+        emit_assert(Builder(op), condition, _describe(op, condition))
+    _convert_assert_ops(module)
+
+
+def check_target(request: Request) -> None:
+    """Raise `InputError` if runtime asserts are asked of a back end that has none."""
+    if request.runtime_asserts and request.target in (Target.TOSA, Target.STABLEHLO):
+        raise InputError(
+            "TOSA and StableHLO have no assert, so runtime asserts cannot go into them. Use the "
+            "host-side guards (compiled.guards.check(...), or --guards FILE), or the output type "
+            "torch or linalg-on-tensors"
+        )
+
+
+def gather(source: Source, request: Request) -> Guards:
+    """The guards of `source`, with the constraints in its IR put where no pass can drop them.
+
+    Those on the entry function's inputs join the guards, and the IR too if asserts are wanted.
+    All others become `torch.runtime.assert`, for `settle` to decide on.
+    """
+    check_target(request)
+    module = source.module
+    arguments = ops.entry_function(module).regions[0].blocks[0].arguments
+    inputs, sizes = {}, Sizes()
+    for position, (value, spec) in enumerate(zip(arguments, source.inputs, strict=False)):
+        inputs[value] = make("argument", spec.name, position)
+        sizes.add(inputs[value], spec.shape or ())
+
+    found = []
+    bound = _find(module, dialect.BindSymbolicShapeOp)
+    for op, condition in bindings.constraints(bound):
+        named = _with_tensors(condition, inputs)
+        if all(tensor in inputs for tensor in _tensors(condition)):
+            found.append(Guard.of("constraint", inputs[_tensors(condition)[0]], named))
+            if not request.runtime_asserts:
+                continue
+        emit_assert(Builder(op), condition, _describe(op, named))
+    for op in bound:
+        op.erase()
+    _convert_assert_ops(module)
+    guards = source.guards if source.guards is not None else Guards.for_inputs(source.inputs)
+    return guards.extended(undecided(found, sizes))
+
+
+def settle(module: ir.Module, request: Request, guards: Guards) -> Guards:
+    """Decide on each `torch.runtime.assert` of a resolved module.
+
+    A true one goes, and a false one that always runs is an error. The others stay if asserts
+    are wanted; if not, they leave the IR and join the result as unchecked guards.
+    """
+    check_target(request)
+    left_out = []
+    for op in _find(module, dialect.RuntimeAssertOp):
+        truth = None
+        with suppress(ops.NotConstantError):
+            truth = bool(ops.constant(op.operands[0]))
+        origin, message = Origin.of(op.location), op.attributes["message"].value
+        place = f"{origin.file}:{origin.line}" if origin.file else origin.scope
+        if truth is False and op.parent == ops.entry_function(module):
+            raise _refusal(origin, message)
+        if not truth and not request.runtime_asserts:
+            text = message.removesuffix(f" ({place})")
+            left_out.append(Guard("assert", origin.scope or origin.op or "model", text, place))
+        if truth or not request.runtime_asserts:
+            op.erase()
+    if left_out:
+        passes.resolve(module)  # Removes what only the asserts used.
+    return guards.extended(left_out)
+
+
+def _refusal(origin: Origin, message: str) -> Error:
+    where = f"{origin.op} at {origin}" if origin.op else str(origin)
+    if message.lower().startswith("unimplemented"):  # Stock's limit, not the model's.
+        return LoweringError(f"torch-mlir cannot decompose {where}: {message}")
+    return GuardError(f"an assert fails for every input of these shapes: {message} [{where}]")
+
+
+def _find(root: ir.Module | ir.Operation, op_class: type) -> list[ir.Operation]:
+    """The ops of one class. The bindings filter them, so a large module costs little."""
+    found = []
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        found.append(op.operation)
+        return ir.WalkResult.ADVANCE
+
+    root.operation.walk(visit, op_class=op_class)
+    return found
+
+
+def _tensors(condition: Expr) -> list[ir.Value]:
+    return [part.operands[0] for part in condition.walk() if part.name == "shape"]
+
+
+def _with_tensors(condition: Expr, names: Mapping[ir.Value, Any]) -> Any:
+    """`condition` with each IR value replaced by its entry in `names`, or else by words for it."""
+
+    def rename(part: Expr) -> Expr | None:
+        if part.name != "shape" or not isinstance(value := part.operands[0], ir.Value):
+            return None
+        op = ops.producer(value)
+        words = ops.name_of(op) if op else f"arg{ir.BlockArgument(value).arg_number}"
+        return make("shape", names.get(value, Text(words)))
+
+    return substitute(condition, rename)
+
+
+def _describe(op: ir.Operation, condition: Expr) -> str:
+    return _with_line(f"expected {_with_tensors(condition, {})}", op)
+
+
+def _with_line(message: str, op: ir.Operation) -> str:
+    origin = Origin.of(op.location)
+    return f"{message} ({origin.file}:{origin.line})" if origin.file else message
+
+
+def _convert_assert_ops(root: ir.Module | ir.Operation) -> None:
+    for op in [op for op_class in _ASSERT_OPS for op in _find(root, op_class)]:
+        name, builder = ops.name_of(op), Builder(op)
+        if name in ("aten._assert_async", "aten._assert_async.msg"):
+            checks = [(_truth(builder, op.operands[0]), _words(op))]
+        elif name == "aten._assert_scalar":
+            checks = [(op.operands[0], _words(op))]
+        elif name.startswith("aten.sym_constrain_range"):
+            checks = _range_checks(*op.operands, is_size=name.endswith("for_size"))
+        else:
+            continue
+        for condition, message in checks:
+            emit_assert(builder, condition, _with_line(message, op))
+        op.erase()
+
+
+def _truth(builder: Builder, tensor: ir.Value) -> ir.Value:
+    """Whether the one element of `tensor` is not zero."""
+    type = TensorType.of(tensor)
+    if type is not None and type.dtype != "i1":
+        tensor = builder.op("aten.ne.Scalar", TensorType(type.shape, "i1"), tensor, 0)
+    return builder.op("aten.Bool.Tensor", BOOL, tensor)
+
+
+def _words(op: ir.Operation) -> str:
+    with suppress(ops.NotConstantError, IndexError):
+        return str(ops.constant(op.operands[1]))
+    return "assertion failed"
+
+
+def _range_checks(
+    value: ir.Value, low: ir.Value, high: ir.Value, is_size: bool
+) -> list[tuple[Any, str]]:
+    checks = []
+    for relation, operand, default in ((">=", low, 0 if is_size else None), ("<=", high, None)):
+        try:
+            bound = shown = default if ops.constant(operand) is None else ops.constant(operand)
+        except ops.NotConstantError:
+            bound, shown = operand, "its bound"
+        if bound is not None:
+            checks.append((make(relation, value, bound), f"expected a value {relation} {shown}"))
+    return checks
