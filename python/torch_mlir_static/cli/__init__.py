@@ -1,0 +1,83 @@
+"""The `torch-mlir-static` command."""
+
+import io
+import os
+import signal
+import sys
+from argparse import Namespace
+
+from torch_mlir_static.cli import arguments
+from torch_mlir_static.cli.console import Console
+from torch_mlir_static.errors import DynamicShapeError, Error, InputError
+
+TRACEBACK_VARIABLE = "TORCH_MLIR_STATIC_TRACEBACK"
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run the command, and give its exit status."""
+    console = Console()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with console.reporting_warnings():
+            status = _run(arguments.parse(argv), console)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        console.say("interrupted")
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        _drop_stdout()
+        return 128 + signal.SIGPIPE
+    except Exception as error:
+        if os.environ.get(TRACEBACK_VARIABLE):
+            raise
+        return _report(error, console)
+    return status
+
+
+def _run(options: Namespace, console: Console) -> int:
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"torch-mlir-static {version('torch-mlir-static')}", end=" ")
+        print(f"(torch-mlir {version('torch-mlir')})")
+        return 0
+    if options.bindir:
+        from torch_mlir_static_opt import bindir
+
+        print(bindir())
+        return 0
+    from torch_mlir_static.cli import commands
+
+    console.quiet = options.quiet
+    status: int = getattr(commands, options.command)(options, console)
+    return status
+
+
+def _report(error: Exception, console: Console) -> int:
+    if isinstance(error, DynamicShapeError):
+        from torch_mlir_static.report import text
+
+        console.say(text.render(error.report, console.colour))
+    elif isinstance(error, Error | ImportError):
+        console.error(str(error))
+    elif isinstance(error, OSError):
+        _drop_stdout()
+        console.error(str(error))
+        return InputError.exit_status
+    elif isinstance(error, MemoryError):
+        console.error("out of memory")
+    else:
+        console.error(
+            f"internal error: {type(error).__name__}: {error}\n"
+            f"This is a bug in torch-mlir-static. {TRACEBACK_VARIABLE}=1 shows where it is."
+        )
+    return error.exit_status if isinstance(error, Error) else Error.exit_status
+
+
+def _drop_stdout() -> None:
+    """Forget what stdout cannot take, or Python would try again as it exits, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,120 @@
+"""`compile`, `explain` and `verify`. Each gives the exit status."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from torch_mlir_static import output, stages
+from torch_mlir_static.cli import arguments
+from torch_mlir_static.cli.console import Console, wants_colour
+from torch_mlir_static.errors import DynamicShapeError, InputError
+from torch_mlir_static.frontends.source import Request
+from torch_mlir_static.pins import Pins
+from torch_mlir_static.report import text
+from torch_mlir_static.targets import Target
+
+if TYPE_CHECKING:
+    from torch_mlir_static.compiled import Compiled
+
+STANDARD_STREAM = "-"
+
+
+def compile(options: Namespace, console: Console) -> int:
+    started = time.perf_counter()
+    path = None if options.output == STANDARD_STREAM else options.output
+    _check_outputs(options.model, {"-o": path, "--guards": options.guards})
+    with _working(console):
+        compiled = _compile(options, _request(options), static=not options.allow_dynamic)
+        stages.enter("writing")
+        if path is not None:
+            output.save_module(compiled.module, path, options.locations)
+        if options.guards is not None:
+            compiled.guards.save(options.guards)
+    if path is None:
+        output.print_module(compiled.module, sys.stdout.buffer, options.locations)
+        sys.stdout.flush()
+    console.note(text.summary(compiled.report, time.perf_counter() - started))
+    return 0
+
+
+def explain(options: Namespace, console: Console) -> int:
+    _check_outputs(options.model, {"--html": options.html})
+    request = Request(pins=_pins(options), record_folds=options.folded)
+    try:
+        with _working(console):
+            report = _compile(options, request, static=True).report
+    except DynamicShapeError as error:
+        report = error.report
+    if options.html is not None:
+        title = "stdin" if options.model == STANDARD_STREAM else Path(options.model).name
+        output.write_text(options.html, report.to_html(title))
+    if options.json:
+        print(json.dumps(report.to_dict(), indent=2))
+    else:
+        print(text.render(report, wants_colour(sys.stdout), full=options.all))
+    return DynamicShapeError.exit_status if report.causes else 0
+
+
+def verify(options: Namespace, console: Console) -> int:
+    with _working(console):
+        compiled = _compile(options, _request(options), static=not options.allow_dynamic)
+        names = ("expected", "engine", "seed", "rtol", "atol")
+        result = compiled.verify(options.inputs, **{name: getattr(options, name) for name in names})
+    (console.note if result.ok else console.say)(str(result))
+    return 0 if result.ok else 1
+
+
+@contextmanager
+def _working(console: Console) -> Iterator[None]:
+    """Show progress, and keep what a library may print out of the IR or JSON on stdout."""
+    with console.showing_progress(), redirect_stdout(sys.stderr):
+        yield
+
+
+def _pins(options: Namespace) -> Pins:
+    return Pins(arguments.input_shapes(options.input_shape), arguments.dims(options.dim))
+
+
+def _request(options: Namespace) -> Request:
+    return Request(
+        pins=_pins(options),
+        target=Target.parse(options.output_type),
+        runtime_asserts=options.runtime_asserts,
+    )
+
+
+def _compile(options: Namespace, request: Request, static: bool) -> Compiled:
+    from torch_mlir_static.compiler import compile_request
+
+    model = sys.stdin.buffer.read() if options.model == STANDARD_STREAM else options.model
+    return compile_request(model, request, static)
+
+
+def _check_outputs(model: str, outputs: dict[str, str | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace another file."""
+    taken = {} if model == STANDARD_STREAM else {"the model": model}
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        output.check_writable(path)
+        for what, other in taken.items():
+            if _is_same_file(path, other):
+                raise InputError(f"{flag} {path} would overwrite {what}; choose another name")
+        taken[f"the output of {flag}"] = path
+
+
+def _is_same_file(path: str, other: str) -> bool:
+    if not Path(path).exists():
+        return os.path.realpath(path) == os.path.realpath(other)
+    try:
+        return Path(path).is_file() and Path(path).samefile(other)
+    except OSError:
+        return False

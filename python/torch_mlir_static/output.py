@@ -1,0 +1,129 @@
+"""Writing files whole or not at all, and modules without a second copy of their weights."""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from torch_mlir_static.errors import InputError
+
+if TYPE_CHECKING:
+    from torch_mlir import ir
+
+_BUFFER_BYTES = 1 << 20
+
+
+@contextmanager
+def atomic(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A binary stream that replaces the file at `path` once the block ends without an error.
+
+    A symbolic link is followed and an existing file keeps its permissions. A device or a pipe,
+    which cannot be replaced, is written directly. Raises `InputError` if writing fails.
+    """
+    check_writable(path)
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            with Path(path).open("wb", _BUFFER_BYTES) as stream:
+                yield stream
+        else:
+            with _replacing(Path(path).resolve()) as stream:
+                yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise `InputError` if `atomic(path)` is bound to fail, so that no long work is wasted."""
+    target = Path(os.path.realpath(path))
+    try:
+        if target.is_dir() or os.fspath(path).endswith(os.sep):
+            raise OSError(errno.EISDIR, "it is a folder")
+        if Path(path).exists():
+            if not os.access(path, os.W_OK):
+                raise OSError(errno.EACCES, "it is read-only")
+        elif target.is_symlink():
+            raise OSError(errno.ELOOP, "it is a loop of symbolic links")
+        elif not target.parent.is_dir():
+            raise OSError(errno.ENOENT, f"there is no folder {target.parent}")
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write `text` atomically, as UTF-8."""
+    with atomic(path) as stream:
+        stream.write(text.encode(errors="backslashreplace"))
+
+
+def save_module(module: ir.Module, path: str | os.PathLike[str], locations: bool = False) -> None:
+    """Write `module` atomically: as bytecode if `path` ends in `.mlirbc`, else as text.
+
+    Bytecode always holds the source locations; text does if `locations` is set.
+    """
+    with atomic(path) as stream:
+        if Path(path).suffix.lower() == ".mlirbc":
+            write_bytecode(module, stream)
+        else:
+            print_module(module, stream, locations)
+
+
+def print_module(module: ir.Module, stream: BinaryIO, locations: bool = False) -> None:
+    """Write `module` as text, piece by piece."""
+    module.operation.print(file=stream, binary=True, enable_debug_info=locations)
+
+
+class _StringRef(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t))
+
+
+def write_bytecode(module: ir.Module, stream: BinaryIO) -> None:
+    """Write `module` as bytecode, each weight straight from where it lies.
+
+    The bindings' `write_bytecode` copies each weight first or, given a path, aborts the process
+    when the disk is full. So this calls the C API.
+    """
+    from torch_mlir import _mlir_libs
+
+    failures: list[BaseException] = []
+
+    @ctypes.CFUNCTYPE(None, _StringRef, ctypes.c_void_p)  # type: ignore[untyped-decorator]
+    def write(chunk: _StringRef, _: int) -> None:
+        try:
+            if chunk.length and not failures:
+                stream.write((ctypes.c_char * chunk.length).from_address(chunk.data))
+        except BaseException as error:  # It cannot pass through the C frames.
+            failures.append(error)
+
+    unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    handle = unwrap(module.operation._CAPIPtr, b"torch_mlir.ir.Operation._CAPIPtr")
+    library = ctypes.CDLL(str(Path(_mlir_libs.__file__).with_name("libTorchMLIRAggregateCAPI.so")))
+    library.mlirOperationWriteBytecode(ctypes.c_void_p(handle), write, None)
+    if failures:
+        raise failures[0]
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb", _BUFFER_BYTES) as stream:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield stream
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _cannot_write(path: str | os.PathLike[str], error: OSError) -> InputError:
+    return InputError(f"cannot write {os.fspath(path)}: {error.strerror or error}")
