@@ -37,10 +37,8 @@ def main(argv: list[str] | None = None) -> int:
 
 def _run(options: Namespace, console: Console) -> int:
     if options.version:
-        from importlib.metadata import version
-
-        print(f"torch-mlir-static {version('torch-mlir-static')}", end=" ")
-        print(f"(torch-mlir {version('torch-mlir')})")
+        print(f"torch-mlir-static {_version('torch-mlir-static')}", end=" ")
+        print(f"(torch-mlir {_version('torch-mlir')})")
         return 0
     if options.bindir:
         from torch_mlir_static_opt import bindir
@@ -52,6 +50,15 @@ def _run(options: Namespace, console: Console) -> int:
     console.quiet = options.quiet
     status: int = getattr(commands, options.command)(options, console)
     return status
+
+
+def _version(distribution: str) -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return "from source"
 
 
 def _report(error: Exception, console: Console) -> int:

@@ -1,18 +1,11 @@
 """The command line's grammar."""
 
 import argparse
-import re
-from collections.abc import Iterable
-from itertools import zip_longest
 from typing import NoReturn
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.targets import Target
 
-Shape = tuple[int | None, ...]
-
-_SIZE = re.compile(r"[+-]?[0-9]{1,30}")
-_FREE = ("?", "none")
 _STATUSES = (
     "exit status: 0 done; 1 the model is valid but is not static, does not lower or does not "
     "match; 2 bad input or usage"
@@ -95,46 +88,3 @@ def _add_verify(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="the seed of generated inputs")
     add("--rtol", type=float, help="relative tolerance; by default that of the output's dtype")
     add("--atol", type=float, help="absolute tolerance; by default in step with the output's size")
-
-
-def input_shapes(pins: Iterable[str]) -> dict[str | int, Shape]:
-    """Read `--input-shape` values. A second pin of an input may fill the first one's free dims."""
-    shapes: dict[str | int, Shape] = {}
-    for pin in pins:
-        name, _, text = pin.rpartition(":")  # A name may hold a colon, and a shape never does.
-        if not name:
-            raise InputError(f"--input-shape {pin!r}: write NAME:SHAPE, as in input_ids:1,128")
-        shape = _shape(text, pin)
-        earlier = shapes.get(name, shape)
-        pairs = list(zip_longest(earlier, shape))
-        if len(earlier) != len(shape) or any(None not in p and p[0] != p[1] for p in pairs):
-            raise InputError(f"input {name!r} is pinned twice, to {[*earlier]} and to {[*shape]}")
-        shapes[name] = tuple(old if new is None else new for old, new in pairs)
-    return shapes
-
-
-def dims(pins: Iterable[str]) -> dict[str, int]:
-    """Read `--dim` values."""
-    sizes: dict[str, int] = {}
-    for pin in pins:
-        name, _, text = (part.strip() for part in pin.rpartition("="))
-        if not name or not _SIZE.fullmatch(text):
-            raise InputError(f"--dim {pin!r}: write NAME=SIZE with a whole number, as in batch=1")
-        if sizes.setdefault(name, int(text)) != int(text):
-            raise InputError(f"dim {name!r} is pinned twice, to {sizes[name]} and to {text}")
-    return sizes
-
-
-def _shape(text: str, pin: str) -> Shape:
-    text = text.strip().lower()
-    if text[:1] + text[-1:] in ("[]", "()"):
-        text = text[1:-1].strip()
-    sizes = (
-        re.split(r"\s*[,x\N{MULTIPLICATION SIGN}]\s*|\s+", text.removesuffix(",")) if text else []
-    )
-    if not all(size in _FREE or _SIZE.fullmatch(size) for size in sizes):
-        raise InputError(
-            f"--input-shape {pin!r}: a shape is whole numbers, with ? for a free dim, "
-            "as in 1,128 or 1x128"
-        )
-    return tuple(None if size in _FREE else int(size) for size in sizes)

@@ -13,11 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from torch_mlir_static import output, stages
-from torch_mlir_static.cli import arguments
 from torch_mlir_static.cli.console import Console, wants_colour
+from torch_mlir_static.cli.values import parse_pins
 from torch_mlir_static.errors import DynamicShapeError, InputError
 from torch_mlir_static.frontends.source import Request
-from torch_mlir_static.pins import Pins
 from torch_mlir_static.report import text
 from torch_mlir_static.targets import Target
 
@@ -47,7 +46,7 @@ def compile(options: Namespace, console: Console) -> int:
 
 def explain(options: Namespace, console: Console) -> int:
     _check_outputs(options.model, {"--html": options.html})
-    request = Request(pins=_pins(options), record_folds=options.folded)
+    request = Request(pins=parse_pins(options.input_shape, options.dim), record_folds=options.folded)
     try:
         with _working(console):
             report = _compile(options, request, static=True).report
@@ -79,13 +78,9 @@ def _working(console: Console) -> Iterator[None]:
         yield
 
 
-def _pins(options: Namespace) -> Pins:
-    return Pins(arguments.input_shapes(options.input_shape), arguments.dims(options.dim))
-
-
 def _request(options: Namespace) -> Request:
     return Request(
-        pins=_pins(options),
+        pins=parse_pins(options.input_shape, options.dim),
         target=Target.parse(options.output_type),
         runtime_asserts=options.runtime_asserts,
     )

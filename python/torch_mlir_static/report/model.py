@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +49,7 @@ class Cause:
     dim: int | None = None
     """The first dim that it leaves dynamic, in the first tensor of the chain that has one."""
     dim_name: str | None = None
-    origin: Origin = Origin()
+    origin: Origin = field(default_factory=Origin)
     source_line: str = ""
     chain: tuple[Step, ...] = ()
     also_at: tuple[str, ...] = ()
