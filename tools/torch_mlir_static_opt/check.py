@@ -9,31 +9,34 @@ from torch_mlir_static.irtools.types import TensorType
 
 
 def check_static(root: ir.Module | ir.Operation) -> None:
-    complaints: list[tuple[ir.Location, str]] = []
-
-    def visit(op: ir.Operation) -> ir.WalkResult:
-        complaints.extend(
-            (location, f"{what} has the dynamic type '{type}'")
-            for location, what, type in _types(op)
-            if _is_dynamic(type)
-        )
-        return ir.WalkResult.ADVANCE
-
-    root.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
-    for location, complaint in complaints:
-        location.emit_error(complaint)
-    if complaints:
+    found = dynamic_values(root)
+    for what, value in found:
+        value.location.emit_error(f"{what} has the dynamic type '{value.type}'")
+    if found:
         raise Error("not every shape is static")
 
 
-def _types(op: ir.Operation) -> Iterator[tuple[ir.Location, str, ir.Type]]:
-    """The type of each value that `op` brings into being, with its place and a name for it."""
+def dynamic_values(root: ir.Module | ir.Operation) -> list[tuple[str, ir.Value]]:
+    """Each torch or builtin tensor with a dynamic dim or an unknown rank, with words for it."""
+    found: list[tuple[str, ir.Value]] = []
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        for kind, index, value in _values(op):
+            if _is_dynamic(value.type):
+                found.append((f"{kind} #{index} of '{op.name}'", value))
+        return ir.WalkResult.ADVANCE
+
+    root.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found
+
+
+def _values(op: ir.Operation) -> Iterator[tuple[str, int, ir.Value]]:
     for index, result in enumerate(op.results):
-        yield op.location, f"result #{index} of '{op.name}'", result.type
+        yield "result", index, result
     for region in op.regions:
         for block in region.blocks:
             for index, argument in enumerate(block.arguments):
-                yield argument.location, f"argument #{index} of '{op.name}'", argument.type
+                yield "argument", index, argument
 
 
 def _is_dynamic(type: ir.Type) -> bool:

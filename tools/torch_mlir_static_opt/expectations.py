@@ -7,7 +7,8 @@ from typing import NamedTuple
 from torch_mlir_static_opt.diagnostics import Diagnostic, Input, Place
 
 _EXPECTATION = re.compile(
-    r"expected-(error|note|remark|warning)(-re)? *(?:@([+-]\d+|above|below|unknown))? *\{\{(.*)\}\}$"
+    r"expected-(error|note|remark|warning)(-re)?"
+    r" *(?:@([+-]\d+|above|below|unknown))? *\{\{(.*)\}\}$"
 )
 
 
