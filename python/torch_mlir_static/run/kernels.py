@@ -1,8 +1,8 @@
 """Splits a bufferized module into the loops that are worth optimizing and the rest.
 
 LLVM takes minutes to optimize a model that is one function, and without optimization a real model
-takes minutes to run. So each heavy loop nest becomes a function, equal nests (one in each layer)
-share it, and only these functions are optimized.
+takes minutes to run. So each loop nest becomes a function, equal nests (one in each layer) share
+it, and only the heavy ones go to a module that is optimized.
 """
 
 import math
@@ -12,29 +12,38 @@ from torch_mlir import ir
 
 from torch_mlir_static.irtools import ops
 
-PREFIX = "__kernel_"
-_MIN_ITERATIONS = 200_000
+_MIN_ITERATIONS = 2_000_000
 """Below this, optimizing a nest takes longer than running it as it is."""
 
 
-def outline(module: ir.Module) -> None:
-    """Replace each heavy `linalg.generic` by a call of a function whose name has `PREFIX`."""
-    kernels: dict[str, str] = {}
-    heavy = [op for op in ops.walk(module) if op.name == "linalg.generic" and _is_heavy(op)]
+def outline(module: ir.Module) -> ir.Module:
+    """Replace each `linalg.generic` by a call. Gives the heavy callees, which `module` declares."""
+    names: dict[str, str] = {}
     with module.context, ir.Location.unknown():
-        for op in heavy:
-            _reduce_outside(op)
+        heavy = ir.Module.create()
+        for op in [op for op in ops.walk(module) if op.name == "linalg.generic"]:
+            if is_heavy := _is_heavy(op):
+                _reduce_outside(op)
             function, arguments = _as_function(op)
             text = function.get_asm(assume_verified=True)
-            if text in kernels:
+            if text in names:
                 function.erase()
             else:
-                kernels[text] = f"{PREFIX}{len(kernels)}"
-                function.attributes["sym_name"] = ir.StringAttr.get(kernels[text])
-                module.body.append(function)
-            callee = {"callee": ir.FlatSymbolRefAttr.get(kernels[text])}
+                names[text] = f"__kernel_{len(names)}"
+                function.attributes["sym_name"] = ir.StringAttr.get(names[text])
+                (heavy if is_heavy else module).body.append(function)
+                if is_heavy:
+                    _declare(function, module)
+            callee = {"callee": ir.FlatSymbolRefAttr.get(names[text])}
             ir.Operation.create("func.call", [], arguments, callee, ip=ir.InsertionPoint(op))
             op.erase()
+    return heavy
+
+
+def _declare(function: ir.Operation, module: ir.Module) -> None:
+    attributes = {name: function.attributes[name] for name in function.attributes}
+    attributes["sym_visibility"] = ir.StringAttr.get("private")
+    module.body.append(ir.Operation.create("func.func", attributes=attributes, regions=1, ip=False))
 
 
 def _is_heavy(op: ir.Operation) -> bool:
@@ -94,5 +103,14 @@ def _as_function(op: ir.Operation) -> tuple[ir.Operation, list[ir.Value]]:
     ir.Operation.create("func.return", ip=ir.InsertionPoint(block))
     type = ir.FunctionType.get([value.type for value in arguments], [])
     function.attributes["function_type"] = ir.TypeAttr.get(type)
-    function.attributes["sym_name"] = ir.StringAttr.get(PREFIX)
+    function.attributes["sym_name"] = ir.StringAttr.get("unnamed")
+    if all(_is_plain(value.type) for value in arguments):
+        function.attributes["llvm.bareptr"] = ir.UnitAttr.get()
     return function, arguments
+
+
+def _is_plain(type: ir.Type) -> bool:
+    """Whether one machine word can pass it. LLVM is slow on calls that pass whole descriptors."""
+    return not isinstance(type, ir.MemRefType) or (
+        type.has_static_shape and "strided" not in str(type)
+    )

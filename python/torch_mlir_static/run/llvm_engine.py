@@ -1,6 +1,7 @@
 """Runs a module with the ExecutionEngine of the torch-mlir wheel."""
 
 import ctypes
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from torch_mlir import ir
 from torch_mlir.execution_engine import ExecutionEngine
 
+from torch_mlir_static.errors import Error
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.run import kernels
 from torch_mlir_static.run.prepare import run_passes, to_linalg
@@ -63,6 +65,15 @@ llvm.func @__truncdfbf2(%x: f64) -> bf16 {
 }
 """
 
+# The bindings find only a function's wrapper, and one engine must call the other's kernels directly.
+_ADDRESS_OF = """
+llvm.func @NAME()
+llvm.func @address_of_NAME() -> !llvm.ptr {
+  %address = llvm.mlir.addressof @NAME : !llvm.ptr
+  llvm.return %address : !llvm.ptr
+}
+"""
+
 _free = ctypes.CDLL(None).free
 _free.argtypes = [ctypes.c_void_p]
 
@@ -78,37 +89,25 @@ class LlvmFunction:
             )
             ir.SymbolTable.set_symbol_name(entry, _ENTRY)
             entry.attributes["sym_visibility"] = ir.StringAttr.get("public")
-            entry.attributes["llvm.emit_c_interface"] = ir.UnitAttr.get()
         self._signature = Signature.of_function(entry)
         to_linalg(module, target)
         run_passes(module, _TO_BUFFERS)
-        kernels.outline(module)
-        run_passes(module, _TO_LLVM)
-        _optimize_kernels_only(module)
-        runtime = ir.Module.parse(_BF16_RUNTIME, module.context)
-        for function in list(runtime.body.operations):
-            module.body.append(function)
-        self._engine = ExecutionEngine(module, opt_level=2)
-        self._engine.lookup(_ENTRY)  # Compiles now, so that a failure is not taken for a crash.
+        heavy = kernels.outline(module)
+        names = [function.attributes["sym_name"].value for function in heavy.body.operations]
+        self._engine = _engine(module, opt_level=0)
+        if names:
+            self._kernels = _engine(heavy, opt_level=2, exported=names)
+            for name in names:
+                self._engine.raw_register_runtime(name, _function_address(self._kernels, name))
+        self._entry = _lookup(self._engine, _ENTRY)
 
     def __call__(self, inputs: Sequence[Array]) -> list[Array]:
         ports = self._signature.results
         fields = [(f"r{n}", _layout(port)) for n, port in enumerate(ports)]
         results = np.zeros((), np.dtype(fields, align=True))
-        values = [
-            _describe(array) if port.is_tensor else array
-            for array, port in zip(inputs, self._signature.arguments, strict=True)
-        ]
-        # The engine takes the address of each argument, and a tensor argument is an address too.
-        arguments = [
-            _address(value) if port.is_tensor else value
-            for value, port in zip(values, self._signature.arguments, strict=True)
-        ]
-        if len(ports) == 1 and not ports[0].is_tensor:
-            arguments.append(results)
-        elif ports:
-            arguments.insert(0, _address(results))
-        self._engine.invoke(_ENTRY, *(argument.ctypes.data for argument in arguments))
+        pairs = zip(inputs, self._signature.arguments, strict=True)
+        arguments = [part for array, port in pairs for part in _flatten(array, port)]
+        _call(self._entry, [*arguments, results])
 
         found = [(port, results[name]) for port, (name, _) in zip(ports, fields, strict=True)]
         outputs = [_read(port, value) for port, value in found]
@@ -117,33 +116,56 @@ class LlvmFunction:
         return outputs
 
 
-def _optimize_kernels_only(module: ir.Module) -> None:
-    unit = ir.UnitAttr.get(module.context)
+def _engine(module: ir.Module, opt_level: int, exported: Sequence[str] = ()) -> ExecutionEngine:
+    run_passes(module, _TO_LLVM)
+    text = _BF16_RUNTIME + "".join(_ADDRESS_OF.replace("NAME", name) for name in exported)
+    runtime = ir.Module.parse(text, module.context)
+    for function in list(runtime.body.operations):
+        if function.attributes["sym_name"].value not in exported:
+            module.body.append(function)
     for op in module.body.operations:
-        if op.operation.name == "llvm.func" and len(op.regions[0].blocks):
-            op.attributes["no_inline"] = unit
-            if not op.attributes["sym_name"].value.startswith(kernels.PREFIX):
-                op.attributes["optimize_none"] = unit
+        if op.operation.name == "llvm.func":
+            # The engine wraps each function, and would optimize a second copy in the wrapper.
+            op.attributes["no_inline"] = ir.UnitAttr.get(module.context)
+    return ExecutionEngine(module, opt_level=opt_level)
+
+
+def _lookup(engine: ExecutionEngine, name: str) -> int:
+    """The wrapper of the function `name`. The first look-up compiles the module."""
+    wrapper: int = engine.raw_lookup(name)
+    if not wrapper:
+        raise Error("LLVM cannot compile or link it")
+    return wrapper
+
+
+def _call(wrapper: int, values: Sequence[Array]) -> None:
+    """A wrapper takes the address of each argument, and last that of the result."""
+    addresses = np.array([value.ctypes.data for value in values], np.uintp)
+    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(wrapper)(addresses.ctypes.data)
+
+
+def _function_address(engine: ExecutionEngine, name: str) -> ctypes.c_void_p:
+    address = np.zeros((), np.uintp)
+    _call(_lookup(engine, f"address_of_{name}"), [address])
+    return ctypes.c_void_p(int(address))
 
 
 def _layout(port: Port) -> np.dtype[Any]:
-    """How a value lies in memory: a tensor as MLIR's memref descriptor."""
-    return _descriptor(len(port.shape or ())) if port.is_tensor else port.dtype
-
-
-def _descriptor(rank: int) -> np.dtype[Any]:
+    """How a result lies in memory: a tensor as MLIR's memref descriptor."""
+    if not port.is_tensor:
+        return port.dtype
+    dims = (np.int64, (len(port.shape or ()),))
     pointers = [("allocated", np.uintp), ("aligned", np.uintp), ("offset", np.int64)]
-    return np.dtype([*pointers, ("sizes", np.int64, (rank,)), ("strides", np.int64, (rank,))])
+    return np.dtype([*pointers, ("sizes", dims), ("strides", dims)])
 
 
-def _address(array: Array) -> Array:
-    return np.array(array.ctypes.data, np.uintp)
-
-
-def _describe(array: Array) -> Array:
-    strides = [np.prod(array.shape[dim + 1 :], dtype=np.int64) for dim in range(array.ndim)]
+def _flatten(array: Array, port: Port) -> list[Array]:
+    """The machine arguments for one input: for a tensor, the fields of its descriptor."""
+    if not port.is_tensor:
+        return [array]
+    strides = [math.prod(array.shape[dim + 1 :]) for dim in range(array.ndim)]
     data = array.ctypes.data
-    return np.array((data, data, 0, array.shape, strides), _descriptor(array.ndim))
+    return [np.array(field, np.int64) for field in (data, data, 0, *array.shape, *strides)]
 
 
 def _read(port: Port, value: Array) -> Array:

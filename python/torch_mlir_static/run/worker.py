@@ -6,7 +6,6 @@ Requests are pickled on stdin. Each answer is `(problem, value)`, pickled on std
 import os
 import pickle
 import resource
-import sys
 from collections.abc import Callable, Sequence
 
 from torch_mlir_static.run import prepare, weights
@@ -38,7 +37,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     function = None
-    with open(sys.stdin.fileno(), "rb") as requests:
+    with os.fdopen(0, "rb") as requests:
         while requests.peek(1):
             request = pickle.load(requests)
             problem, outputs = None, None
