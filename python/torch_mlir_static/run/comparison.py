@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import ml_dtypes
 import numpy as np
 
 from torch_mlir_static.irtools.types import format_shape
@@ -87,7 +86,7 @@ def _distances(actual: Array, expected: Array) -> Array:
 
 def _allowance(expected: Array, rtol: float | None, atol: float | None) -> tuple[Array, str]:
     """How far each element may be off, and a note if that leaves nothing to compare."""
-    limits = ml_dtypes.finfo(expected.dtype)
+    limits = np.finfo(np.float32 if expected.dtype.name == "bfloat16" else expected.dtype)
     sizes = np.abs(_widen(expected))
     note = "the reference gives only NaN" if np.isnan(sizes).all() else ""
     sizes = np.where(np.isfinite(sizes), sizes, 0.0)

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes  # noqa: F401  (It gives NumPy the name `bfloat16`.)
 import numpy as np
 from numpy.typing import NDArray
 from torch_mlir import ir
@@ -47,7 +46,7 @@ class Port:
         name = NUMPY_NAMES.get(self.element) or _SIGNLESS.get(self.element)
         if name is None:
             raise InputError(f"cannot pass a value of type {self.element} to or from a module")
-        return np.dtype(name)
+        return dtype_named(name)
 
     def fits(self, shape: tuple[int, ...]) -> bool:
         if self.shape is None:
@@ -99,12 +98,18 @@ class Signature:
         ]
 
 
+def dtype_named(name: str) -> np.dtype[Any]:
+    if name == "bfloat16":
+        import ml_dtypes  # noqa: F401  (It gives NumPy the name, and takes a second to load.)
+    return np.dtype(name)
+
+
 def to_array(value: Any, name: str = "") -> Array:
     """A number, list, array or PyTorch tensor as a dense array, copied only where it must be."""
     if hasattr(value, "detach"):
         value = value.detach().cpu().resolve_conj()
         if str(value.dtype) == "torch.bfloat16":  # PyTorch does not hand these to NumPy.
-            value = value.float().numpy().astype("bfloat16")
+            value = value.float().numpy().astype(dtype_named("bfloat16"))
     try:
         array = np.asarray(value, order="C")
     except (TypeError, ValueError) as error:

@@ -15,7 +15,14 @@ from torch_mlir_static.irtools.types import format_shape
 from torch_mlir_static.run import samples
 from torch_mlir_static.run.comparison import OutputComparison, compare
 from torch_mlir_static.run.program import Program, RunError
-from torch_mlir_static.run.signature import Array, Port, Signature, to_array, with_sign_of
+from torch_mlir_static.run.signature import (
+    Array,
+    Port,
+    Signature,
+    dtype_named,
+    to_array,
+    with_sign_of,
+)
 
 if TYPE_CHECKING:
     from torch_mlir_static.compiled import Compiled
@@ -130,7 +137,7 @@ def _case(
         values = samples.given(inputs, names)
         origin = str(inputs) if isinstance(inputs, str | os.PathLike) else "the given inputs"
     arrays = [
-        with_sign_of(array, np.dtype(spec.dtype or array.dtype))
+        with_sign_of(array, dtype_named(spec.dtype or array.dtype.name))
         for array, spec in zip(signature.accept(values, names), source.inputs, strict=True)
     ]
     if isinstance(expected, str | os.PathLike):

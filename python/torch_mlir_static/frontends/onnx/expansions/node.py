@@ -1,0 +1,77 @@
+"""What an expansion is, and how it is applied to one op."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from torch_mlir import ir
+
+from torch_mlir_static.errors import LoweringError
+from torch_mlir_static.frontends.onnx import nodes
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.builder import Builder
+from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor
+from torch_mlir_static.targets import Target
+
+
+@dataclass(frozen=True)
+class Node:
+    """The op that is being expanded."""
+
+    op: ir.Operation
+    attributes: Mapping[str, Any]
+    results: Sequence[Tensor | None]
+    """None for an output that the model leaves out."""
+    target: Target
+
+    @property
+    def kind(self) -> str:
+        return ops.name_of(self.op).removeprefix("onnx.")
+
+    @property
+    def result(self) -> Tensor:
+        assert self.results[0] is not None
+        return self.results[0]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.attributes.get(name, default)
+
+    def refuse(self, reason: str) -> NoReturn:
+        """For a form that stock would take, and get wrong."""
+        raise LoweringError(f"onnx.{self.kind} at {Origin.of(self.op.location)}: {reason}")
+
+
+@dataclass(frozen=True)
+class Expansion:
+    rewrite: Callable[..., Tensor | Sequence[Tensor] | None]
+    """Takes the `Node` and its operands, with None for those left out.
+
+    Gives the results, or None, before it has emitted anything, to leave the op to stock.
+    """
+    dynamic: bool = False
+    """Whether it copes with dynamic dims."""
+
+
+def apply(expansion: Expansion, op: ir.Operation, target: Target) -> None:
+    builder = Builder(op)
+    values = [*op.operands, *op.results]
+    tensors = [Tensor.of(builder, value) for value in values]
+    for value, tensor in zip(values, tensors, strict=True):
+        if tensor is None and str(value.type) != "!torch.none":
+            return
+        if tensor is not None and DYNAMIC in tensor.shape and not expansion.dynamic:
+            return
+    count = len(op.operands)
+    node = Node(op, nodes.attributes_of(op), tensors[count:], target)
+    new = expansion.rewrite(node, *tensors[:count])
+    if new is None:
+        return
+    for old, tensor in zip(op.results, [new] if isinstance(new, Tensor) else new, strict=False):
+        if str(old.type) == "!torch.none":
+            old.replace_all_uses_with(builder.value(None))
+        elif tensor.value.type == old.type:
+            old.replace_all_uses_with(tensor.value)
+        else:
+            old.replace_all_uses_with(builder.op("tensor_static_info_cast", old.type, tensor.value))
+    op.erase()
