@@ -56,13 +56,12 @@ def listen(context: ir.Context, listener: Callable[[list[Diagnostic]], None]) ->
 def _flatten(diagnostic: ir.Diagnostic) -> Iterator[Diagnostic]:
     location = diagnostic.location
     yield _at(location, diagnostic.severity.name.lower(), diagnostic.message)
-    caller = location
     for _ in range(_CALL_STACK_LIMIT):
-        call = _find(caller, ir.CallSiteLoc)
+        call = _find(location, ir.CallSiteLoc)
         if call is None:
             break
-        caller = call.caller
-        yield _at(caller, "note", "called from")
+        location = call.caller
+        yield _at(location, "note", "called from")
     for note in diagnostic.notes:
         yield _at(note.location, "note", note.message)._replace(
             shows_line=note.location != location

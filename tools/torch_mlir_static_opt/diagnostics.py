@@ -18,6 +18,8 @@ class Place(NamedTuple):
     file: str
     line: int
     column: int
+    width: int = 1
+    """How many characters are underlined."""
 
 
 class Diagnostic(NamedTuple):
@@ -56,7 +58,8 @@ def render(diagnostic: Diagnostic, source: Input) -> str:
         return text
     line = lines[place.line - 1]
     before = line.encode()[: place.column - 1]
-    return f"{text}{line.expandtabs()}\n{' ' * len(before.expandtabs())}^\n"
+    marks = " " * len(before.expandtabs()) + "^".ljust(place.width, "~")
+    return f"{text}{line.expandtabs()}\n{marks}\n"
 
 
 def parse(text: str) -> list[tuple[Diagnostic, str]]:

@@ -67,7 +67,8 @@ class Expectations:
         for expected in self._expected:
             if expected not in self._met:
                 complaint = f'expected {expected.severity} "{expected.text}" was not produced'
-                yield Diagnostic("error", complaint, expected.written_at)
+                place = expected.written_at._replace(width=len(expected.text))
+                yield Diagnostic("error", complaint, place)
 
     def _is_at(self, expected: _Expectation, place: Place | None) -> bool:
         if place is None:

@@ -1,5 +1,6 @@
 """Has the stock binary judge the command and parse the input, so that errors are in its words."""
 
+import re
 import sys
 from bisect import bisect_right
 from pathlib import Path
@@ -20,8 +21,7 @@ _PARSER_FLAGS = {
     "verify-roundtrip",
 }
 _PRINTER_FLAGS = {"mlir-print-debuginfo", "mlir-print-local-scope"}
-_NEVER_WRONG = {"split-input-file", "verify-diagnostics", "o"}
-_PIPELINE_FLAGS = {"p", "pass-pipeline"}
+_UNMET_EXPECTATION = re.compile(r'expected \w+ ".*" was not produced')
 _SEPARATOR = "<next chunk for torch-mlir-static-opt>"
 
 
@@ -39,11 +39,12 @@ class Chunk(NamedTuple):
 
 def rehearse(command: Command) -> None:
     """Let stock check the flags and the pipeline, on an empty module."""
-    names = {name for name, value in command.flags if name not in _NEVER_WRONG or value}
-    names -= {"o", *_PIPELINE_FLAGS}
+    names = {name for name, value in command.flags if name != "verify-diagnostics" or value}
+    names -= {"o", "p", "pass-pipeline", "split-input-file"}
     passes = [inner for step in command.steps for inner in step.passes()]
     is_plain = all(is_ours(step) and not _as_stock(step).options for step in passes)
-    if is_plain and not names and not (command.pipeline and command.pass_flags):
+    is_well_formed = not command.pipeline or (command.pipeline.nested and not command.pass_flags)
+    if is_plain and is_well_formed and not names:
         return
 
     arguments = command.arguments(names - {"no-implicit-module"})
@@ -89,9 +90,14 @@ def read(command: Command, source: Input) -> list[Chunk]:
     arguments += ["--emit-bytecode", f"--output-split-marker={_SEPARATOR}", "--", *inputs]
     done = binary.call(arguments, source.content or b"")
     said = done.stderr.decode(errors="replace")
-    found = diagnostics.parse(said)
+    # Stock complains of unmet expectations even when it is not asked to verify them.
+    found = [
+        pair for pair in diagnostics.parse(said) if not _UNMET_EXPECTATION.match(pair[0].message)
+    ]
     if done.returncode not in (0, 1) or (done.returncode and not found):
         raise StockRefusalError(said)
+    if not done.stdout and not done.returncode:  # An empty file splits into no chunks.
+        return []
 
     chunks = [Chunk(part, []) for part in done.stdout.split(f"{_SEPARATOR}\n".encode())]
     marker = command.split_marker

@@ -18,7 +18,6 @@ class Reporter:
         self.status = 0
         self.errors = 0
         self._source = source
-        self._shows_notes = not command.is_on("mlir-disable-diagnostic-notes")
         self._shows_op = command.is_on("mlir-print-op-on-diagnostic", default=True)
         level = command.value("mlir-diagnostic-verbosity-level")
         self._hidden = _HIDDEN_SEVERITIES.get(level or "", ())
@@ -41,7 +40,7 @@ class Reporter:
         elif text is not None:
             sys.stderr.write(text)
         elif first.severity not in self._hidden:
-            for diagnostic in found if self._shows_notes else [first]:
+            for diagnostic in found:
                 sys.stderr.write(diagnostics.render(diagnostic, self._source))
 
     def chunk_failed(self) -> None:

@@ -50,7 +50,6 @@ def _pin_arguments(
     module: ir.Module, input_shape: Iterable[str] = (), dim: Iterable[str] = ()
 ) -> None:
     from torch_mlir_static.cli.values import parse_pins
-
     from torch_mlir_static.frontends.mlir import pin_arguments
 
     pin_arguments(module, parse_pins(input_shape, dim))

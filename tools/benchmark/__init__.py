@@ -1,0 +1,1 @@
+"""Runs torch-mlir-static beside its peers. Start it with `scripts/benchmark`."""
