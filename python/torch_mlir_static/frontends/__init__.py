@@ -50,7 +50,7 @@ def _frontend_for_file(path: Path) -> str:
 
 
 def _frontend_for_object(model: object) -> str:
-    if _is_a(model, "torch_mlir.ir", "Module"):
+    if isinstance(model, bytes) or _is_a(model, "torch_mlir.ir", "Module"):
         return "mlir"
     if _is_a(model, "onnx", "ModelProto"):
         return "onnx"

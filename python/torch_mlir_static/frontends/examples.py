@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,7 +43,9 @@ def _match(inputs: Sequence[InputSpec], request: Request) -> list[NDArray[Any]] 
     if not request.args and not request.kwargs:
         return None
     if len(request.args) > len(inputs):
-        raise InputError(f"the model has {len(inputs)} inputs, but got {len(request.args)} examples")
+        raise InputError(
+            f"the model has {len(inputs)} inputs, but got {len(request.args)} examples"
+        )
     given = dict(enumerate(request.args))
     for name, example in request.kwargs.items():
         index = position_of(name, inputs)
@@ -57,15 +58,11 @@ def _match(inputs: Sequence[InputSpec], request: Request) -> list[NDArray[Any]] 
 
 
 def _as_array(spec: InputSpec, example: Any) -> NDArray[Any]:
-    has_dtype = hasattr(example, "dtype")
-    if hasattr(example, "detach"):  # A torch tensor, known without importing torch.
-        tensor = example.detach().cpu()
-        is_bfloat16 = str(tensor.dtype) == "torch.bfloat16"
-        example = tensor.float().numpy().astype(ml_dtypes.bfloat16) if is_bfloat16 else tensor.numpy()
-    try:
-        array = np.array(example, dtype=None if has_dtype else spec.dtype)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the example for input {spec.name!r} is no array: {error}") from None
+    from torch_mlir_static.run.signature import to_array  # It would slow every start.
+
+    array = to_array(example, spec.name)
+    if not hasattr(example, "dtype") and spec.dtype and np.can_cast(array, spec.dtype, "same_kind"):
+        array = array.astype(spec.dtype)  # Python's numbers have no width of their own.
     if spec.is_tensor and spec.dtype not in (None, array.dtype.name):
         raise InputError(f"input {spec.name!r} is {spec.dtype}, but its example is {array.dtype}")
-    return array
+    return array.copy()

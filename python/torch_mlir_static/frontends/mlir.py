@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import re
+import time
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +33,17 @@ _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
 _BRACKET_STEPS = bytes.maketrans(b"([{<>}])", b"\x01" * 4 + b"\xff" * 4)
 
 
-def load(model: Path | ir.Module, request: Request) -> Source:
-    data = _read(model) if isinstance(model, Path) else _serialize(model)
-    module = _parse(data, model if isinstance(model, Path) else None)
+def load(model: Path | bytes | ir.Module, request: Request) -> Source:
+    """`bytes` are the contents of a file that came through standard input."""
+    started = time.perf_counter()
+    if isinstance(model, Path):
+        name, data = str(model), _as_utf8(model.read_bytes())
+    elif isinstance(model, bytes):
+        name, data = "<stdin>", _as_utf8(model)
+    else:
+        name, data = "the module", _serialize(model)
+    # Only the file parser puts the file's name into locations, but it takes no byte-order mark.
+    module = _parse(data, name, isinstance(model, Path) and model.stat().st_size == len(data))
     function = ops.entry_function(module)
     dynamic_before = passes.count_dynamic(module)
     declared = signature.inputs_of(function, b"" if data.startswith(_BYTECODE) else data)
@@ -44,7 +53,7 @@ def load(model: Path | ir.Module, request: Request) -> Source:
         stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
     source = Source(module, inputs, dynamic_before, arrays)
     if b"onnx." in data and holds_onnx_ops(module):
-        frontends.frontend("onnx").convert(source, request)
+        frontends.frontend("onnx").convert_ir(source, request, started)
     return source
 
 
@@ -60,8 +69,7 @@ def holds_onnx_ops(module: ir.Module) -> bool:
     return any(ops.name_of(op).startswith("onnx.") for op in ops.walk(module))
 
 
-def _read(path: Path) -> bytes:
-    data = path.read_bytes()
+def _as_utf8(data: bytes) -> bytes:
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if data.startswith(mark):
             return data.decode(encoding, errors="replace").encode()
@@ -79,27 +87,25 @@ def _serialize(module: ir.Module) -> bytes:
     return stream.getvalue()
 
 
-def _parse(data: bytes, path: Path | None) -> ir.Module:
+def _parse(data: bytes, name: str, from_file: bool) -> ir.Module:
     is_text = not data.startswith(_BYTECODE)
     depths = _bracket_depths(data) if is_text else np.zeros(0)
     if depths.max(initial=0) > MAX_NESTING:
-        raise InputError(f"{path}: brackets nest deeper than the limit of {MAX_NESTING}")
-    # Only the file parser puts the file's name into locations, but it takes no byte-order mark.
-    from_file = path is not None and path.stat().st_size == len(data)
+        raise InputError(f"{name}: brackets nest deeper than the limit of {MAX_NESTING}")
     context = ops.new_context()
     try:
         if from_file:
-            module = ir.Module.parseFile(str(path), context)
+            module = ir.Module.parseFile(name, context)
         else:
             module = ir.Module.parse(data, context)
     except (ir.MLIRError, UnicodeDecodeError) as error:
         cut_off = not is_text or (depths.size and depths[-1] > 0)
         kind = "is cut off or damaged" if cut_off else "is not valid torch-dialect IR"
-        raise InputError(f"{path or 'the module'}: {kind}: {_first_problem(error)}") from None
+        raise InputError(f"{name}: {kind}: {_first_problem(error)}") from None
     if next(ops.functions(module), None) is None:
-        raise InputError(f"{path or 'the module'}: holds no function")
-    if path is not None and not from_file:
-        _name_locations(module, path)
+        raise InputError(f"{name}: holds no function")
+    if is_text and not from_file:
+        _name_locations(module, name)
     return module
 
 
@@ -109,12 +115,12 @@ def _bracket_depths(text: bytes) -> np.typing.NDArray[np.int64]:
     return np.frombuffer(steps, np.int8).cumsum(dtype=np.int64)
 
 
-def _name_locations(module: ir.Module, path: Path) -> None:
+def _name_locations(module: ir.Module, name: str) -> None:
     for op in ops.walk(module):
         place = op.location
         if isinstance(place, ir.FileLineColLoc) and place.filename == "-":
             op.location = ir.Location.file(
-                str(path), place.start_line, place.start_col, context=module.context
+                name, place.start_line, place.start_col, context=module.context
             )
 
 

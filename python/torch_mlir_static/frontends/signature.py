@@ -159,8 +159,8 @@ def _check_symbols(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
     """Export proved the IR only for sizes that keep its symbols' equalities and ranges."""
     pinned = [
         (spec, name, size)
-        for spec in inputs
-        for name, size in zip(spec.dim_names, spec.shape or (), strict=False)
+        for spec, argument in zip(inputs, _arguments(function), strict=True)
+        for name, size in zip(_dim_names(argument), spec.shape or (), strict=False)
         if name and size is not None
     ]
     sizes = {name: size for _, name, size in pinned if names_in(name) == {name}}
@@ -172,7 +172,9 @@ def _check_symbols(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
             )
     bindings = (binding for argument in _arguments(function) for binding in _bindings(argument))
     for symbol in (symbol for binding in bindings for symbol in _symbols(binding)):
-        name, low, high = (symbol.attributes[k].value for k in ("symbol_name", "min_val", "max_val"))
+        name, low, high = (
+            symbol.attributes[k].value for k in ("symbol_name", "min_val", "max_val")
+        )
         # Export writes a minimum of 2 where it only assumed that a size is not 0 or 1.
         if name in sizes and not (low if low > 2 else 0) <= sizes[name] <= high:
             raise GuardError(f"dim {name!r} must be in [{low}, {high}], but is {sizes[name]}")

@@ -1,0 +1,184 @@
+"""Operators that are said with simpler ones. A rewrite that does not apply raises `UnknownError`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+import onnx
+from torch_mlir import ir
+
+from torch_mlir_static.frontends.onnx import importer, inference, literals, nodes, protos
+from torch_mlir_static.frontends.onnx.facts import Opaque
+from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known
+from torch_mlir_static.frontends.onnx.reader import Weights
+from torch_mlir_static.frontends.onnx.sizes import differ
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.irtools.types import TensorType
+
+_DEFINED_BY_BODY = (
+    "AffineGrid",
+    "Attention",
+    "CenterCropPad",
+    "GroupNormalization",
+    "MeanVarianceNormalization",
+    "RMSNormalization",
+    "ReduceL1",
+    "ReduceL2",
+    "ReduceLogSum",
+    "ReduceSumSquare",
+    "RotaryEmbedding",
+    "Swish",
+)
+"""Stock lacks these or gets some of their forms wrong, and ONNX defines them by other operators."""
+
+
+def _constant(node: Node) -> Values:
+    name = "torch.onnx.value"
+    attribute = node.op.attributes[name] if name in node.op.attributes else None
+    if attribute is None or not isinstance(attribute.type, ir.RankedTensorType):
+        return [node.value(known(importer.constant_array(node.attributes)))]
+    element = str(attribute.type.element_type)
+    declared = TensorType.of(node.results[0])
+    type = TensorType(tuple(attribute.type.shape), declared.dtype if declared else element)
+    # Back ends read neither booleans from a resource nor signless integers.
+    if element == "i1" or element != type.dtype:
+        array = known(node.attributes["value"])
+        return [node.value(array.astype(known(literals.numpy_dtype(type.dtype))))]
+    literal = node.builder.create("torch.vtensor.literal", [type], (), {"value": attribute})
+    return node.sweep.visit(literal, node.opset)
+
+
+def _identity(node: Node) -> Values:
+    return node.operands[:1]
+
+
+def _dropout(node: Node) -> Values:
+    if node.has(2) and node.constant(2).any():
+        raise UnknownError
+    x = node.operands[0]
+    return [x, node.emit("ConstantOfShape", node.emit("Shape", x), value=np.ones(1, bool))]
+
+
+def _cast(node: Node) -> Values:
+    if protos.element_of(node.attribute("to")) != node.tensor(0).dtype:
+        raise UnknownError
+    return node.operands[:1]
+
+
+def _cast_like(node: Node) -> Values:
+    code = protos.code_of(known(node.tensor(1).dtype))
+    return [node.emit("Cast", node.operands[0], to=code, **node.attributes)]
+
+
+def _resize(node: Node) -> Values:
+    """Opset 11 had empty tensors where an operand is left out."""
+    count = len(node.operands)
+    empty = [
+        index for index in range(1, count) if node.has(index) and node.tensor(index).count == 0
+    ]
+    if not empty:
+        raise UnknownError
+    operands = [None if index in empty else node.operands[index] for index in range(count)]
+    return node.emit_many(node.kind, 1, operands, node.attributes)
+
+
+def split(node: Node, lengths: Sequence[int]) -> Values:
+    """The first operand of `node` in pieces of these lengths, along its attribute `axis`."""
+    axis = node.axis(node.attributes.get("axis", 0), len(node.shape()))
+    if differ(node.shape()[axis], sum(lengths)) or min(lengths, default=0) < 0:
+        node.reject(f"axis {axis} cannot be split into {list(lengths)}")
+    bounds = pairwise(accumulate(lengths, initial=0))
+    return [node.emit("Slice", node.operands[0], [start], [end], [axis]) for start, end in bounds]
+
+
+def _split(node: Node) -> Values:
+    count = len(node.results)
+    if node.has(1) and node.tensor(1).count:
+        if len(node.ints(1)) < count:
+            node.reject(f"it has {count} outputs for the lengths {node.ints(1)}")
+        return split(node, node.ints(1))
+    size = node.shape()[node.axis(node.attributes.get("axis", 0), len(node.shape()))]
+    if not isinstance(size, int):
+        if "num_outputs" in node.attributes:
+            raise UnknownError
+        return node.emit_many(
+            "Split", count, node.operands[:1], {**node.attributes, "num_outputs": count}
+        )
+    length = -(-size // count)
+    if "num_outputs" not in node.attributes:
+        return split(node, [length] * count)
+    return split(node, [*[length] * (count - 1), size - length * (count - 1)])
+
+
+def _has_element(node: Node) -> Values:
+    if node.has(0) and isinstance(node.inputs[0], Opaque):
+        raise UnknownError
+    return [node.value(np.array(node.has(0)))]
+
+
+def _optional(node: Node) -> Values:
+    if node.has(0) and isinstance(node.inputs[0], Opaque):
+        raise UnknownError
+    return [node.operands[0] if node.has(0) else node.value(None)]
+
+
+def _by_body(node: Node) -> Values:
+    opset = node.sweep.current_opset
+    schema = known(protos.schema_of(node.kind, opset))
+    node.opset = opset
+    inference.infer(node)  # An error should name this operator, not one of its body.
+    proto = protos.node_proto(node, schema)
+    if schema.has_context_dependent_function:
+        types = inference.types_of(node, {})
+        serialized = [types.get(name, onnx.TypeProto()).SerializeToString() for name in proto.input]
+        body = schema.get_context_dependent_function(proto.SerializeToString(), serialized)
+        function = onnx.FunctionProto.FromString(body)
+    else:
+        function = schema.function_body
+    if not function.node:
+        raise UnknownError
+    defaults = [
+        item.default_value for item in schema.attributes.values() if item.default_value.name
+    ]
+    return inline_function(node, function, [*defaults, *proto.attribute])
+
+
+def inline_function(
+    node: Node, function: onnx.FunctionProto, attributes: Sequence[onnx.AttributeProto]
+) -> Values:
+    """The results of `function` on the operands of `node`, whose location its ops get."""
+    context, location = node.op.context, node.op.location
+    holder = ir.Operation.create(
+        "torch.operator",
+        attributes=nodes.ir_attributes(node.kind, {}, context),
+        regions=1,
+        loc=location,
+        ip=ir.InsertionPoint(node.op),
+    )
+    block = holder.regions[0].blocks.append()
+    point = ir.InsertionPoint(block)
+    reader = importer.Importer(context, node.sweep.current_opset, Weights())
+    results = reader.inline(function, node.operands, attributes, point, Origin())
+    ir.Operation.create("torch.operator_terminator", operands=results, loc=location, ip=point)
+    for op in ops.walk(holder.operation):
+        op.location = location
+    opset = next(item.version for item in function.opset_import if not item.domain)
+    return node.inline(block, [], opset)
+
+
+REWRITES: dict[str, Callable[[Node], Values]] = {
+    "Cast": _cast,
+    "CastLike": _cast_like,
+    "Constant": _constant,
+    "Dropout": _dropout,
+    "Identity": _identity,
+    "Optional": _optional,
+    "OptionalGetElement": _optional,
+    "OptionalHasElement": _has_element,
+    "Resize": _resize,
+    "Split": _split,
+    **dict.fromkeys(_DEFINED_BY_BODY, _by_body),
+}
