@@ -9,6 +9,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,7 @@ def explain(options: Namespace, console: Console) -> int:
             report = _compile(options, request, static=True).report
     except DynamicShapeError as error:
         report = error.report
+    report = replace(report, folds=(report.folds or ()) if options.folded else None)
     if options.html is not None:
         title = "stdin" if options.model == STANDARD_STREAM else Path(options.model).name
         output.write_text(options.html, report.to_html(title))

@@ -13,9 +13,10 @@ from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.report import hints, roles
-from torch_mlir_static.report.chains import Chains, owner, user_name
+from torch_mlir_static.report.chains import Chains, Upstream, owner
 from torch_mlir_static.report.flow import Flow
 from torch_mlir_static.report.model import Cause, Kind
+from torch_mlir_static.report.roles import user_name
 from torch_mlir_static.report.roots import Root, Site, Why, place_key
 from torch_mlir_static.report.sources import source_line
 
@@ -75,7 +76,7 @@ def _cause(flow: Flow, chains: Chains, root: Root, affected: int) -> Cause:
         dim_name=dim_name,
         origin=origin,
         source_line=source_line(origin.file, origin.line),
-        chain=chains.steps(before, after),
+        chain=chains.steps(before.path, after),
         also_at=tuple(places[1:]),
     )
 
@@ -117,7 +118,7 @@ def _of_input(flow: Flow, chains: Chains, root: Root) -> Wording:
     return Wording(Kind.UNPINNED_INPUT, f"{what} is not pinned", hint)
 
 
-def _of_op(flow: Flow, chains: Chains, root: Root, before: list[ir.Value]) -> Wording:
+def _of_op(flow: Flow, chains: Chains, root: Root, before: Upstream) -> Wording:
     op = root.site.op
     name = user_name(op)
     if root.why is Why.RAISES:
@@ -125,13 +126,13 @@ def _of_op(flow: Flow, chains: Chains, root: Root, before: list[ir.Value]) -> Wo
         hint = "check the pinned sizes and this op's operands: the source model fails on them too"
         return Wording(Kind.ALWAYS_RAISES, reason, hint)
     if root.why in (Why.SELECTS, Why.READS_SIZE):
-        return _of_data(flow, chains, root, before)
+        return _of_data(chains, root, before)
     blamed = None
     if root.why is Why.VARIES:
         reason = f"{name} changes a shape from one iteration to the next"
         advice = "write into a tensor of the final shape, or unroll the loop"
     elif root.why is Why.NOT_EVALUATED:
-        first = next((v for v in before if len(owner(v).operands)), None)
+        first = next((v for v in before.path if len(owner(v).operands)), None)
         blamed = op if first is None else owner(first)
         reason = (
             f"a size follows from constants alone, but {user_name(blamed)} cannot be evaluated "
@@ -144,23 +145,21 @@ def _of_op(flow: Flow, chains: Chains, root: Root, before: list[ir.Value]) -> Wo
     return Wording(Kind.UNSUPPORTED_OP, reason, hints.or_keep_dynamic(advice), blamed)
 
 
-def _of_data(flow: Flow, chains: Chains, root: Root, before: list[ir.Value]) -> Wording:
+def _of_data(chains: Chains, root: Root, before: Upstream) -> Wording:
     name = user_name(root.site.op)
-    data, small_input = "tensor data", None
-    if before and owner(before[0]).name == "func.func":
-        data = f"the data in input {chains.input_name(before[0])!r}"
-        if all(roles.is_small(value) for value in before):
-            small_input = chains.input_name(before[0])
-    elif before and roles.is_run_time_source(ops.name_of(owner(before[0]))):
-        data = f"the data that {user_name(owner(before[0]))} gives at run time"
+    data, small_input = "data that the model computes", None
+    if before.has_one_source and owner(before.path[0]).name == "func.func":
+        data = f"data: the contents of input {chains.input_name(before.path[0])!r}"
+        if all(map(roles.is_small, before.path)):
+            small_input = chains.input_name(before.path[0])
+    elif before.has_one_source:
+        data = f"data: what {user_name(owner(before.path[0]))} gives at run time"
 
     if root.why is Why.SELECTS or roles.selects(name):
         reason = f"the size of the result of {name} depends on {data}"
         return Wording(Kind.DATA_DEPENDENT, reason, hints.avoid_selection(name))
     if roles.is_condition(root.site.op):
-        reason = (
-            f"the size depends on which way the model branches, and {name} takes that from {data}"
-        )
+        reason = f"a size differs between branches, and the condition ({name}) depends on {data}"
         advice = "give every branch and iteration the same shapes"
         return Wording(Kind.DATA_DEPENDENT, reason, hints.or_keep_dynamic(advice))
     reason = f"{name} takes a size that depends on {data}"

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice, pairwise
+from typing import NamedTuple
 
 from torch_mlir import ir
 
@@ -23,25 +23,21 @@ SEARCH_LIMIT = 2000
 STEPS_BEFORE, STEPS_AFTER = 2, 2
 
 
-def user_name(op: ir.Operation) -> str:
-    """The op of the source model that `op` came from, or its own name."""
-    name = Origin.of(op.location).op
-    return name if "." in name and " " not in name else ops.name_of(op)
-
-
 def owner(value: ir.Value) -> ir.Operation:
     """The op that gives `value`, or whose block takes it."""
     maker = ops.producer(value)
     return value.owner.owner.operation if maker is None else maker
 
 
+class Upstream(NamedTuple):
+    path: list[ir.Value]
+    """From the nearest source to the root's operand."""
+    has_one_source: bool
+
+
 class Chains:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self._takers: dict[ir.Value, list[ir.Value]] = {}
-        for target, sources in flow.handovers.items():
-            for source in sources:
-                self._takers.setdefault(source, []).append(target)
         self._dim_names = {
             dim.text: name
             for value in flow.inputs
@@ -49,29 +45,29 @@ class Chains:
             if isinstance(dim, Unknown) and (name := flow.dim_name(value, axis))
         }
 
-    def upstream(self, root: Root) -> list[ir.Value]:
-        """The values that lead to `root`, from the nearest source of data or constants on."""
+    def upstream(self, root: Root) -> Upstream:
+        """What leads to `root`: data, or constants that were not evaluated."""
         flow, op = self._flow, root.site.op
-        if root.why in (Why.SELECTS, Why.READS_SIZE):
-            starts = roles.selectors(op) or [v for v in roles.sizers(op) if flow.holds_data(v)]
-            wanted: Callable[[ir.Value], bool] = flow.holds_data
-        elif root.why is Why.NOT_EVALUATED:
-            starts = roles.selectors(op) + [v for v in roles.sizers(op) if roles.holds_tensors(v)]
-            wanted = self._is_unevaluated
-        else:
-            return []
+        if root.why not in (Why.SELECTS, Why.READS_SIZE, Why.NOT_EVALUATED):
+            return Upstream([], False)
+        wanted = self._is_unevaluated if root.why is Why.NOT_EVALUATED else flow.holds_data
 
         def sources(value: ir.Value) -> list[ir.Value]:
             maker = ops.producer(value)
-            if maker is None or len(maker.regions):
+            if maker is None or value in flow.handovers:
                 return list(filter(wanted, flow.handovers.get(value, ())))
+            if roles.is_run_time_source(ops.name_of(maker)):
+                return []
             return list(filter(wanted, roles.read_operands(maker)))
 
-        first = filter(wanted, starts or roles.read_operands(op))
-        return _shortest_path(first, sources, lambda value: not sources(value))[::-1]
+        starts = list(filter(wanted, roles.selectors(op) + roles.sizers(op)))
+        search = _Search(starts or filter(wanted, roles.read_operands(op)), sources)
+        ends = list(islice((value for value in search if not sources(value)), 2))
+        path = search.path_to(ends[0] if ends else search.last)[::-1]
+        return Upstream(path, len(ends) == 1 and search.is_complete)
 
     def downstream(self, root: Root) -> list[ir.Value]:
-        """The values from `root` to a result of the model, or else to a tensor that it affects."""
+        """The values from `root` to a result of the model, or else to the last that it affects."""
         flow = self._flow
 
         def is_affected(value: ir.Value) -> bool:
@@ -80,56 +76,41 @@ class Chains:
         def users(value: ir.Value) -> Iterable[ir.Value]:
             # Uses are listed latest first.
             made = [result for use in value.uses for result in use.owner.results][::-1]
-            for user in made + self._takers.get(value, []):
+            for user in made + flow.takers.get(value, []):
                 if (flow.shapes.get(user, 0) | flow.contents.get(user, 0)) & root.bit:
                     yield user
 
         def is_returned(value: ir.Value) -> bool:
             return any(use.owner.operation.name == "func.return" for use in value.uses)
 
-        starts = [site.value for site in root.sites if site.value is not None]
-        for goal in (lambda v: is_affected(v) and is_returned(v), is_affected):
-            path = _shortest_path(starts[:1], users, goal)
-            if path and goal(path[-1]):
-                return path
-        return starts[:1]
+        search = _Search([] if root.site.value is None else [root.site.value], users)
+        end = root.site.value
+        for end in filter(is_affected, search):
+            if is_returned(end):
+                break
+        return search.path_to(end)
 
     def steps(self, before: list[ir.Value], after: list[ir.Value]) -> tuple[Step, ...]:
         """The chain through both paths, cut down to its ends and the ops next to the root."""
         if not after:
             return ()
-        steps = [self._step(value, value == after[0]) for value in self._calls(before, after)]
-        at = next(index for index, step in enumerate(steps) if step.is_cause)
-        kept = {0, len(steps) - 1, *range(at - STEPS_BEFORE, at + STEPS_AFTER + 1)}
-        chain, skipped = [], 0
-        for index, step in enumerate(steps):
-            if index in kept:
-                chain.append(replace(step, skipped=skipped))
-            skipped = 0 if index in kept else skipped + 1
-        return tuple(chain)
+        values = [v for v in before + after if v == after[0] or not _is_plumbing(v)]
+        calls = [list(run) for _, run in groupby(values, _call_of)]
+        at = next(index for index, call in enumerate(calls) if after[0] in call)
+        near = range(max(at - STEPS_BEFORE, 0), min(at + STEPS_AFTER + 1, len(calls)))
+        kept = sorted({0, *near, len(calls) - 1})
+        return tuple(
+            self._step(calls[index][-1], is_cause=index == at, skipped=index - previous - 1)
+            for previous, index in pairwise([-1, *kept])
+        )
 
-    def _calls(self, before: list[ir.Value], after: list[ir.Value]) -> list[ir.Value]:
-        """One value for each op of the source model, which may have become many here."""
-
-        def call(value: ir.Value) -> object:
-            origin = Origin.of(owner(value).location)
-            return origin if origin.op and ops.producer(value) is not None else value
-
-        values = [
-            value
-            for value in before + after
-            if value == after[0] or ops.name_of(owner(value)) not in roles.PLUMBING
-        ]
-        runs = [list(run) for _, run in groupby(values, call)]
-        self._shown_for_root = next(run[-1] for run in runs if after[0] in run)
-        return [after[0] if after[0] in run else run[-1] for run in runs]
-
-    def _step(self, value: ir.Value, is_cause: bool) -> Step:
+    def _step(self, value: ir.Value, is_cause: bool, skipped: int) -> Step:
         op = owner(value)
-        result = self.describe(self._shown_for_root if is_cause else value)
         if op.name == "func.func":
-            return Step(self.input_name(value), result, "input", is_cause)
-        return Step(user_name(op), result, str(Origin.of(op.location)), is_cause)
+            name, place = self.input_name(value), "input"
+        else:
+            name, place = roles.user_name(op), str(Origin.of(op.location))
+        return Step(name, self.describe(value), place, is_cause, skipped)
 
     def input_name(self, value: ir.Value) -> str:
         spec = self._flow.inputs.get(value)
@@ -151,24 +132,43 @@ class Chains:
         return roles.holds_tensors(value) and not is_known
 
 
-def _shortest_path(
-    starts: Iterable[ir.Value],
-    neighbours: Callable[[ir.Value], Iterable[ir.Value]],
-    is_goal: Callable[[ir.Value], bool],
-) -> list[ir.Value]:
-    """The path to the nearest goal, or else to the last value that the search reached."""
-    previous: dict[ir.Value, ir.Value | None] = dict.fromkeys(starts)
-    queue, value = deque(previous), None
-    while queue and len(previous) < SEARCH_LIMIT:
-        value = queue.popleft()
-        if is_goal(value):
-            break
-        for neighbour in neighbours(value):
-            if neighbour not in previous:
-                previous[neighbour] = value
-                queue.append(neighbour)
-    path = []
-    while value is not None:
-        path.append(value)
-        value = previous[value]
-    return path[::-1]
+def _is_plumbing(value: ir.Value) -> bool:
+    return ops.name_of(owner(value)) in roles.PLUMBING
+
+
+def _call_of(value: ir.Value) -> object:
+    """Equal for the values that one op of the source model has become."""
+    origin = Origin.of(owner(value).location)
+    return origin if origin.op and ops.producer(value) is not None else value
+
+
+class _Search:
+    """Breadth first, so that each path is a shortest one."""
+
+    def __init__(
+        self, starts: Iterable[ir.Value], neighbours: Callable[[ir.Value], Iterable[ir.Value]]
+    ) -> None:
+        self._previous: dict[ir.Value, ir.Value | None] = dict.fromkeys(starts)
+        self._queue = deque(self._previous)
+        self._neighbours = neighbours
+        self.last: ir.Value | None = None
+
+    def __iter__(self) -> Iterator[ir.Value]:
+        while self._queue and len(self._previous) < SEARCH_LIMIT:
+            self.last = self._queue.popleft()
+            yield self.last
+            for neighbour in self._neighbours(self.last):
+                if neighbour not in self._previous:
+                    self._previous[neighbour] = self.last
+                    self._queue.append(neighbour)
+
+    @property
+    def is_complete(self) -> bool:
+        return not self._queue
+
+    def path_to(self, value: ir.Value | None) -> list[ir.Value]:
+        path = []
+        while value is not None:
+            path.append(value)
+            value = self._previous[value]
+        return path[::-1]

@@ -16,9 +16,8 @@ from torch_mlir import ir
 from torch_mlir_static.analysis import Analysis, Fact, Unknown
 from torch_mlir_static.frontends.source import Source
 from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType
-from torch_mlir_static.pins import InputSpec
+from torch_mlir_static.pins import InputSpec, names_in
 from torch_mlir_static.report import control, roles
 from torch_mlir_static.report.roots import DATA, Roots, Site, Why, place_key
 
@@ -34,6 +33,10 @@ class Flow:
         self.contents: dict[ir.Value, int] = {}
         self.ops = ops.walk(source.module)
         self.handovers = control.handovers(self.ops)
+        self.takers: dict[ir.Value, list[ir.Value]] = {}
+        for taker, given in self.handovers.items():
+            for value in given:
+                self.takers.setdefault(value, []).append(taker)
         self.analysis = analysis
         self.entry = ops.entry_function(source.module)
         arguments = self.entry.regions[0].blocks[0].arguments
@@ -94,15 +97,29 @@ class Flow:
             self._grow(self.shapes, value, self.roots.add(Why.FREE_DIM, Site(function, value)))
             return
         for axis in (axis for axis, size in enumerate(type.shape) if size is None):
-            name = self.dim_name(value, axis)
-            bit = self.roots.add(Why.FREE_DIM, Site(function, value, axis), name)
-            self._learn(value, dims and dims[axis : axis + 1], bit)
-            self._grow(self.shapes, value, bit)
+            mask = self._free_dim_roots(Site(function, value, axis))
+            self._learn(value, dims and dims[axis : axis + 1], mask)
+            self._grow(self.shapes, value, mask)
+
+    def _free_dim_roots(self, site: Site) -> int:
+        """Dims of one name share a root. A dim such as `past + seq` has those of its parts."""
+        name = self.dim_name(site.value, site.axis)
+        parts = names_in(name) - {name} if name else set()
+        free = {
+            part: Site(self.entry, value, axis)
+            for value, spec in (self.inputs.items() if parts else ())
+            for axis, size in enumerate(spec.shape or ())
+            if size is None and (part := spec.dim_name(axis)) in parts
+        }
+        declared = {part for spec in self.inputs.values() for part in spec.dim_names}
+        if free and parts <= declared:
+            return union(self.roots.add(Why.FREE_DIM, at, part) for part, at in free.items())
+        return self.roots.add(Why.FREE_DIM, site, name)
 
     def dim_name(self, value: ir.Value, axis: int | None) -> str | None:
         """The model's own name for a dim of an input."""
-        names = self.inputs[value].dim_names if value in self.inputs else ()
-        return names[axis] if axis is not None and axis < len(names) else None
+        spec = self.inputs.get(value)
+        return None if spec is None or axis is None else spec.dim_name(axis)
 
     def _visit_value(self, op: ir.Operation, value: ir.Value) -> None:
         if op.name.startswith("torch.constant."):
@@ -130,6 +147,9 @@ class Flow:
         site = Site(op, value)
         if op in self.analysis.raising:
             return self.roots.add(Why.RAISES, Site(op, None), place_key(op))
+        if op.name == "torch.tensor_static_info_cast" and value in self.takers:
+            # It only forgets sizes to suit a branch or a loop, so their roots are its own.
+            return union(self.shapes.get(v, 0) for v in [*op.operands, *self.takers[value]])
         selectors = roles.selectors(op)
         if any(map(self.holds_data, selectors)):
             return self.roots.add(Why.SELECTS, site, place_key(op), self._data_key(op, selectors))
@@ -197,15 +217,19 @@ class Flow:
 
     def _data_key(self, op: ir.Operation, operands: list[ir.Value]) -> Hashable:
         """Equal for ONNX nodes that use the same data: exporters repeat them for each use."""
-        origin = Origin.of(op.location)
-        if not (origin.op or ops.name_of(op)).startswith("onnx."):
+        if not roles.user_name(op).startswith("onnx."):
             return None
-        data = [operand for operand in operands if self.holds_data(operand)]
-        while len(data) == 1 and (maker := ops.producer(data[0])) is not None:
-            if ops.name_of(maker) not in roles.REARRANGES | roles.PLUMBING:
-                break
-            data = [operand for operand in maker.operands if self.holds_data(operand)]
-        return tuple(data) or None
+        seen = set(filter(self.holds_data, operands))
+        pending, sources = list(seen), set()
+        while pending:
+            maker = ops.producer(value := pending.pop())
+            if maker is not None and (maker.location == op.location or roles.rearranges(maker)):
+                fresh = set(filter(self.holds_data, maker.operands)) - seen
+                seen |= fresh
+                pending += fresh
+            else:
+                sources.add(value)
+        return (roles.user_name(op), frozenset(sources)) if sources else None
 
     def _is_explained(self, value: ir.Value, numbers: Sequence[object] | None) -> bool:
         """Whether some of `numbers` are unknown, and all those are made of older symbols."""

@@ -11,7 +11,7 @@ from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import format_shape
 from torch_mlir_static.report import roles
-from torch_mlir_static.report.chains import user_name
+from torch_mlir_static.report.roles import user_name
 
 DEPTH = 3
 """How many levels of arithmetic a reason shows. Below them stand the values."""

@@ -26,7 +26,7 @@ class _Markup(str):
     """HTML, as opposed to text, which `_tag` escapes."""
 
 
-def _tag(name: str, *children: str, **attributes: object) -> _Markup:
+def _tag(name: str, /, *children: str, **attributes: object) -> _Markup:
     pairs = "".join(
         f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
         for key, value in attributes.items()

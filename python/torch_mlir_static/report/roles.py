@@ -9,6 +9,7 @@ import math
 from torch_mlir import ir
 
 from torch_mlir_static.irtools.ops import name_of, producer
+from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType
 
 SHAPE_TENSOR_ELEMENTS = 16
@@ -77,11 +78,7 @@ _RUN_TIME_SOURCES = (
     "global_slot.get", "prim.GetAttr",
 )  # fmt: skip
 
-REARRANGES = _names(
-    "onnx.", "Cast Identity Reshape Squeeze Unsqueeze Concat Expand Flatten Transpose Not"
-) | _names(
-    "aten.", "to.dtype view squeeze squeeze.dim unsqueeze cat select.int slice.Tensor broadcast_to"
-)
+_REARRANGES = _names("onnx.", "Cast Identity Reshape Squeeze Unsqueeze Concat Expand Flatten Not")
 """Ops that hand on the same information in another form."""
 
 PLUMBING = _names("", "prim.ListConstruct tensor_static_info_cast derefine prim.NumToTensor.Scalar")
@@ -90,6 +87,16 @@ PLUMBING = _names("", "prim.ListConstruct tensor_static_info_cast derefine prim.
 _NUMBERS = frozenset(
     f"!torch.{name}" for name in ("int", "float", "bool", "number", "list<int>", "list<float>")
 )
+
+
+def user_name(op: ir.Operation) -> str:
+    """The op of the source model that `op` came from, or its own name."""
+    name = Origin.of(op.location).op
+    return name if "." in name and " " not in name else name_of(op)
+
+
+def rearranges(op: ir.Operation) -> bool:
+    return user_name(op) in _REARRANGES or name_of(op) in PLUMBING
 
 
 def is_number(value: ir.Value) -> bool:
