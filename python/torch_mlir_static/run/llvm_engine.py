@@ -65,7 +65,7 @@ llvm.func @__truncdfbf2(%x: f64) -> bf16 {
 }
 """
 
-# The bindings find only a function's wrapper, and one engine must call the other's kernels directly.
+# The bindings find only a function's wrapper, and one engine calls the other's kernels directly.
 _ADDRESS_OF = """
 llvm.func @NAME()
 llvm.func @address_of_NAME() -> !llvm.ptr {

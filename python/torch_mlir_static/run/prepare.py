@@ -31,12 +31,13 @@ def run_passes(module: ir.Module, pipeline: str) -> None:
         raise LoweringError("\n".join(lines)) from None
 
 
-def read(path: str) -> ir.Module:
+def new_context() -> ir.Context:
+    """A context that can parse every output type."""
     context = ops.new_context()
     # These dialects are registered only by running a pass that needs them.
     empty = ir.Module.parse("func.func private @f()", context)
     run_passes(empty, "func.func(convert-torch-to-tmtensor,convert-torch-to-stablehlo)")
-    return ir.Module.parseFile(path, context)
+    return context
 
 
 def lower_torch(module: ir.Module) -> ir.Module:

@@ -36,14 +36,18 @@ def has_iree() -> bool:
     return find_spec("iree") is not None and all(map(find_spec, ("iree.compiler", "iree.runtime")))
 
 
+def check_engine(engine: str) -> None:
+    if engine not in ENGINES:
+        raise InputError(f"unknown engine {engine!r}; use {', '.join(ENGINES)}")
+    if engine == "iree" and not has_iree():
+        raise InputError("IREE is not installed; install torch-mlir-static[iree]")
+
+
 class Program:
     """Compiles `module` once, to be called any number of times. `module` is not changed."""
 
     def __init__(self, module: ir.Module, output_type: Any, engine: str = "auto") -> None:
-        if engine not in ENGINES:
-            raise InputError(f"unknown engine {engine!r}; use {', '.join(ENGINES)}")
-        if engine == "iree" and not has_iree():
-            raise InputError("IREE is not installed; install torch-mlir-static[iree]")
+        check_engine(engine)
         self.signature = Signature.of(module)
         self.engine = engine
         """The engine in use, once the first call has chosen it."""

@@ -8,6 +8,8 @@ import pickle
 import resource
 from collections.abc import Callable, Sequence
 
+from torch_mlir import ir
+
 from torch_mlir_static.run import prepare, weights
 from torch_mlir_static.run.signature import Array
 from torch_mlir_static.targets import Target
@@ -16,7 +18,7 @@ Function = Callable[[Sequence[Array]], list[Array]]
 
 
 def load(path: str, target: Target, engine: str) -> Function:
-    module = prepare.read(path)
+    module = ir.Module.parseFile(path, prepare.new_context())
     if target is Target.TORCH:
         module, target = prepare.lower_torch(module), Target.LINALG
     hoisted = weights.hoist(module)
