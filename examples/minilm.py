@@ -32,7 +32,7 @@ def main() -> int:
     print(f"{text.count('= tosa.')} TOSA ops, {dynamic} dynamic types")
 
     verification = compiled.verify()
-    if verification.error:
+    if verification.distance is None:
         print(verification, file=sys.stderr)
         return 1
     print(f"largest distance from eager PyTorch: {verification.distance:.1e}")

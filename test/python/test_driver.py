@@ -110,6 +110,7 @@ def same(tmp_path):
         "--canonicalize --mlir-print-op-generic --mlir-elide-elementsattrs-if-larger 2",
         "--canonicalize --mlir-print-op-generic=false --mlir-use-nameloc-as-prefix",
         "--canonicalize --mlir-print-value-users --mlir-print-unique-ssa-ids",
+        "--canonicalize --mlir-pass-statistics",
         "--canonicalize --emit-bytecode",
         "--canonicalize --emit-bytecode --emit-bytecode-version=5",
         "--canonicalize --cse --mlir-print-ir-after-all --mlir-print-ir-before-all",
@@ -219,7 +220,8 @@ def test_verify_only_expected_diagnostics(same):
 
 
 def test_other_dialects(same):
-    text = chunks(*map(around, OTHER_DIALECTS))
+    vhlo = 'func.func private @f(!vhlo.f32_v1) attributes {name = #vhlo.string_v1<"f">}'
+    text = chunks(*map(around, OTHER_DIALECTS), vhlo)
     assert same(text, "--split-input-file", "--canonicalize")[0] == 0
 
 
@@ -267,6 +269,7 @@ def test_output_file_is_replaced_only_on_success(tmp_path):
         (["--torch-static-pin-arguments=input-shape=7:1x2"], "no input '7'"),
         (["-p", "builtin.module(torch-static-check"], "--pass-pipeline: cannot read"),
         (["-p", "any(func.func(torch-static-decompose))"], "runs on the top-level module"),
+        (["--canonicalize", "-o"], "for the -o option: requires a value"),
         (["--canonicalize", "-o", "no/such/folder/out.mlir"], "cannot write"),
     ],
 )

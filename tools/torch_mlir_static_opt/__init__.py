@@ -5,6 +5,7 @@ here, since a lit suite starts it once a test: modules are imported where they a
 """
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -19,6 +20,7 @@ __all__ = ["bindir", "main", "stock_binary"]
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line. One that needs nothing of ours replaces this process with stock's."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the pass to end.
     try:
         command = Command.parse(arguments)
         if command.help_flag:
@@ -37,5 +39,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader has seen enough, as `head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except KeyboardInterrupt:
-        return 130

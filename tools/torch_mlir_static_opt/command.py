@@ -64,8 +64,12 @@ class Command:
                     self.pass_flags.append(Step(name, value))
                 elif equals:
                     self.flags.append((name, value))
+                elif not _takes_value(name):
+                    self.flags.append((name, None))
+                elif (following := next(words, None)) is not None:
+                    self.flags.append((name, following))
                 else:
-                    self.flags.append((name, next(words, None) if _takes_value(name) else None))
+                    raise UsageError(f"for the {word} option: requires a value!")
 
     def _read_pipeline(self) -> None:
         if (text := self.value("pass-pipeline", "p")) is None:

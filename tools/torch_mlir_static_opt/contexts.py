@@ -1,6 +1,7 @@
 """Loads a chunk's bytecode into this process, and hears the diagnostics about it."""
 
 from collections.abc import Callable, Iterator
+from importlib import import_module
 
 from torch_mlir import ir
 from torch_mlir._mlir_libs import _torchMlir
@@ -15,6 +16,7 @@ _LOADING_PASSES = {
     b"tm_tensor": "func.func(convert-torch-to-tmtensor)",
     b"stablehlo": "func.func(convert-torch-to-stablehlo)",
     b"chlo": "func.func(convert-torch-to-stablehlo)",
+    b"vhlo": "stablehlo-legalize-to-vhlo",
 }
 _CALL_STACK_LIMIT = 10
 
@@ -23,13 +25,11 @@ def new_context(command: Command, bytecode: bytes, with_all_dialects: bool) -> i
     context = ir.Context(load_on_create_dialects=None if with_all_dialects else [])
     _torchMlir.register_dialect(context)
     context.allow_unregistered_dialects = command.is_on("allow-unregistered-dialect")
+    if b"vhlo" in bytecode:
+        import_module("torch_mlir._mlir_libs._stablehlo").register_stablehlo_passes()
     if loaders := {name for dialect, name in _LOADING_PASSES.items() if dialect in bytecode}:
         empty = ir.Module.create(ir.Location.unknown(context))
         PassManager.parse(f"builtin.module({','.join(loaders)})", context).run(empty.operation)
-    if b"vhlo" in bytecode:
-        from torch_mlir._mlir_libs import _stablehlo
-
-        _stablehlo.register_dialect(context)
     return context
 
 

@@ -29,6 +29,7 @@ class Runner:
             self._run_steps(root, pipeline.nested or ())
         else:
             raise InputError(f"can't run '{pipeline.name}' pass manager on '{op.name}' op")
+        self._watcher.ensure_statistics(op)
 
     def _run_steps(self, root: ir.Module | ir.Operation, steps: Sequence[Step]) -> None:
         one_by_one = self._watcher.tells_passes_apart

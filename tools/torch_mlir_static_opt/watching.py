@@ -10,7 +10,7 @@ from torch_mlir import ir
 from torch_mlir.passmanager import PassDisplayMode, PassManager
 
 from torch_mlir_static_opt import printing, table
-from torch_mlir_static_opt.command import Command
+from torch_mlir_static_opt.command import Command, is_ours
 from torch_mlir_static_opt.pipelines import Step
 
 _DUMP_KEYWORDS = {
@@ -49,6 +49,14 @@ class Watcher:
         if self._command.is_on("mlir-pass-statistics"):
             as_list = self._command.value("mlir-pass-statistics-display") == "list"
             manager.enable_statistics(PassDisplayMode.LIST if as_list else PassDisplayMode.PIPELINE)
+
+    def ensure_statistics(self, op: ir.Operation) -> None:
+        """Our passes keep no statistics, but a pipeline of them alone still owes its report."""
+        steps = (inner for step in self._command.steps for inner in step.passes())
+        if self._command.is_on("mlir-pass-statistics") and all(map(is_ours, steps)):
+            manager = PassManager(op.name, op.context)
+            self.attach(manager, "")
+            manager.run(op)
 
     @contextmanager
     def dumping(self, step: Step, op: ir.Operation) -> Iterator[None]:
