@@ -1,6 +1,6 @@
 """Runtime asserts: made from a model's constraints, then proved, refused, kept or handed over."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,7 @@ from torch_mlir_static import passes
 from torch_mlir_static.errors import Error, GuardError, InputError, LoweringError
 from torch_mlir_static.frontends.source import Request, Source
 from torch_mlir_static.guards import Guard, Guards, bindings
-from torch_mlir_static.guards.constraints import Sizes, undecided
+from torch_mlir_static.guards.constraints import Sizes, constraint_of, undecided
 from torch_mlir_static.guards.emission import BOOL, emit_assert
 from torch_mlir_static.guards.expressions import Expr, make, substitute
 from torch_mlir_static.guards.guard import Text
@@ -34,6 +34,18 @@ def insert_runtime_asserts(module: ir.Module | ir.Operation) -> None:
     for op, condition in bindings.constraints(_find(module, dialect.BindSymbolicShapeOp)):
         emit_assert(Builder(op), condition, _describe(op, condition))
     _convert_assert_ops(module)
+
+
+def assert_on_inputs(module: ir.Module, inputs: Sequence[Expr], guards: Iterable[Guard]) -> None:
+    """Have the entry function test guards on sizes. `inputs` is how they read its arguments."""
+    function = ops.entry_function(module)
+    block = function.regions[0].blocks[0]
+    values = dict(zip(map(str, inputs), block.arguments, strict=True))
+    builder = Builder(block.operations[0].operation)
+    for guard in guards:
+        if guard.checked:
+            condition = substitute(guard.condition, lambda part: values.get(str(part)))
+            emit_assert(builder, condition, f"expected {guard}")
 
 
 def check_target(request: Request) -> None:
@@ -65,7 +77,7 @@ def gather(source: Source, request: Request) -> Guards:
     for op, condition in bindings.constraints(bound):
         named = _with_tensors(condition, inputs)
         if all(tensor in inputs for tensor in _tensors(condition)):
-            found.append(Guard.of("constraint", inputs[_tensors(condition)[0]], named))
+            found.append(constraint_of(named))
             if not request.runtime_asserts:
                 continue
         emit_assert(Builder(op), condition, _describe(op, named))

@@ -1,14 +1,22 @@
-"""Tests constraints on sizes against the pins, at compile time."""
+"""Constraints on sizes: reading them, and testing them against the pins at compile time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from torch_mlir_static.errors import GuardError
 from torch_mlir_static.guards.evaluation import evaluate
-from torch_mlir_static.guards.expressions import Expr, size, substitute
+from torch_mlir_static.guards.expressions import (
+    Expr,
+    UnreadableError,
+    make,
+    parse,
+    size,
+    substitute,
+)
 from torch_mlir_static.guards.guard import Failure, Guard
 
 _READS = ("argument", "argument?", "keyword", "keyword?")
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 class Sizes:
@@ -54,3 +62,21 @@ def undecided(constraints: Iterable[Guard], sizes: Sizes) -> list[Guard]:
         heading = "the input shapes break the model's constraints:"
         raise GuardError("\n  ".join([heading, *map(str, failures.values())]))
     return remaining
+
+
+def constraint(text: str, leaf: Callable[[str], Any], source: str = "", message: str = "") -> Guard:
+    """The guard for a Python condition on sizes; unchecked if it speaks of anything else."""
+    try:
+        return constraint_of(parse(text, leaf), source, message)
+    except UnreadableError:
+        return Guard("constraint", "arguments", text, source, message)
+
+
+def constraint_of(condition: Any, source: str = "", message: str = "") -> Guard:
+    """The guard for a condition on sizes. It watches the first input that the condition reads."""
+    if not isinstance(condition, Expr):
+        condition = make("==", condition, True)
+    if condition.name in _MIRRORED and not isinstance(condition.operands[0], Expr):
+        condition = make(_MIRRORED[condition.name], *reversed(condition.operands))
+    tensors = (part.operands[0] for part in condition.walk() if part.name == "shape")
+    return Guard.of("constraint", next(tensors, "arguments"), condition, source, message)

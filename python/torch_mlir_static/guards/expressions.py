@@ -68,6 +68,9 @@ OPS = {
 }
 """The ops that a saved file may hold, by their name there."""
 
+IS = _infix("is", COMPARING)
+"""Identity, which has no meaning in another process."""
+
 NAMES = {op: name for name, op in OPS.items()}
 
 
@@ -139,6 +142,21 @@ _FUNCTIONS = {
 _MAX_POWER = 8
 
 
+def power(base: Any, exponent: Any) -> Any:
+    """`base ** exponent`, for the constant exponents that sizes are raised to."""
+    if not isinstance(exponent, int | float) or not 0 < abs(exponent) <= _MAX_POWER:
+        raise UnreadableError(f"a power of {exponent}")
+    if exponent < 0:
+        return make("/", 1.0, power(base, -exponent))
+    if exponent == 0.5:
+        return make("sqrt", base)
+    if exponent == 1:
+        return make("float", base) if isinstance(exponent, float) else base
+    if exponent < 1:
+        raise UnreadableError(f"a power of {exponent}")
+    return make("*", base, power(base, exponent - 1))
+
+
 def parse(text: str, leaf: Callable[[str], Any]) -> Any:
     """Read Python arithmetic without running it. `leaf` gives the meaning of anything else."""
 
@@ -157,10 +175,8 @@ def parse(text: str, leaf: Callable[[str], Any]) -> Any:
                 return make("-", 0, inner) if isinstance(inner, Expr) else -inner
             case ast.UnaryOp(op=ast.Not()):
                 return make("not", read(node.operand))
-            case ast.BinOp(op=ast.Pow(), right=ast.Constant(value=int() as power)) if (
-                0 < power <= _MAX_POWER
-            ):
-                return chain("*", [node.left] * power)
+            case ast.BinOp(op=ast.Pow()):
+                return power(read(node.left), read(node.right))
             case ast.BinOp() if type(node.op) in _SYMBOLS:
                 return chain(_SYMBOLS[type(node.op)], [node.left, node.right])
             case ast.BoolOp():

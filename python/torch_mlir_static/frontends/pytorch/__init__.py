@@ -1,0 +1,119 @@
+"""The frontend for PyTorch: modules, functions, exported programs and `.pt2` files."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch.export import ExportedProgram
+
+from torch_mlir_static import asserts, passes
+from torch_mlir_static.frontends.pytorch import (
+    arrays,
+    assumptions,
+    importer,
+    modules,
+    programs,
+    structure,
+    tracing,
+)
+from torch_mlir_static.frontends.pytorch.conditions import PendingAsserts
+from torch_mlir_static.frontends.pytorch.state import Snapshot
+from torch_mlir_static.frontends.pytorch.subject import Subject
+from torch_mlir_static.frontends.pytorch.tracing import Trace
+from torch_mlir_static.frontends.source import Request, Source
+from torch_mlir_static.guards import Guards
+from torch_mlir_static.guards.constraints import Sizes, undecided
+from torch_mlir_static.pins import Shape
+
+if TYPE_CHECKING:
+    from torch_mlir_static.frontends.source import Arrays
+
+
+def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -> Source:
+    if isinstance(model, Path):
+        model = programs.read(model)
+    if isinstance(model, ExportedProgram):
+        subject = programs.prepare(model, request)
+    else:
+        subject = modules.prepare(model, request)
+    trace, shapes = _trace(subject, request)
+    _warn_of_changes(subject, trace)
+
+    pending = PendingAsserts(trace.on_data)
+    module = importer.import_graph(trace.graph, pending)
+    sizes = Sizes()
+    for (reading, _), shape in zip(subject.call.tensors, shapes, strict=True):
+        sizes.add(reading, shape)
+    constraints = Guards().extended(
+        undecided([*assumptions.size_guards(trace), *subject.constraints], sizes)
+    )
+    if request.runtime_asserts:
+        asserts.assert_on_inputs(module, [r for r, _ in subject.call.tensors], constraints)
+    guards = [*subject.call.guards(shapes), *constraints, *assumptions.model_guards(trace)]
+
+    dynamic = subject.dynamic_values
+    return Source(
+        module,
+        tuple(replace(spec, shape=s) for spec, s in zip(subject.inputs, shapes, strict=True)),
+        passes.count_dynamic(module) if dynamic is None else dynamic,
+        _examples(subject, shapes),
+        _reference(subject, trace.state.snapshot.containers(), trace.changed_state),
+        Guards([*guards, *pending.left_out()]),
+        assumptions.folds(trace) if request.record_folds else [],
+    )
+
+
+def _trace(subject: Subject, request: Request) -> tuple[Trace, list[Shape]]:
+    """Trace, and again if the model turns out to fix a dim that was left free."""
+    shapes = [spec.shape or () for spec in subject.inputs]
+    trace = tracing.trace(subject, shapes, request.target)
+    if request.runtime_asserts or trace.shapes == shapes:  # An assert tests the fixed size.
+        return trace, shapes
+    return tracing.trace(subject, trace.shapes, request.target), trace.shapes
+
+
+def _warn_of_changes(subject: Subject, trace: Trace) -> None:
+    places = (trace.state.tensors.get(id(tensor)) for tensor in trace.changed_state)
+    names = [kept[0].path if kept else "a tensor" for kept in places]
+    names += [f"its input {subject.inputs[index].name}" for index in trace.changed_inputs]
+    if names:
+        listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+        warnings.warn(
+            f"the model updates {listed} in place. The compiled module gives the results of one "
+            "call and keeps no state: return what you need, or call model.eval() first",
+            stacklevel=2,
+        )
+
+
+def _examples(subject: Subject, shapes: Sequence[Shape]) -> Arrays | None:
+    tensors = [tensor for _, tensor in subject.call.tensors]
+    if any(tensor.is_meta for tensor in tensors) or not all(subject.call.fits(shapes)):
+        return None
+    return [arrays.to_array(tensor) for tensor in tensors]
+
+
+def _reference(
+    subject: Subject, containers: list[Any], changed: list[torch.Tensor]
+) -> Callable[[Arrays], Arrays]:
+    """Eager, on copies of the tensors that the model changes, and with its attributes put back."""
+
+    def run(inputs: Arrays) -> Arrays:
+        devices = ("cpu" if x.is_meta else x.device for _, x in subject.call.tensors)
+        tensors = [arrays.to_tensor(x).to(to) for x, to in zip(inputs, devices, strict=True)]
+        args, kwargs = subject.call.with_tensors(tensors)
+        with tracing.LOCK, torch.no_grad():
+            copies = {id(tensor): tensor.detach().clone() for tensor in changed}
+            snapshot = Snapshot(containers)
+            try:
+                with tracing.Substituting(lambda tensor: copies.get(id(tensor), tensor)):
+                    outputs = structure.results(subject.function(*args, **kwargs))
+                    return [arrays.to_array(output) for output in outputs]
+            finally:
+                snapshot.restore()
+
+    return run

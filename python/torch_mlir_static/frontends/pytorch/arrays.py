@@ -1,0 +1,30 @@
+"""Copies between tensors and NumPy arrays, for the dtypes that only ml_dtypes knows too."""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def to_bytes(tensor: torch.Tensor) -> NDArray[np.uint8]:
+    """A copy of the elements in row-major order."""
+    copy = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor.detach())
+    return copy.reshape(-1).view(torch.uint8).numpy()
+
+
+def to_array(tensor: torch.Tensor) -> NDArray[Any]:
+    name = dtype_name(tensor.dtype)
+    dtype = getattr(np, name, None) or getattr(import_module("ml_dtypes"), name)  # Slow to import.
+    return to_bytes(tensor).view(dtype).reshape(tuple(tensor.shape))
+
+
+def to_tensor(array: NDArray[Any]) -> torch.Tensor:
+    tensor = torch.empty(array.shape, dtype=getattr(torch, array.dtype.name), device="cpu")
+    tensor.reshape(-1).view(torch.uint8).numpy().view(array.dtype)[:] = array.reshape(-1)
+    return tensor

@@ -1,0 +1,92 @@
+"""The guards and the folds that follow from a trace."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from torch_mlir_static.frontends.pytorch import frames, internals
+from torch_mlir_static.frontends.pytorch.state import Place
+from torch_mlir_static.frontends.pytorch.tracing import Condition, Trace
+from torch_mlir_static.frontends.source import Fold
+from torch_mlir_static.guards import Guard
+from torch_mlir_static.guards.constraints import constraint
+from torch_mlir_static.guards.expressions import COMPARING, IS, Expr, Op, make
+from torch_mlir_static.guards.guard import show
+
+_LISTED_ELEMENTS = 64
+
+_VALUES = Op("{0}.tolist()", "{0}.tolist()")
+_EQUAL = Op("{0} == {1}", "{2}({0}, {1})", COMPARING)
+_DTYPE = Op("{0}.dtype", "{0}.dtype")
+
+
+def size_guards(trace: Trace) -> list[Guard]:
+    """What the trace assumed of the free dims."""
+    return [_size_guard(condition, trace.free_sizes) for condition in trace.on_sizes]
+
+
+def _size_guard(condition: Condition, sizes: Mapping[str, Expr]) -> Guard:
+    return constraint(condition.text, sizes.get, frames.place(condition.origin), condition.message)
+
+
+def model_guards(trace: Trace) -> Iterator[Guard]:
+    """What the trace assumed of the model's attributes, buffers and weights."""
+    yield from trace.state.guards
+    read = {id(tensor): origin for use, origin in reversed(trace.uses) for tensor in use.sources}
+    for key, (tensor, first_use) in trace.frozen.items():
+        for place in trace.state.tensors.get(key, ()):
+            if key in read:
+                yield from _value_guards(tensor, place, frames.place(read[key]))
+            else:
+                yield from _weight_guards(tensor, place, frames.place(first_use))
+
+
+def _weight_guards(tensor: torch.Tensor, place: Place, source: str) -> Iterator[Guard]:
+    shape, version = tuple(tensor.shape), internals.version(tensor)
+    claims = {
+        " is the frozen tensor": Expr(IS, (place.reading, tensor)),
+        f".shape == {shape}": make("==", make("shape", place.reading), shape),
+    }
+    if version is not None:
+        current = Expr(internals.VERSION, (place.reading,))
+        claims[f" is unchanged since version {version}"] = make("==", current, version)
+    for claim, condition in claims.items():
+        yield Guard("weight", place.path, place.path + claim, source, "", condition)
+
+
+def _value_guards(tensor: torch.Tensor, place: Place, source: str) -> Iterator[Guard]:
+    """Values are compared, since the version misses a change made through `.data`."""
+    if tensor.numel() <= _LISTED_ELEMENTS:
+        shown = show(tensor.tolist())
+        values = make("same", Expr(_VALUES, (place.reading,)), tensor.tolist())
+    else:
+        shown = f"its {tensor.numel()} frozen values"
+        values = Expr(_EQUAL, (place.reading, tensor.detach().clone(), _equal))
+    dtype = make("==", Expr(_DTYPE, (place.reading,)), tensor.dtype)
+    for claim, condition in ((f" == {shown}", values), (f".dtype == {tensor.dtype}", dtype)):
+        yield Guard("buffer", place.path, place.path + claim, source, "", condition)
+
+
+def _equal(actual: torch.Tensor, expected: torch.Tensor) -> bool:
+    return torch.equal(actual, expected) or (
+        actual.shape == expected.shape and torch.allclose(actual, expected, 0, 0, equal_nan=True)
+    )
+
+
+def folds(trace: Trace) -> list[Fold]:
+    """The numbers and shapes that were taken from constant tensors."""
+    found = []
+    for use, origin in trace.uses:
+        places = (trace.state.tensors.get(id(tensor)) for tensor in use.sources)
+        names = ", ".join(dict.fromkeys(kept[0].path for kept in places if kept))
+        reason = f"of the values of {names}" if names else "its operands are constants"
+        found.append(Fold(use.op, replace(origin, op=use.op), _brief(use.result), reason))
+    return found
+
+
+def _brief(result: Any) -> str:
+    if isinstance(result, tuple):
+        return _brief(result[0])
+    return str(list(result.shape)).replace(" ", "") if hasattr(result, "shape") else show(result)

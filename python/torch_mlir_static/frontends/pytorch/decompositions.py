@@ -1,0 +1,71 @@
+"""Which ops PyTorch decomposes before torch-mlir sees them."""
+
+from functools import cache
+from typing import Any
+
+import torch
+from torch_mlir.extras.fx_decomp_util import get_decomposition_table
+
+from torch_mlir_static import legalize
+from torch_mlir_static.frontends.pytorch import internals
+from torch_mlir_static.irtools.ops import new_context
+from torch_mlir_static.targets import Target
+
+aten: Any = torch.ops.aten
+
+
+@cache
+def table_for(target: Target) -> internals.Table:
+    """torch-mlir's table and our rules, without the ops that are rewritten better for `target`."""
+    table = {**_for_unknown_ops(), **get_decomposition_table(), **_RULES}
+    kept = legalize.kept_ops(target)
+    return {op: rule for op, rule in table.items() if name_of(op) not in kept}
+
+
+def name_of(op: object) -> str:
+    """The name of an op in the torch dialect, such as `aten.add.Tensor`."""
+    return str(op).removesuffix(".default")
+
+
+def _for_unknown_ops() -> internals.Table:
+    """PyTorch's decompositions of the ops that the torch dialect does not have."""
+    context = new_context()
+    return {
+        op: rule
+        for op, rule in internals.all_decompositions().items()
+        if not context.is_registered_operation(f"torch.{name_of(op)}")
+        and not name_of(op).startswith(("aten._assert", "aten.sym_", "aten.lift"))
+    }
+
+
+def _constrain(size: Any, *, min: int | None = None, max: int | None = None) -> None:
+    if min is not None:
+        internals.check(size >= min, f"expected a value >= {min}")
+    if max is not None:
+        internals.check(size <= max, f"expected a value <= {max}")
+
+
+def _constrain_size(size: Any, *, min: int | None = None, max: int | None = None) -> None:
+    _constrain(size, min=min or 0, max=max)
+
+
+def _squeeze(tensor: torch.Tensor, dims: Any = None) -> Any:
+    """Asks each free size whether it is 1, so that the answer becomes a guard."""
+    if all(isinstance(size, int) for size in tensor.shape) and isinstance(dims, int):
+        return NotImplemented
+    chosen = range(tensor.dim()) if dims is None else [dims] if isinstance(dims, int) else dims
+    ones = {dim % tensor.dim() for dim in chosen if tensor.dim() and tensor.shape[dim] == 1}
+    return tensor.view([size for dim, size in enumerate(tensor.shape) if dim not in ones])
+
+
+_RULES: internals.Table = {
+    aten._assert_scalar.default: internals.check,
+    aten._assert_tensor_metadata.default: lambda *args, **kwargs: None,
+    aten._is_all_true.default: aten.all,
+    aten._is_any_true.default: aten.any,
+    aten.sym_constrain_range.default: _constrain,
+    aten.sym_constrain_range_for_size.default: _constrain_size,
+    aten.squeeze.default: _squeeze,
+    aten.squeeze.dim: _squeeze,
+    aten.squeeze.dims: _squeeze,
+}

@@ -1,0 +1,166 @@
+"""The symbolic dims of an exported program: their names, their pins and their constraints."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+
+from torch_mlir_static.frontends.pytorch import frames, internals
+from torch_mlir_static.frontends.pytorch.calls import Call, identifier
+from torch_mlir_static.guards import Guard
+from torch_mlir_static.guards.constraints import Sizes, constraint, constraint_of, undecided
+from torch_mlir_static.guards.evaluation import evaluate
+from torch_mlir_static.guards.expressions import Expr, parse, size
+from torch_mlir_static.guards.symbols import Range, Symbols, resolve, symbol, symbols_in
+from torch_mlir_static.pins import InputSpec, Pins, Shape, names_in
+
+_SOURCE = re.compile(r"L\[(.*?)(?:\.size\(\)\[(\d+)\])?")
+"""How export writes an input or one of its sizes: `L['batch']['mask'].size()[1]`."""
+
+
+class Dims:
+    def __init__(self, program: ExportedProgram, exported: Call, call: Call) -> None:
+        self._program, self._call = program, call
+        self._shapes = [tensor.shape for _, tensor in exported.tensors]
+        self._integers = [
+            (reading, _formula(symbolic), value)
+            for (reading, symbolic), (_, value) in zip(exported.values, call.values, strict=True)
+            if isinstance(symbolic, torch.SymInt)
+        ]
+        self._formulas = [[_formula(n) for n in shape] for shape in self._shapes]
+        self._by_size = {
+            str(size(reading, dim)): formula
+            for (reading, _), formulas in zip(call.tensors, self._formulas, strict=True)
+            for dim, formula in enumerate(formulas)
+        }
+        readings = {id(value): reading for reading, value in exported.values}
+        leaves = internals.flatten_call(program, exported.args, exported.kwargs)
+        self._readings = {
+            **{f"flat_args_{i}": readings.get(id(leaf)) for i, leaf in enumerate(leaves)},
+            **{identifier(reading): reading for reading, _ in call.values},
+        }
+        self._names = self._user_names()
+
+    def pin(self, pins: Pins, by_examples: bool) -> tuple[InputSpec, ...]:
+        """The inputs with each size that the program, the pins or the examples fix."""
+        call = self._call
+        own: dict[Any, Shape] = call.own_pins(pins)
+        if by_examples:
+            own = {**{i: tuple(x.shape) for i, (_, x) in enumerate(call.tensors)}, **own}
+        free = call.specs([(None,) * len(shape) for shape in self._shapes])
+        named = [
+            replace(spec, dim_names=tuple(map(self._name, formulas)))
+            for spec, formulas in zip(free, self._formulas, strict=True)
+        ]
+        with warnings.catch_warnings(action="ignore"):  # `check` refuses what this warns of.
+            pinned = Pins(own, pins.dims).apply(named)
+        values = self._symbol_values([spec.shape or () for spec in pinned])
+
+        def filled(index: int, spec: InputSpec) -> Shape:
+            known = {} if index in own else values
+            return tuple(
+                _value(formula, known) if given is None else given
+                for given, formula in zip(spec.shape or (), self._formulas[index], strict=True)
+            )
+
+        return tuple(replace(spec, shape=filled(i, spec)) for i, spec in enumerate(pinned))
+
+    def hints(self, shapes: Sequence[Shape]) -> list[list[int]]:
+        """Sizes for the free dims that agree with the pins: those of export, where they can be."""
+        exported = [tuple(map(internals.hint, shape)) for shape in self._shapes]
+        values = {**self._symbol_values(exported), **self._symbol_values(shapes)}
+        return [[_value(formula, values) or 2 for formula in row] for row in self._formulas]
+
+    def check(self, shapes: Sequence[Shape]) -> list[Guard]:
+        """The constraints on the dims that stay free. Raises `GuardError` if a pin breaks one."""
+        known, pairs = Sizes(), []
+        for (reading, _), shape, row in zip(
+            self._call.tensors, shapes, self._formulas, strict=True
+        ):
+            known.add(reading, shape)
+            pairs += [(size(reading, dim), formula) for dim, formula in enumerate(row)]
+        for reading, formula, value in self._integers:
+            known.set(reading, value)
+            pairs.append((reading, formula))
+        implicit = [
+            constraint(code, self._reading, frames.place_of(frame))
+            for code, frame in internals.guard_code(self._program).items()
+        ]
+        ranges, assumed = self._ranges(implicit)
+        symbols = Symbols(ranges)
+        stated = list(map(constraint_of, symbols.bind(pairs)))
+        remaining = undecided([*implicit, *stated], known)
+        for name in assumed:
+            reading = symbols.definitions.get(name)
+            if reading is not None and known.value(reading) in (0, 1):
+                warnings.warn(
+                    f"{reading} is {known.value(reading)}, but export traced it as at least 2: "
+                    "a branch of the original model on smaller sizes is not in the program",
+                    stacklevel=2,
+                )
+        return remaining
+
+    def _ranges(self, implicit: Sequence[Guard]) -> tuple[dict[str, Range], list[str]]:
+        """The range of each symbol, and the symbols whose lower bound of 2 is only export's.
+
+        Export gives that bound to each dim that has no range, and does not enforce it.
+        """
+        guarded = {
+            name
+            for guard in implicit
+            for part in (guard.condition.walk() if guard.condition else ())
+            for name in symbols_in(self._by_size.get(str(part)))
+        }
+        ranges, assumed = {}, []
+        for key, bounds in self._program.range_constraints.items():
+            name = str(key)
+            low, high = (int(b) if b.is_Integer else None for b in (bounds.lower, bounds.upper))
+            if low == 2 and name not in self._names and (high is None or name in guarded):
+                low = None
+                assumed.append(name)
+            ranges[name] = low or None, high
+        return ranges, assumed
+
+    def _symbol_values(self, shapes: Sequence[Shape]) -> dict[str, int]:
+        symbols = Symbols({})
+        pairs = [(value, formula) for _, formula, value in self._integers]
+        for shape, formulas in zip(shapes, self._formulas, strict=True):
+            pairs += [pair for pair in zip(shape, formulas, strict=True) if pair[0] is not None]
+        symbols.bind(pairs)
+        return {name: evaluate(value) for name, value in symbols.definitions.items()}
+
+    def _reading(self, text: str) -> Expr | None:
+        """What a piece of export's guard code reads from a call."""
+        if not (match := _SOURCE.fullmatch(text)):
+            return None
+        name = identifier(match[1])
+        # An entry of `**kwargs` has that parameter's name before its own.
+        reading = self._readings.get(name) or self._readings.get(name.partition("_")[2])
+        return reading if reading is None or match[2] is None else size(reading, int(match[2]))
+
+    def _user_names(self) -> dict[str, str]:
+        """The name of the `Dim` behind each symbol. A saved program has lost them."""
+        found = {}
+        for source, name in internals.dim_names(self._program).items():
+            symbols = symbols_in(self._by_size.get(str(self._reading(source))))
+            if len(symbols) == len(names_in(name)) == 1:
+                found[symbols.pop()] = names_in(name).pop()
+        return found
+
+    def _name(self, formula: Any) -> str | None:
+        names = {key: symbol(name) for key, name in self._names.items()}
+        return str(resolve(formula, names)) if isinstance(formula, Expr) else None
+
+
+def _formula(size: Any) -> Any:
+    return parse(
+        internals.formula(size), lambda text: symbol(text) if text.isidentifier() else None
+    )
+
+
+def _value(formula: Any, values: dict[str, int]) -> int | None:
+    return evaluate(resolve(formula, values)) if symbols_in(formula) <= values.keys() else None

@@ -1,0 +1,113 @@
+"""Modules and functions: finding their inputs in the request, or in the model itself."""
+
+import copy
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+from torch import nn
+
+from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends.pytorch import calls
+from torch_mlir_static.frontends.pytorch.calls import Call
+from torch_mlir_static.frontends.pytorch.subject import Subject, require_fit
+from torch_mlir_static.frontends.source import Request
+from torch_mlir_static.pins import InputSpec, Pins
+
+_TYPICAL_BATCH, _TYPICAL_SIZE = 2, 32
+_INTEGER_ENDINGS = ("_ids", "attention_mask", "cache_position")
+
+
+def prepare(model: Callable[..., Any], request: Request) -> Subject:
+    _check_usable(model)
+    signature, pins, advice = calls.signature_of(model), request.pins, ""
+    if pins.dims:
+        raise InputError(
+            f"the model has no dim named {next(iter(pins.dims))!r}: a module's dims have no "
+            "names. Pin it with example inputs or input_shapes"
+        )
+    has_examples = bool(request.args or request.kwargs)
+    if has_examples:
+        call = Call.of(signature, request.args, request.kwargs)
+    elif carried := _carried_call(model, signature, pins):
+        call = carried
+    else:
+        call = _call_from_pins(model, signature, pins)
+        dtypes = ", ".join(f"{name} as {tensor.dtype}" for name, tensor in call.tensors)
+        advice = f"\nWithout example inputs we took {dtypes}; pass examples if that is wrong."
+
+    own = call.own_pins(pins)
+    shapes = [own.get(index, tuple(x.shape)) for index, (_, x) in enumerate(call.tensors)]
+    if has_examples:
+        require_fit(call, shapes)
+    # A size of 0 or 1 takes special paths, which a free dim should not be tied to.
+    hints = [[max(size, _TYPICAL_BATCH) for size in x.shape] for _, x in call.tensors]
+    # TorchScript reads its tensors where we cannot put stand-ins, so it gets a copy.
+    function = copy.deepcopy(model) if isinstance(model, torch.jit.ScriptModule) else model
+    if isinstance(model, torch.jit.ScriptModule | torch.jit.ScriptFunction):
+        advice += "\nThis is TorchScript: pass the nn.Module or function that it was made from."
+    return Subject(function, call, call.specs(shapes), hints, model, advice=advice)
+
+
+def _check_usable(model: Callable[..., Any]) -> None:
+    if isinstance(model, type):
+        raise InputError(f"{model.__name__} is a class; pass an instance of it")
+    if not isinstance(model, nn.Module):
+        return
+    for name, tensor in (*model.named_parameters(), *model.named_buffers()):
+        if nn.parameter.is_lazy(tensor):
+            raise InputError(f"model.{name} is not initialized yet; run the model once first")
+        if tensor.is_meta:
+            raise InputError(f"model.{name} is on the meta device and has no values; load it first")
+
+
+def _carried_call(model: Any, signature: inspect.Signature, pins: Pins) -> Call | None:
+    """The example that Lightning and Hugging Face models keep."""
+    example = getattr(model, "example_input_array", None)
+    if example is None and not pins.shapes:
+        example = getattr(model, "dummy_inputs", None)
+        # Every Hugging Face model inherits token ids, also those that take images.
+        if isinstance(example, Mapping) and not example.keys() <= signature.parameters.keys():
+            return None
+    if isinstance(example, Mapping):
+        return Call.of(signature, (), example)
+    if example is None:
+        return None
+    return Call.of(signature, example if isinstance(example, tuple) else (example,), {})
+
+
+def _call_from_pins(model: Any, signature: inspect.Signature, pins: Pins) -> Call:
+    positional = calls.positional_names(signature, len(pins.shapes))
+    parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    names = positional + [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
+    shapes = pins.by_position([InputSpec(name, None, None) for name in names])
+    tensors = {}
+    for index, shape in sorted(shapes.items()):
+        typical = (_TYPICAL_SIZE if dim else _TYPICAL_BATCH for dim in range(len(shape)))
+        sizes = [usual if n is None else n for n, usual in zip(shape, typical, strict=True)]
+        dtype = _usual_dtype(model, names[index])
+        tensors[names[index]] = torch.empty(sizes, dtype=dtype, device="meta")
+
+    needed = [p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_POSITIONAL]
+    missing = [name for name in needed if name not in tensors]
+    if missing or (parameters and not tensors):
+        name = (missing or names or [parameters[0].name])[0]
+        key = repr(name) if names else "0"
+        raise InputError(
+            f"the model does not carry the shape of its input {name!r}. Pass example inputs, as "
+            f"in compile(model, ({name},)), or shapes, as in input_shapes={{{key}: (1, 128)}}"
+        )
+    args = []
+    while len(args) < len(positional) and positional[len(args)] in tensors:
+        args.append(tensors.pop(positional[len(args)]))
+    return Call.of(signature, args, tensors)
+
+
+def _usual_dtype(model: Any, name: str) -> torch.dtype:
+    """int64 for Hugging Face's names of ids and masks, else the type of the model's weights."""
+    if name.endswith(_INTEGER_ENDINGS):
+        return torch.int64
+    weights = model.parameters() if isinstance(model, nn.Module) else ()
+    floats = (weight.dtype for weight in weights if weight.is_floating_point())
+    return next(floats, torch.get_default_dtype())

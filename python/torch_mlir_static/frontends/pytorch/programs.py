@@ -1,0 +1,185 @@
+"""Exported programs and `.pt2` files. They are traced again, at the pinned shapes."""
+
+import logging
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch import fx
+from torch.export import ExportedProgram
+from torch.export.graph_signature import InputKind, OutputKind
+
+from torch_mlir_static.errors import GuardError, InputError
+from torch_mlir_static.frontends.pytorch import calls, frames, internals, structure
+from torch_mlir_static.frontends.pytorch.calls import Call
+from torch_mlir_static.frontends.pytorch.dims import Dims
+from torch_mlir_static.frontends.pytorch.subject import Subject, require_fit
+from torch_mlir_static.frontends.source import Request
+from torch_mlir_static.guards import Guards
+from torch_mlir_static.guards.evaluation import value_of
+from torch_mlir_static.irtools.origins import Origin
+
+
+def read(path: Path) -> ExportedProgram:
+    """Load a `.pt2` file. Raises `InputError`, which names it."""
+    if not zipfile.is_zipfile(path):
+        with path.open("rb") as file:
+            is_archive = file.read(2) == b"PK"
+        raise InputError(f"{path}: {'is cut off' if is_archive else 'is not a .pt2 archive'}")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if damaged := archive.testzip():  # PyTorch would load wrong weights without a word.
+                raise InputError(f"{path}: is damaged: {damaged} fails its checksum")
+            if not any(name.endswith(".json") for name in archive.namelist()):
+                raise InputError(
+                    f"{path}: holds no exported program; write it with torch.export.save"
+                )
+        with _quiet_export() as problems, path.open("rb") as file:
+            try:
+                return torch.export.load(file)
+            except RuntimeError as error:  # The real one went to the log.
+                raise (problems[0] if problems else error) from None
+    except InputError:
+        raise
+    except Exception as error:
+        reason = f"{type(error).__name__}: {frames.first_lines(error, 1)}"
+        raise InputError(f"{path}: cannot be loaded as an exported program: {reason}") from None
+
+
+@contextmanager
+def _quiet_export() -> Iterator[list[BaseException]]:
+    """Collect the exceptions that `torch.export` logs, and keep its tracebacks off the screen."""
+    problems: list[BaseException] = []
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.exc_info and record.exc_info[1]:
+            problems.append(record.exc_info[1])
+        return False
+
+    logger = logging.getLogger("torch.export")
+    logger.addFilter(collect)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield problems
+    finally:
+        logger.removeFilter(collect)
+
+
+def prepare(program: ExportedProgram, request: Request) -> Subject:
+    runner = _Runner(program)
+    exported = _exported_call(program, runner.user_values)
+    has_examples = bool(request.args or request.kwargs)
+    call = (
+        _with_examples(exported, request) if has_examples else _with_own_examples(program, exported)
+    )
+
+    dims = Dims(program, exported, call)
+    inputs = dims.pin(request.pins, has_examples)
+    shapes = [spec.shape or () for spec in inputs]
+    if has_examples:
+        require_fit(call, shapes)
+    values = (node.meta.get("val") for node in program.graph.nodes)
+    return Subject(
+        function=runner.call,
+        call=call,
+        inputs=inputs,
+        hints=dims.hints(shapes),
+        watched=SimpleNamespace(state_dict=program.state_dict, constants=program.constants),
+        constraints=dims.check(shapes),
+        origin=lambda: runner.origin,
+        dynamic_values=sum(map(_is_dynamic, values)),
+    )
+
+
+def _is_dynamic(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and not all(isinstance(n, int) for n in value.shape)
+
+
+def _exported_call(program: ExportedProgram, values: list[Any]) -> Call:
+    """The call as export saw it: fake tensors, symbolic integers and constants."""
+    args, kwargs = internals.unflatten_call(program, values)
+    recorded = program.module_call_graph[0].signature
+    names = (recorded and recorded.forward_arg_names) or [f"arg{i}" for i in range(len(args))]
+    return Call(calls.plain_signature(names[: len(args)], list(kwargs)), tuple(args), kwargs)
+
+
+def _with_examples(exported: Call, request: Request) -> Call:
+    """The caller's examples, in the exported call's structure. They must agree with it."""
+    given = Call.of(exported.signature, request.args, request.kwargs)
+    free = {str(reading) for reading, value in exported.values if isinstance(value, torch.SymInt)}
+    ranks = [(None,) * tensor.dim() for _, tensor in exported.tensors]
+    expected = Guards(guard for guard in exported.guards(ranks) if guard.path not in free)
+    if not (result := expected.check(*given.args, **given.kwargs)):
+        heading = "the example inputs are not what the program was exported for:"
+        raise GuardError("\n  ".join([heading, *map(str, result.failures)]))
+    leaves = (reading for reading, value in exported.values if structure.parts(value) is None)
+    return exported.map_leaves(lambda _: value_of(next(leaves))(given.args, given.kwargs))
+
+
+def _with_own_examples(program: ExportedProgram, exported: Call) -> Call:
+    """The examples that the program was exported with, or else tensors without data."""
+    stored = program.example_inputs
+    examples = internals.flatten_call(program, *stored) if stored else []
+    fakes = internals.flatten_call(program, exported.args, exported.kwargs)
+    by_fake = dict(zip(map(id, fakes), examples, strict=False))
+
+    def concrete(leaf: Any) -> Any:
+        example = by_fake.get(id(leaf))
+        if isinstance(leaf, torch.SymInt):
+            return internals.hint(leaf) if example is None else example
+        if not isinstance(leaf, torch.Tensor):
+            return leaf
+        if isinstance(example, torch.Tensor) and not internals.is_traced(example):
+            return example
+        sizes = [internals.hint(size) or 0 for size in leaf.shape]
+        return torch.empty(sizes, dtype=leaf.dtype, device="meta")
+
+    return exported.map_leaves(concrete)
+
+
+class _Runner(fx.Interpreter):
+    """Runs a program's graph on real or traced tensors, and knows the source of each step."""
+
+    def __init__(self, program: ExportedProgram) -> None:
+        super().__init__(program.graph_module)
+        self.extra_traceback = False
+        self.origin: Origin | None = None
+        self._program = program
+        self._specs = program.graph_signature.input_specs
+        placeholders = program.graph.find_nodes(op="placeholder")
+        self.user_values = [
+            getattr(spec.arg, "value", node.meta.get("val"))
+            for spec, node in zip(self._specs, placeholders, strict=True)
+            if spec.kind is InputKind.USER_INPUT
+        ]
+
+    def call(self, /, *args: Any, **kwargs: Any) -> list[Any]:
+        program = self._program
+        leaves = iter(internals.flatten_call(program, args, kwargs))
+        state: dict[Any, Any] = {**program.constants, **program.state_dict}
+        inputs = {
+            spec.target or spec.arg.name: (
+                next(leaves) if spec.kind is InputKind.USER_INPUT else state[spec.target]
+            )
+            for spec in self._specs
+        }
+        values = self.run(*inputs.values(), enable_io_processing=False)
+        self.origin = None
+        outputs = []
+        for spec, value in zip(program.graph_signature.output_specs, values, strict=True):
+            if spec.kind is OutputKind.USER_OUTPUT:
+                outputs.append(value)
+            elif spec.target in inputs:
+                inputs[spec.target].copy_(value)
+        return outputs
+
+    def run_node(self, n: fx.Node) -> Any:
+        origin = frames.of_node(n)
+        if origin.file or self.origin is None:
+            self.origin = origin
+        return super().run_node(n)

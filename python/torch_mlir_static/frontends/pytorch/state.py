@@ -1,0 +1,278 @@
+"""Notes what a trace reads of the caller's objects, and undoes what it writes to them."""
+
+from __future__ import annotations
+
+import copy
+import dis
+import functools
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+import torch
+from torch import nn
+
+from torch_mlir_static.frontends.pytorch import frames, internals, structure
+from torch_mlir_static.guards.expressions import IS, Expr, Op, make
+from torch_mlir_static.guards.guard import MISSING, Guard, show
+
+_LOOKUP = Op("{0}.{1}", "{0}.get({1}, {2})")
+_GETATTR = Op("{0}.{1}", "getattr({0}, {1}, {2})")
+_CONTAINERS = (dict, list, set)
+_SEQUENCES = (nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a value is kept: its path for people, and the expression that reads it."""
+
+    path: str
+    reading: Any
+
+
+class Snapshot:
+    """The contents of some dicts, lists and sets."""
+
+    def __init__(self, containers: Iterable[Any] = ()) -> None:
+        self._saved: dict[int, tuple[Any, Any]] = {}
+        for container in containers:
+            self.add(container)
+
+    def add(self, container: Any) -> None:
+        if id(container) not in self._saved:
+            self._saved[id(container)] = container, _contents(container)
+
+    def containers(self) -> list[Any]:
+        return [container for container, _ in self._saved.values()]
+
+    def original(self, table: dict[str, Any]) -> dict[str, Any]:
+        return self._saved[id(table)][1]  # type: ignore[no-any-return]
+
+    def restore(self) -> None:
+        for container, saved in self._saved.values():
+            if _identities(container) != _identities(saved):
+                container.clear()
+                (container.extend if isinstance(container, list) else container.update)(saved)
+
+
+def _contents(container: Any) -> Any:
+    return dict(container) if isinstance(container, dict) else list(container)
+
+
+def _identities(container: Any) -> list[int]:
+    items = [*container, *container.values()] if isinstance(container, dict) else container
+    return list(map(id, items))
+
+
+class State:
+    """The objects that a model is made of, as far as a trace reaches them."""
+
+    def __init__(self) -> None:
+        self.guards: list[Guard] = []
+        self.tensors: dict[int, list[Place]] = {}
+        """Where each tensor is kept, by its id."""
+        self.scopes: dict[int, str] = {}
+        """The path of each module below the model, by its id."""
+        self.snapshot = Snapshot()
+        self._paths: dict[int, str] = {}
+        self._read: set[tuple[int, str]] = set()
+        self._patched: set[type] = set()
+        self._undo = ExitStack()
+        self._thread: int | None = None
+
+    @contextmanager
+    def watching(self, model: Any) -> Iterator[None]:
+        """Note this thread's reads of `model`, and leave `model` as it was."""
+        with self._undo:
+            self._undo.callback(self.snapshot.restore)
+            self._enter(model, "model", "")
+            self._thread = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._thread = None
+
+    def _see(self, value: Any, place: Place, source: str = "", depth: int = 0) -> None:
+        """Guard a value that was read, and watch what it holds."""
+        if isinstance(value, torch.Tensor):
+            self.tensors.setdefault(id(value), []).append(place)
+        elif _is_plain(value):
+            self._save_containers(value)
+            expected = value if value is MISSING else copy.deepcopy(value)
+            self._guard(place, f"== {show(value)}", make("same", place.reading, expected), source)
+        elif isinstance(value, dict | list | tuple) and depth < structure.MAX_DEPTH:
+            if isinstance(value, _CONTAINERS):
+                self.snapshot.add(value)
+            self._guard_length(value, place, source)
+            for key, item in (structure.parts(value) or {}).items():
+                inner = Place(f"{place.path}[{key!r}]", make("item", place.reading, key))
+                self._see(item, inner, source, depth + 1)
+        else:
+            name = getattr(value, "__name__", None) or f"the same {type(value).__name__}"
+            self._guard(place, f"is {name}", Expr(IS, (place.reading, value)), source)
+            self._enter(value, place.path, source)
+
+    def _guard(self, place: Place, claim: str, condition: Expr, source: str) -> None:
+        self.guards.append(
+            Guard("attribute", place.path, f"{place.path} {claim}", source, "", condition)
+        )
+
+    def _guard_length(self, value: Any, place: Place, source: str) -> None:
+        condition = make("==", make("len", place.reading), len(value))
+        expression = f"len({place.path}) == {len(value)}"
+        self.guards.append(Guard("attribute", place.path, expression, source, "", condition))
+
+    def _save_containers(self, value: Any) -> None:
+        if isinstance(value, _CONTAINERS):
+            self.snapshot.add(value)
+        if structure.is_collection(value):
+            for item in (structure.parts(value) or {}).values():
+                self._save_containers(item)
+
+    def _enter(self, owner: Any, path: str, source: str) -> None:
+        if id(owner) in self._paths or isinstance(owner, type | ModuleType):
+            return
+        self._paths[id(owner)] = path
+        if isinstance(owner, nn.Module):
+            self._enter_module(owner, path)
+        elif isinstance(owner, MethodType):
+            self._enter(owner.__self__, path if path == "model" else f"{path}.__self__", source)
+            self._enter(owner.__func__, path, source)
+        elif isinstance(owner, functools.partial):
+            for name in ("func", "args", "keywords"):
+                self._see(
+                    getattr(owner, name), Place(f"{path}.{name}", make("attribute", owner, name))
+                )
+        elif isinstance(owner, FunctionType):
+            self._enter_function(owner)
+        elif isinstance(owner, SimpleNamespace | Namespace):  # Their reads cannot be seen.
+            self.snapshot.add(vars(owner))
+            for name, value in vars(owner).items():
+                self._see(value, Place(f"{path}.{name}", make("item", vars(owner), name)), source)
+        elif hasattr(owner, "__dict__") and _is_model_class(type(owner)):
+            self.snapshot.add(vars(owner))
+            self._patch(type(owner))
+
+    def _enter_module(self, module: nn.Module, path: str) -> None:
+        self.scopes[id(module)] = path.removeprefix("model").removeprefix(".")
+        attributes = vars(module)
+        for container in (attributes, *attributes.values()):
+            if isinstance(container, _CONTAINERS):
+                self.snapshot.add(container)
+        self._patch(type(module))
+        self._enter(getattr(type(module), "forward", None), path, "")
+        if isinstance(module, _SEQUENCES):
+            counted = module if isinstance(module, _SEQUENCES[3:]) else attributes[_MODULES]
+            self._guard_length(counted, Place(path, counted), "")
+        for table in internals.MEMBER_TABLES:
+            for name, member in attributes[table].items():
+                if member is not None:
+                    self._read.add((id(module), name))
+                    reading = make("item", make("item", attributes, table), name)
+                    self._see(member, Place(f"{path}.{name}", reading))
+
+    def _enter_function(self, function: FunctionType) -> None:
+        """Watch the variables that a function of the caller's own takes from outside."""
+        code = function.__code__
+        if hasattr(function, "__wrapped__"):
+            self._enter(function.__wrapped__, function.__name__, "")
+        if frames.is_installed(code.co_filename):
+            return
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # The cell is empty.
+                reading = make("attribute", cell, "cell_contents")
+                self._see_variable(cell.cell_contents, Place(name, reading), cell)
+        for step in dis.get_instructions(code):
+            if step.opname == "LOAD_GLOBAL" and step.argval in function.__globals__:
+                reading = make("item", function.__globals__, step.argval)
+                value = function.__globals__[step.argval]
+                self._see_variable(value, Place(step.argval, reading), function.__globals__)
+
+    def _see_variable(self, value: Any, place: Place, scope: object) -> None:
+        if (id(scope), place.path) not in self._read and not isinstance(value, type | ModuleType):
+            self._read.add((id(scope), place.path))
+            self._see(value, place)
+
+    def _patch(self, kind: Any) -> None:
+        """Have instances of `kind` report their reads. A subclass would change `type(self)`."""
+        if kind in self._patched:
+            return
+        original, own = kind.__getattribute__, vars(kind).get("__getattribute__")
+
+        def reporting(owner: Any, name: str) -> Any:
+            if (
+                not torch.compiler.is_dynamo_compiling()
+                and name not in internals.BOOKKEEPING
+                and (id(owner), name) not in self._read
+                and id(owner) in self._paths
+                and self._thread == threading.get_ident()
+            ):
+                self._thread = None  # Our own reads do not count.
+                try:
+                    self._on_read(owner, name)
+                finally:
+                    self._thread = threading.get_ident()
+            return original(owner, name)
+
+        self._patched.add(kind)
+        with suppress(TypeError):  # A class of an extension module.
+            kind.__getattribute__ = reporting
+            if own is None:
+                self._undo.callback(delattr, kind, "__getattribute__")
+            else:
+                self._undo.callback(setattr, kind, "__getattribute__", own)
+
+    def _on_read(self, owner: Any, name: str) -> None:
+        self._read.add((id(owner), name))
+        attributes = vars(owner)
+        name = _stored_name(owner, name)
+        before = self.snapshot.original(attributes).get(name, MISSING)
+        if name.startswith("__") or attributes.get(name, MISSING) is not before:
+            return  # The trace wrote it before it read it.
+        on_class = next((vars(c)[name] for c in type(owner).__mro__ if name in vars(c)), MISSING)
+        tables = internals.MEMBER_TABLES if isinstance(owner, nn.Module) else ()
+        table = next((table for table in tables if name in attributes[table]), None)
+        if before is not MISSING:
+            value, reading = before, make("item", attributes, name)
+        elif table:
+            value, reading = None, make("item", make("item", attributes, table), name)
+            if attributes[table][name] is not None:
+                return  # The trace added it.
+        elif hasattr(type(on_class), "__get__"):
+            return  # A method or a property: what it reads is seen by itself.
+        elif on_class is not MISSING or tables:
+            value = getattr(owner, name, MISSING)
+            reading = Expr(_GETATTR, (owner, name, MISSING))
+        else:
+            value, reading = MISSING, Expr(_LOOKUP, (attributes, name, MISSING))
+        source = frames.place(frames.here(self.scopes))
+        self._see(value, Place(f"{self._paths[id(owner)]}.{name}", reading), source)
+
+
+_MODULES = internals.MEMBER_TABLES[0]
+
+
+def _stored_name(owner: Any, name: str) -> str:
+    """Hugging Face configs keep some attributes under another name."""
+    aliases = getattr(type(owner), "attribute_map", None)
+    return aliases.get(name, name) if isinstance(aliases, dict) else name
+
+
+def _is_model_class(kind: type) -> bool:
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return kind.__module__ == "__main__" if file is None else not frames.is_machinery(file)
+
+
+def _is_plain(value: Any, depth: int = 0) -> bool:
+    """Whether `value` is data that can be copied and compared."""
+    if isinstance(value, (*structure.CONSTANTS, range, slice)):
+        return True
+    if not isinstance(value, (*_CONTAINERS, tuple, frozenset)) or depth > structure.MAX_DEPTH:
+        return False
+    items = [*value, *value.values()] if isinstance(value, dict) else value
+    return all(_is_plain(item, depth + 1) for item in items)

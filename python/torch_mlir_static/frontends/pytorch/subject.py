@@ -1,0 +1,43 @@
+"""A model made ready to trace, whatever form it came in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends.pytorch.calls import Call
+from torch_mlir_static.guards import Guard
+from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.pins import InputSpec, Shape
+
+
+@dataclass
+class Subject:
+    function: Callable[..., Any]
+    call: Call
+    inputs: tuple[InputSpec, ...]
+    """One for each of `call.tensors`, as pinned."""
+    hints: Sequence[Sequence[int]]
+    """A likely value of each size. For a free dim, it picks the branches that are traced."""
+    watched: Any = None
+    """The caller's object, which the guards watch. None for a file."""
+    constraints: list[Guard] = field(default_factory=list)
+    """What the model already assumes of its free dims."""
+    origin: Callable[[], Origin | None] = lambda: None
+    """The source of the op that now runs, for a model that has no Python code of its own."""
+    advice: str = ""
+    """Added to the message if the trace fails."""
+    dynamic_values: int | None = None
+    """How many values were dynamic before the pins, for a model that came as a graph."""
+
+
+def require_fit(call: Call, shapes: Sequence[Shape]) -> None:
+    """Raise `InputError` if one of the caller's examples contradicts a pin."""
+    for spec, fits, (_, example) in zip(
+        call.specs(shapes), call.fits(shapes), call.tensors, strict=True
+    ):
+        if not fits:
+            raise InputError(
+                f"input {spec.name!r} is pinned to {spec.describe_shape()}, "
+                f"but its example has the shape {list(example.shape)}"
+            )

@@ -1,0 +1,224 @@
+"""Traces a model once, to decomposed functional `aten` ops, and notes what the trace assumed."""
+
+from __future__ import annotations
+
+import linecache
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from traceback import walk_stack
+from typing import Any
+
+import torch
+from torch import fx
+from torch.overrides import TorchFunctionMode
+
+from torch_mlir_static.errors import DynamicShapeError, Error, GuardError, InputError
+from torch_mlir_static.frontends.pytorch import decompositions, frames, internals, structure
+from torch_mlir_static.frontends.pytorch.constants import Constants, Use
+from torch_mlir_static.frontends.pytorch.state import State
+from torch_mlir_static.frontends.pytorch.subject import Subject
+from torch_mlir_static.guards.expressions import Expr, size
+from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.pins import Shape
+from torch_mlir_static.report import Cause, Kind, Report
+from torch_mlir_static.targets import Target
+
+LOCK = threading.RLock()
+"""Held while a model runs: PyTorch's tracing switches are global, and so are our patches."""
+
+_READ_VALUES = (torch.Tensor.tolist, torch.Tensor.numpy, torch.Tensor.__array__)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Something that the trace took to be true."""
+
+    text: str
+    """Python, in the names of symbols."""
+    origin: Origin
+    message: str
+
+
+@dataclass
+class Trace:
+    graph: fx.GraphModule = field(init=False)
+    shapes: list[Shape] = field(init=False)
+    """Those of the inputs, with each free dim that the model fixes."""
+    state: State = field(default_factory=State)
+    free_sizes: dict[str, Expr] = field(default_factory=dict)
+    """The input size that each symbol stands for."""
+    on_sizes: list[Condition] = field(default_factory=list)
+    on_data: list[Condition] = field(default_factory=list)
+    frozen: dict[int, tuple[torch.Tensor, Origin]] = field(default_factory=dict)
+    """The real tensors that the model used, by id, with their first use."""
+    uses: list[tuple[Use, Origin]] = field(default_factory=list)
+    """Where values of frozen tensors became numbers or shapes."""
+    changed_state: list[torch.Tensor] = field(default_factory=list)
+    changed_inputs: list[int] = field(default_factory=list)
+
+
+class Substituting(TorchFunctionMode):
+    """Hands each torch function `substitute(tensor)` in the place of `tensor`.
+
+    The model keeps its own tensors throughout, so nothing of it has to be swapped or copied.
+    """
+
+    def __init__(self, substitute: Callable[[torch.Tensor], torch.Tensor]) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._substitute = substitute
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Any = (), kwargs: Mapping[str, Any] | None = None
+    ) -> Any:
+        if torch.compiler.is_dynamo_compiling():  # In the body of `torch.cond` or its kin.
+            return func(*args, **(kwargs or {}))
+        return self.call(func, *self.map(args), **self.map(kwargs or {}))
+
+    def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return function(*args, **kwargs)
+
+    def map(self, value: Any) -> Any:
+        if isinstance(value, torch.Tensor):
+            return self._substitute(value)
+        if isinstance(value, slice):
+            return slice(*self.map((value.start, value.stop, value.step)))
+        if isinstance(value, dict):
+            return {key: self.map(item) for key, item in value.items()}
+        if isinstance(value, list | tuple) and not isinstance(value, torch.Size):
+            items = [self.map(item) for item in value]
+            return items if isinstance(value, list) else tuple(items)
+        return value
+
+
+def trace(subject: Subject, shapes: Sequence[Shape], target: Target) -> Trace:
+    """Trace `subject` on inputs of `shapes`. Raises an `Error` that names the model's line."""
+    with LOCK:
+        return _Session(subject).run(shapes, target)
+
+
+class _Session(Substituting):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(self._stand_in)
+        self._subject = subject
+        self._trace = trace = Trace()
+        self._message = ""
+        self._stand_ins: dict[int, torch.Tensor] = {}
+        self._tracer = internals.Tracer(
+            on_node=lambda node: node.meta.update(origin=self._origin()),
+            on_guard=lambda text: trace.on_sizes.append(self._condition(text)),
+            on_assert=lambda text: trace.on_data.append(self._condition(text)),
+        )
+        self._constants = Constants(
+            self._tracer, lambda use: trace.uses.append((use, self._origin()))
+        )
+
+    def run(self, shapes: Sequence[Shape], target: Target) -> Trace:
+        table = decompositions.table_for(target)
+        table = {**table, **self._constants.rules(table)}
+        inputs = [self._fake_input(index, shape) for index, shape in enumerate(shapes)]
+        try:
+            with internals.intercepting_checks(self._check):
+                self._trace.graph = self._tracer.trace(self._forward, inputs, table)
+        except Error:
+            raise
+        except Exception as error:
+            raise self._explained(error) from error
+        self._trace.shapes = [tuple(map(internals.fixed, x.shape)) for x in inputs]
+        return self._trace
+
+    def _fake_input(self, index: int, shape: Shape) -> torch.Tensor:
+        reading, example = self._subject.call.tensors[index]
+        sizes: list[Any] = list(shape)
+        for dim in (dim for dim, pinned in enumerate(shape) if pinned is None):
+            sizes[dim] = self._tracer.free_size(f"{index}_{dim}", self._subject.hints[index][dim])
+            self._trace.free_sizes[internals.symbol_name(sizes[dim])] = size(reading, dim)
+        return self._tracer.fake(sizes, example)
+
+    def _forward(self, *inputs: torch.Tensor) -> list[torch.Tensor]:
+        trace, subject = self._trace, self._subject
+        args, kwargs = subject.call.with_tensors(inputs)
+        with self:
+            with trace.state.watching(subject.watched):
+                returned = frames.run(subject.function, args, kwargs)
+                outputs = structure.results(returned)
+        if not outputs:
+            raise InputError(f"the model returns no tensor, but a {type(returned).__name__}")
+        trace.changed_inputs = [i for i, x in enumerate(inputs) if internals.was_changed(x)]
+        changed = [key for key, x in self._stand_ins.items() if internals.was_changed(x)]
+        trace.changed_state = [trace.frozen[key][0] for key in changed]
+        return [self._stand_in(output) for output in outputs]
+
+    def _stand_in(self, tensor: torch.Tensor) -> torch.Tensor:
+        if internals.is_traced(tensor):
+            return tensor
+        if id(tensor) not in self._stand_ins:
+            self._trace.frozen[id(tensor)] = tensor, self._origin()
+            self._stand_ins[id(tensor)] = self._tracer.lift(tensor)
+        return self._stand_ins[id(tensor)]
+
+    def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if function in _READ_VALUES:
+            name = function.__name__
+            result = self._constants.apply(f"Tensor.{name}", function, *args, **kwargs)
+            if result is not NotImplemented:
+                return result
+            return getattr(args[0], name)(*args[1:], **kwargs)
+        if function is internals.PYTHON_ASSERT:
+            is_tensor = isinstance(args[0], torch.Tensor)
+            function = internals.assert_tensor if is_tensor else internals.check
+        return function(*args, **kwargs)
+
+    def _check(self, check: Callable[[], None], condition: Any, message: Any) -> None:
+        """Run a `torch._check`, and keep the words that torch would drop."""
+        callers = (frame.f_code.co_filename for frame, _ in walk_stack(sys._getframe(2)))
+        if frames.is_torch(next(file for file in callers if file != torch.__file__)):
+            return check()
+        self._message = str(message() if callable(message) else message or "")
+        try:
+            return check()
+        except (RuntimeError, ValueError, IndexError, NotImplementedError):
+            words = f": {self._message}" if self._message else ""
+            problem = f"a check of the model fails for these input shapes{words}"
+            raise GuardError(_at(self._origin(), problem)) from None
+        finally:
+            self._message = ""
+
+    def _origin(self) -> Origin:
+        return self._subject.origin() or frames.here(self._trace.state.scopes)
+
+    def _condition(self, text: str) -> Condition:
+        return Condition(text, self._origin(), self._message)
+
+    def _explained(self, error: Exception) -> Error:
+        origin = self._subject.origin() or frames.of_error(error, self._trace.state.scopes)
+        if isinstance(error, internals.DATA_DEPENDENT_ERRORS):
+            return _branch_on_data(origin)
+        reason = frames.first_lines(error, 4)
+        problem = f"the model cannot be traced with these inputs: {type(error).__name__}: {reason}"
+        return InputError(_at(origin, problem) + self._subject.advice)
+
+
+def _branch_on_data(origin: Origin) -> Error:
+    cause = Cause(
+        Kind.DATA_DEPENDENT,
+        op="aten.item",
+        location=str(origin),
+        reason="Python needs a value that depends on the input's data here, to branch or to "
+        "count, so no one graph holds for all inputs",
+        hint="use torch.where or torch.cond, or state what always holds with torch._check",
+        affected=0,
+        origin=origin,
+        source_line=_source_line(origin),
+    )
+    return DynamicShapeError(Report((cause,)))
+
+
+def _source_line(origin: Origin) -> str:
+    return linecache.getline(origin.file, origin.line).strip()
+
+
+def _at(origin: Origin, problem: str) -> str:
+    line = _source_line(origin)
+    return f"{origin}: " * bool(origin.file) + problem + f"\n    {line}" * bool(line)
