@@ -94,10 +94,8 @@ def _parse(data: bytes, name: str, from_file: bool) -> ir.Module:
         raise InputError(f"{name}: brackets nest deeper than the limit of {MAX_NESTING}")
     context = ops.new_context()
     try:
-        if from_file:
-            module = ir.Module.parseFile(name, context)
-        else:
-            module = ir.Module.parse(data, context)
+        parse, source = (ir.Module.parseFile, name) if from_file else (ir.Module.parse, data)
+        module = parse(source, context)
     except (ir.MLIRError, UnicodeDecodeError) as error:
         cut_off = not is_text or (depths.size and depths[-1] > 0)
         kind = "is cut off or damaged" if cut_off else "is not valid torch-dialect IR"

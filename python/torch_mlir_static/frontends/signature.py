@@ -51,10 +51,9 @@ def specialize(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
             retype(argument, new)
         else:
             _set_type_bound(function, argument.arg_number, new)
-        if spec.shape is not None and None not in spec.shape:
-            for binding in list(_bindings(argument)):
-                binding.erase()
     set_signature(function)
+    if all(spec.shape is None or None not in spec.shape for spec in inputs):
+        _drop_symbols(function)
 
 
 def retype(value: ir.Value, type: ir.Type) -> None:
@@ -138,6 +137,15 @@ def _bindings(argument: ir.Value) -> Iterator[ir.Operation]:
     return (user for user in users if user.name == "torch.bind_symbolic_shape")
 
 
+def _drop_symbols(function: ir.Operation) -> None:
+    """With all sizes pinned they say nothing more, and they would keep dynamic values alive."""
+    if any(next(_bindings(argument), None) for argument in _arguments(function)):
+        for op in reversed(ops.walk(function)):
+            is_unused_symbol = op.name == "torch.symbolic_int" and not list(op.result.uses)
+            if is_unused_symbol or op.name == "torch.bind_symbolic_shape":
+                op.erase()
+
+
 def _symbols(binding: ir.Operation) -> list[ir.Operation]:
     return [operand.owner.operation for operand in list(binding.operands)[1:]]
 
@@ -165,10 +173,11 @@ def _check_symbols(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
     ]
     sizes = {name: size for _, name, size in pinned if names_in(name) == {name}}
     for spec, name, size in pinned:
+        if len(free := names_in(name) - set(sizes)) == 1:
+            sizes.update(_solve(name, size, free.pop(), sizes))
         if (expected := size_of(name, sizes)) not in (None, size):
             raise GuardError(
-                f"input {spec.name!r} has {size} for the dim {name!r}, "
-                f"which the other pins make {expected}"
+                f"input {spec.name!r} cannot have {size} for the dim {name!r}; {expected} would fit"
             )
     bindings = (binding for argument in _arguments(function) for binding in _bindings(argument))
     for symbol in (symbol for binding in bindings for symbol in _symbols(binding)):
@@ -178,3 +187,12 @@ def _check_symbols(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
         # Export writes a minimum of 2 where it only assumed that a size is not 0 or 1.
         if name in sizes and not (low if low > 2 else 0) <= sizes[name] <= high:
             raise GuardError(f"dim {name!r} must be in [{low}, {high}], but is {sizes[name]}")
+
+
+def _solve(formula: str, size: int, free: str, sizes: dict[str, int]) -> dict[str, int]:
+    """The `free` name that brings `formula` nearest to `size`. Export's formulas are linear."""
+    probe = 2**32
+    low, high = (size_of(formula, {**sizes, free: at}) for at in (probe, probe + 1))
+    if low is None or high is None or low == high or "//" in formula:
+        return {}
+    return {free: max(0, probe + (size - low) // (high - low))}

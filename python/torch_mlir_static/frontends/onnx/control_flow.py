@@ -211,7 +211,7 @@ def _keep_loop(node: Node, condition: ir.Value) -> Values:
 
 
 def _settle_body(node: Node, initial: Values) -> tuple[ir.Block, list[Tensor]]:
-    """A resolved copy of the body, with shapes that hold in every trip, and those after the last."""
+    """A resolved copy of the body, with shapes that hold in every trip, and the final ones."""
     starts = [_tensor(node, value) for value in initial]
     shapes = [list(known(tensor.shape)) for tensor in starts]
     varying: set[tuple[int, int]] = set()

@@ -54,7 +54,7 @@ def resolve_onnx(
                 record += folds.of(sweep)
             emission.emit(sweep)
             # Where `aten` ops stand between ONNX's, each kind may wait for the other.
-            operators = _operators(function) if sweep.is_mixed and passes.resolve(function) else []
+            operators = _operators(function) if sweep.is_mixed and passes.resolve(module) else []
 
 
 def convert(

@@ -81,5 +81,5 @@ def check_expansion(model: onnx.ModelProto, owner: str) -> None:
 
     if measure(model.graph.node, 0)[0] - len(model.graph.node) > MAX_INLINED_NODES:
         raise InputError(
-            f"{owner}: its local functions expand to more than the limit of {MAX_INLINED_NODES} nodes"
+            f"{owner}: its local functions expand to more than {MAX_INLINED_NODES} nodes"
         )

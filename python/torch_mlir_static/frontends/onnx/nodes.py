@@ -203,7 +203,9 @@ class Node:
         for op in body:
             op.move_before(self.op)
             self.sweep.visit(op, opset)
-        return list(terminator.operands)
+        results = list(terminator.operands)
+        terminator.erase()
+        return results
 
     def refuse(self, reason: str) -> Values:
         """Stand-ins for the results of a valid operator that cannot be converted."""

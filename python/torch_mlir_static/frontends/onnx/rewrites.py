@@ -1,4 +1,4 @@
-"""Operators that are said with simpler ones. A rewrite that does not apply raises `UnknownError`."""
+"""Operators said with simpler ones. A rewrite that does not apply raises `UnknownError`."""
 
 from __future__ import annotations
 
@@ -36,8 +36,7 @@ _DEFINED_BY_BODY = (
 
 
 def _constant(node: Node) -> Values:
-    name = "torch.onnx.value"
-    attribute = node.op.attributes[name] if name in node.op.attributes else None
+    attribute = node.op.attributes.get("torch.onnx.value")
     if attribute is None or not isinstance(attribute.type, ir.RankedTensorType):
         return [node.value(known(importer.constant_array(node.attributes)))]
     element = str(attribute.type.element_type)
@@ -140,6 +139,7 @@ def _by_body(node: Node) -> Values:
         function = schema.function_body
     if not function.node:
         raise UnknownError
+    del function.output[len(node.results) :]
     defaults = [
         item.default_value for item in schema.attributes.values() if item.default_value.name
     ]

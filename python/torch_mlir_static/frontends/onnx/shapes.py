@@ -48,11 +48,11 @@ def _reshape(node: Node) -> Sequence[Size]:
     free = [axis for axis, size in enumerate(target) if not at_least(size, 0)]
     rest = product(size for axis, size in enumerate(shape) if axis not in free)
     quotient = exact_quotient(count, rest)
+    fits = quotient is not None if free else count == rest
+    if not fits and isinstance(count, int) and isinstance(rest, int):
+        node.reject(f"{count} elements do not fit the new shape {target}")
     if len(free) == 1 and quotient is not None:
         shape[free[0]] = quotient
-    elif isinstance(count, int) and isinstance(rest, int):
-        if (quotient is None) if free else (count != rest):
-            node.reject(f"{count} elements do not fit the new shape {target}")
     return shape
 
 

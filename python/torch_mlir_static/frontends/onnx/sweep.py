@@ -103,7 +103,7 @@ class Sweep:
         return self.facts[value]
 
     def visit(self, op: ir.Operation, opset: int) -> Values:
-        """Resolve `op`, which was written for `opset`. Gives the values that now hold its results."""
+        """Resolve `op`, which was written for `opset`. Gives what now holds its results."""
         kind = nodes.kind_of(op)
         if kind is None or nodes.REFUSAL in op.attributes:
             self._visit_other(op, opset)
