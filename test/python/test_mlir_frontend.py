@@ -131,7 +131,8 @@ def test_pinned_ir_verifies_where_users_need_the_old_type():
 def test_onnx_operators_between_aten_ops():
     module = parse(f"""
         func.func @main(%x: {T}) -> {T} attributes {{torch.onnx_meta.opset_version = 9 : si64}} {{
-          %0 = torch.operator "onnx.Concat"(%x, %x) {{torch.onnx.axis = 0 : si64}} : ({T}, {T}) -> {T}
+          %0 = torch.operator "onnx.Concat"(%x, %x) {{torch.onnx.axis = 0 : si64}}
+            : ({T}, {T}) -> {T}
           %1 = torch.aten.tanh %0 : {T} -> {T}
           %2 = torch.operator "onnx.Shape"(%1) : ({T}) -> !torch.vtensor<[2],si64>
           %3 = torch.operator "onnx.ConstantOfShape"(%2) : (!torch.vtensor<[2],si64>) -> {T}

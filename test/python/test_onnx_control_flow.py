@@ -62,7 +62,8 @@ def test_while_loop_on_a_known_counter_unrolls():
 def test_loop_on_data_stays_a_loop_with_static_shapes(trips):
     source = model("""(float[n] x, int64 m) => (float[] y) <bool go = {1}, float top = {40}> {
         y = Loop(m, go, x) <body = b (int64 i, bool c, float[] h) => (bool d, float[] g) {
-            f = Cast<to=1>(i)  g = Add(h, f)  t = ReduceSum<keepdims=0>(g)  d = Less(t, top) }> }""")
+            f = Cast<to=1>(i)  g = Add(h, f)  t = ReduceSum<keepdims=0>(g)  d = Less(t, top)
+        }> }""")
     check(source, floats(3), np.array(trips))
 
 

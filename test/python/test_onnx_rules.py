@@ -151,7 +151,7 @@ def test_folds_say_why():
 def test_example_inputs_are_checked():
     source = model("(float[n] x, float[n] z) => (float[n] y) { y = Add(x, z) }")
     assert result_shapes(tms.compile(source, floats(3), {"z": floats(3)})) == [(3,)]
-    with pytest.raises(tms.InputError, match="no example.*'z'"):
+    with pytest.raises(tms.InputError, match=r"no example.*'z'"):
         tms.compile(source, floats(3))
-    with pytest.raises(tms.InputError, match="float32.*float64"):
+    with pytest.raises(tms.InputError, match=r"float32.*float64"):
         tms.compile(source, (np.zeros(3), np.zeros(3)))

@@ -124,6 +124,7 @@ def _name_locations(module: ir.Module, name: str) -> None:
 
 def _first_problem(error: Exception) -> str:
     for diagnostic in getattr(error, "error_diagnostics", ()):
-        line = Origin.of(diagnostic.location).line
+        place = diagnostic.location  # Only `from_attr` gives it its own class.
+        line = Origin.of(ir.Location.from_attr(place.attr, place.context)).line
         return f"line {line}: " * bool(line) + str(diagnostic.message)[:300]
     return "it holds bytes that are not text"

@@ -41,10 +41,9 @@ def load(model: Path | onnx.ModelProto, request: Request) -> Source:
 
 def convert_ir(source: Source, request: Request, started: float) -> None:
     """Replace the ONNX operators in IR that was read from a file or given as a module."""
-    for op in ops.walk(source.module):
-        if nodes.kind_of(op):
-            origin = replace(Origin.of(op.location), op=ops.name_of(op))
-            op.location = origin.to_location(op.context)
+    for op in nodes.operators(source.module):
+        origin = replace(Origin.of(op.location), op=ops.name_of(op))
+        op.location = origin.to_location(op.context)
     convert(source, request, started, {})
 
 

@@ -226,7 +226,7 @@ def _range(node: Node) -> ir.Value:
     if node.output.is_integer:
         bounds = [_element(node, index, 0) for index in range(3)]
     else:
-        bounds = [float(node.scalar(index)) for index in range(3)]
+        bounds = [float(node.constant(index).item()) for index in range(3)]
     return _op(node, "arange.start_step", *bounds, *_options(node))
 
 
@@ -259,8 +259,10 @@ CONVERSIONS: dict[str, Callable[[Node], ir.Value]] = {
     "ConstantOfShape": _constant_of_shape,
     "Div": _div,
     "Expand": _expand,
+    "Expm1": lambda node: _op(node, "expm1", *node.operands),
     "Flatten": _view,
     "Gather": _gather,
+    "Log1p": lambda node: _op(node, "log1p", *node.operands),
     "Pad": _pad,
     "Range": _range,
     "ReduceMax": _reduce("amax", takes_dtype=False),

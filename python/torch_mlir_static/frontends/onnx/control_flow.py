@@ -34,6 +34,13 @@ def stack(node: Node, values: Values, axis: int) -> ir.Value:
     return node.emit("Concat", *(node.emit("Unsqueeze", v, [axis]) for v in values), axis=axis)
 
 
+def refuse_subgraphs(node: Node) -> Values:
+    """For what no rewrite took. Raises `UnknownError` for an operator without subgraphs."""
+    if not len(node.op.regions):
+        raise UnknownError
+    return node.refuse("what its subgraphs do is not known")
+
+
 def _body(node: Node, index: int = 0) -> ir.Block:
     if index >= len(node.op.regions):
         node.reject("it lacks a subgraph")
@@ -246,6 +253,8 @@ def _changed_axes(before: Sequence[Size], after: Tensor) -> list[int]:
 
 
 def _scan(node: Node) -> Values:
+    if node.opset < 9:
+        return node.refuse("its form of opset 8 cannot be read")
     try:
         return _unroll_scan(node)
     except UnknownError:

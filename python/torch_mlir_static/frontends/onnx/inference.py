@@ -8,7 +8,7 @@ from contextlib import suppress
 import onnx
 from onnx import numpy_helper
 
-from torch_mlir_static.frontends.onnx import literals, protos, shapes
+from torch_mlir_static.frontends.onnx import contrib, literals, protos, shapes
 from torch_mlir_static.frontends.onnx.facts import MAX_PARTLY_KNOWN, Fact, Tensor, fact_of_type
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, without_sizes
 from torch_mlir_static.frontends.onnx.sizes import Size, Symbolic, at_least, differ, unknown_size
@@ -21,13 +21,22 @@ def infer(node: Node) -> list[Fact]:
     """A fact for each result. Raises `InputError` if the operator cannot take its operands."""
     schema = protos.schema_of(node.kind, node.opset)
     if schema is None:
-        return [fact_of_type(result.type) for result in node.results]
+        return _without_schema(node)
     if not all(fact is None or (isinstance(fact, Tensor) and fact.dtype) for fact in node.inputs):
         return [fact_of_type(without_sizes(result.type)) for result in node.results]
     if rule := shapes.RULES.get(node.kind):
         with suppress(UnknownError):
             return [Tensor(_dtype(node), tuple(rule(node)))]
     return _ask_onnx(node, schema)
+
+
+def _without_schema(node: Node) -> list[Fact]:
+    facts = [fact_of_type(result.type) for result in node.results]
+    with suppress(UnknownError):
+        facts[:1] = [contrib.first_result(node)]
+    if node.kind == "SkipSimplifiedLayerNormalization":  # Its fourth result is the plain sum.
+        facts[3:] = facts[:1] * len(facts[3:])
+    return facts
 
 
 def _dtype(node: Node) -> str | None:

@@ -13,6 +13,7 @@ from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.onnx import literals
 from torch_mlir_static.frontends.onnx.facts import Array, Fact, Items, Sizes, Tensor
 from torch_mlir_static.frontends.onnx.sizes import Size
+from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType, format_shape
@@ -38,6 +39,11 @@ def kind_of(op: ir.Operation) -> str | None:
 
 def operations(block: ir.Block) -> list[ir.Operation]:
     return [op.operation for op in block.operations]
+
+
+def operators(root: ir.Module | ir.Operation) -> list[ir.Operation]:
+    """The ONNX operators under `root`."""
+    return [op for op in ops.walk(root) if kind_of(op)]
 
 
 def attributes_of(op: ir.Operation) -> dict[str, Any]:

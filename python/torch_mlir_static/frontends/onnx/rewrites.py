@@ -19,18 +19,10 @@ from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType
 
 _DEFINED_BY_BODY = (
-    "AffineGrid",
-    "Attention",
-    "CenterCropPad",
-    "GroupNormalization",
-    "MeanVarianceNormalization",
-    "RMSNormalization",
-    "ReduceL1",
-    "ReduceL2",
-    "ReduceLogSum",
-    "ReduceSumSquare",
-    "RotaryEmbedding",
-    "Swish",
+    *("AffineGrid", "Attention", "CausalConvWithState", "CenterCropPad", "GeGLU"),
+    *("GroupNormalization", "GroupedMatMul", "LinearAttention", "LogCumSumExp"),
+    *("MeanVarianceNormalization", "RMSNormalization", "RotaryEmbedding", "SwiGLU", "Swish"),
+    *("ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceSumSquare"),
 )
 """Stock lacks these or gets some of their forms wrong, and ONNX defines them by other operators."""
 
@@ -112,6 +104,13 @@ def _split(node: Node) -> Values:
     return split(node, [*[length] * (count - 1), size - length * (count - 1)])
 
 
+def _compress(node: Node) -> Values:
+    x, chosen = node.operands[0], np.flatnonzero(node.constant(1))
+    if "axis" not in node.attributes:
+        x = node.emit("Reshape", x, [-1])
+    return [node.emit("Gather", x, chosen, axis=node.attributes.get("axis", 0))]
+
+
 def _has_element(node: Node) -> Values:
     if node.has(0) and isinstance(node.inputs[0], Opaque):
         raise UnknownError
@@ -172,6 +171,7 @@ def inline_function(
 REWRITES: dict[str, Callable[[Node], Values]] = {
     "Cast": _cast,
     "CastLike": _cast_like,
+    "Compress": _compress,
     "Constant": _constant,
     "Dropout": _dropout,
     "Identity": _identity,

@@ -227,12 +227,19 @@ def _gather(node: Node) -> Sequence[Size]:
     return (*shape[:axis], *node.shape(1), *shape[axis + 1 :])
 
 
+def _max_unpool(node: Node) -> Sequence[Size]:
+    if not node.has(2):
+        raise UnknownError
+    return [_as_size(node, size) for size in node.sizes(2)]
+
+
 RULES: dict[str, Callable[[Node], Sequence[Size]]] = {
     "Concat": _concat,
     "ConstantOfShape": lambda node: [_as_size(node, size) for size in node.sizes(0)],
     "Expand": _expand,
     "Flatten": _flatten,
     "Gather": _gather,
+    "MaxUnpool": _max_unpool,
     "Pad": _pad,
     "Range": _range,
     "Reshape": _reshape,

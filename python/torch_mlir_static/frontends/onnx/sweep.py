@@ -109,7 +109,7 @@ class Sweep:
             self._visit_other(op, opset)
             return list(op.results)
         node = Node(self, op, kind, opset)
-        for rewrite in (opsets.upgrade, _REWRITES.get(kind)):
+        for rewrite in (opsets.upgrade, _REWRITES.get(kind), control_flow.refuse_subgraphs):
             try:
                 replacements = nodes.known(rewrite)(node)
             except UnknownError:
