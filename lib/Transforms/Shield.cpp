@@ -1,0 +1,156 @@
+// Hides ops from stock's folds and patterns where those are wrong: see docs/stock-faults.md.
+// A hidden op is a `torch.operator` that keeps the name, operands, attributes and location.
+#include "torch-mlir-static/IR/Builder.h"
+#include "torch-mlir-static/IR/Effects.h"
+#include "torch-mlir-static/Shapes/Bridge.h"
+#include "torch-mlir-static/Transforms/Passes.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace tms {
+namespace {
+
+using Names = std::unordered_set<std::string_view>;
+
+constexpr std::string_view hiddenPrefix = "hidden.";
+
+/// Scalar ops with a faulty fold or pattern. No stock pass has to see them but a back end.
+const Names faultyScalarOps = {
+    "aten.Float.Tensor", "aten.FloatImplicit", "aten.Int.Scalar",     "aten.Int.Tensor",
+    "aten.Int.float",    "aten.IntImplicit",   "aten.ScalarImplicit", "aten.__range_length",
+    "aten.ceil.Scalar",  "aten.ceil.float",    "aten.div.float",      "aten.eq.float",
+    "aten.floordiv.int", "aten.ge.float",      "aten.item",           "aten.remainder.int"};
+
+/// Tensor ops with a faulty fold or pattern. We have folded those that are constant, but stock
+/// may make more constants as it goes. Identities.cpp does for them what stock does right.
+const Names faultyTensorOps = {"aten.add.Scalar",
+                               "aten.add.Tensor",
+                               "aten.any.dims",
+                               "aten.div.Scalar_mode",
+                               "aten.div.Tensor_mode",
+                               "aten.eq.Scalar",
+                               "aten.eq.Tensor",
+                               "aten.full",
+                               "aten.ge.Scalar",
+                               "aten.gt.Scalar",
+                               "aten.index_select",
+                               "aten.le.Scalar",
+                               "aten.lt.Scalar",
+                               "aten.mul.Scalar",
+                               "aten.mul.Tensor",
+                               "aten.ne.Scalar",
+                               "aten.ones",
+                               "aten.remainder.Scalar",
+                               "aten.rsub.Scalar",
+                               "aten.select.int",
+                               "aten.slice.Tensor",
+                               "aten.sub.Scalar",
+                               "aten.sub.Tensor",
+                               "aten.tensor",
+                               "aten.tensor.float",
+                               "aten.tensor.int",
+                               "aten.where.ScalarOther",
+                               "aten.where.ScalarSelf",
+                               "aten.where.self",
+                               "aten.zeros",
+                               "prim.NumToTensor.Scalar"};
+
+/// Ops whose patterns read a list or a tensor as it was made, though it may have changed since.
+const Names blindToMutation = {"aten.__getitem__.t",      "aten.eq.int_list", "aten.len.t",
+                               "aten.masked_fill.Tensor", "aten.sort.int",    "prim.min.self_int"};
+
+bool hasFloatElements(Value value) {
+  Datum type = describe(value.type());
+  return type.ifTensor() && type.tensor().knownDType && isFloat(type.tensor().dtype());
+}
+
+bool isPositiveConstant(Value value) {
+  Op constant = value.producer("constant.int");
+  return constant && readConstant(constant, 0).constant() > 0;
+}
+
+/// For ops whose patterns are worth keeping, the forms on which they go wrong.
+bool hasFaultyForm(Op op, std::string_view name) {
+  // Stock makes the exponent an int, which changes the dtype that an integer base gives.
+  if (name == "aten.pow.Tensor_Scalar" || name == "aten.pow.Tensor_Tensor")
+    return !hasFloatElements(op.operand(0));
+  // Stock crashes on a `dense_resource` value.
+  if (name == "aten.masked_fill.Tensor") {
+    Op literal = op.operand(2).producer("vtensor.literal");
+    return literal && Literal::of(literal) && !Literal::of(literal)->isSplat();
+  }
+  // Stock crashes on an empty list, and does not stop with a step below 1.
+  if (name == "aten.slice.t") {
+    Op list = op.operand(0).producer("prim.ListConstruct");
+    return list && (list.numOperands() == 0 || !isPositiveConstant(op.operand(3)));
+  }
+  // Stock drops every operand if all are empty.
+  if (name == "aten.cat") {
+    Datum type = describe(op.result().type());
+    return type.ifTensor() && type.tensor().countUpTo(0);
+  }
+  return false;
+}
+
+bool mustHide(Op op, StockRewrites rewrites, Mutations &mutations) {
+  if (!op.fullName().starts_with("torch.") || op.fullName() == "torch.operator")
+    return false;
+  std::string_view name = op.name();
+  if (rewrites == StockRewrites::Lowering) {
+    // Tensor ops stay in sight, but see no constant. Ops on mutable tensors have to be converted.
+    auto isMutable = [](Value value) { return value.type().is(TypeKind::MutableTensor); };
+    return (name == "vtensor.literal" || name == "prim.NumToTensor.Scalar" ||
+            faultyScalarOps.contains(name)) &&
+           std::ranges::none_of(op.operands(), isMutable) &&
+           std::ranges::none_of(op.results(), isMutable);
+  }
+  if (blindToMutation.contains(name) && std::ranges::any_of(op.operands(), [&](Value operand) {
+        return mutations.of(operand) != Mutation::Nothing;
+      }))
+    return true;
+  return faultyScalarOps.contains(name) || faultyTensorOps.contains(name) ||
+         hasFaultyForm(op, name);
+}
+
+/// Replaces `op` by an op that differs in its name and attributes alone.
+void rename(Op op, std::string_view fullName, const std::vector<MlirNamedAttribute> &attributes) {
+  std::vector<Type> types;
+  for (Value result : op.results())
+    types.push_back(result.type());
+  Op renamed = Builder(op).create(fullName, types, op.operands(), attributes);
+  for (size_t index = 0; index < types.size(); ++index)
+    op.result(index).replaceUsesWith(renamed.result(index));
+  op.erase();
+}
+
+std::vector<Op> collect(Op root, const std::function<bool(Op)> &isWanted) {
+  std::vector<Op> found;
+  root.walk([&](Op op) {
+    if (isWanted(op))
+      found.push_back(op);
+  });
+  return found;
+}
+
+} // namespace
+
+void hideFromStock(Op root, StockRewrites rewrites) {
+  Mutations mutations;
+  for (Op op : collect(root, [&](Op op) { return mustHide(op, rewrites, mutations); })) {
+    std::vector<MlirNamedAttribute> attributes = op.attributes();
+    attributes.push_back(
+        Builder(op).stringAttribute("name", std::string(hiddenPrefix).append(op.fullName())));
+    rename(op, "torch.operator", attributes);
+  }
+}
+
+void reveal(Op root) {
+  for (Op op : collect(root, [](Op op) { return op.name().starts_with(hiddenPrefix); })) {
+    std::vector<MlirNamedAttribute> attributes = op.attributes();
+    std::erase_if(attributes, [](auto &entry) { return nameOf(entry) == "name"; });
+    rename(op, op.name().substr(hiddenPrefix.size()), attributes);
+  }
+}
+
+} // namespace tms
