@@ -10,6 +10,7 @@ from torch_mlir_static.errors import (
     InputError,
     LoweringError,
 )
+from torch_mlir_static.version import check_torch_mlir
 
 if TYPE_CHECKING:
     from torch_mlir_static.compiled import Compiled
@@ -28,6 +29,8 @@ __all__ = [
     "Report",
     "compile",
 ]
+
+check_torch_mlir()
 
 # Loaded on first use, so that the opt driver and saved guards do not pay for the compiler.
 _HOMES = {"Compiled": "compiled", "compile": "compiler", "Guards": "guards", "Report": "report"}

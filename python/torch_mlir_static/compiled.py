@@ -28,9 +28,12 @@ class Compiled:
     """What the module assumes."""
     source: Source = field(repr=False)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the module atomically: as bytecode if `path` ends in `.mlirbc`, else as text."""
-        output.save_module(self.module, path)
+    def save(self, path: str | os.PathLike[str], *, locations: bool = False) -> None:
+        """Write the module atomically: as bytecode if `path` ends in `.mlirbc`, else as text.
+
+        Bytecode always keeps the source locations, and text does with `locations`.
+        """
+        output.save_module(self.module, path, locations=locations)
 
     def verify(self, *args: Any, **options: Any) -> Verification:
         """Run the module on the CPU and compare its results with the source model's."""

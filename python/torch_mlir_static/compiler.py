@@ -8,7 +8,6 @@ from torch_mlir_static import asserts, frontends, legalize, lowering, pipeline, 
 from torch_mlir_static.compiled import Compiled
 from torch_mlir_static.errors import DynamicShapeError
 from torch_mlir_static.frontends.source import Request
-from torch_mlir_static.guards import Guards
 from torch_mlir_static.pins import Pins
 from torch_mlir_static.targets import Target
 
@@ -55,19 +54,25 @@ def compile(
 
 def compile_request(model: Any, request: Request, static: bool) -> Compiled:
     started = time.perf_counter()
+    asserts.check_target(request)
     stages.enter("importing")
     source = frontends.load(model, request)
     module = source.module
+    if request.record_folds:
+        source.folds += report.find_folds(module)
+    guards = asserts.gather(source, request)
 
     stages.enter("resolving shapes")
     pipeline.simplify(module)
-    guards = source.guards if source.guards is not None else Guards.for_inputs(source.inputs)
-    guards = asserts.settle(module, request, guards)
     pipeline.decompose(module, legalize.kept_ops(request.target))
     guards = asserts.settle(module, request, guards)
 
     found = report.explain(source, started)
-    if static and found.causes:
+    # A back end would fold an op that always raises, and crash on it.
+    must_fail = request.target != Target.TORCH and any(
+        cause.kind == "always-raises" for cause in found.causes
+    )
+    if must_fail or (static and found.causes):
         raise DynamicShapeError(found)
 
     stages.enter(f"lowering to {request.target}")

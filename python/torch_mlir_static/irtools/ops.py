@@ -22,13 +22,18 @@ def new_context() -> ir.Context:
 
 def walk(root: ir.Module | ir.Operation) -> list[ir.Operation]:
     """`root` and every op in it, in program order."""
+    return find(root, None)
+
+
+def find(root: ir.Module | ir.Operation, op_class: type | None) -> list[ir.Operation]:
+    """The ops of one class, such as `func.CallOp`. The bindings filter them, which is quick."""
     found: list[ir.Operation] = []
 
     def visit(op: ir.Operation) -> ir.WalkResult:
-        found.append(op)
+        found.append(op.operation)
         return ir.WalkResult.ADVANCE
 
-    root.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
+    root.operation.walk(visit, ir.WalkOrder.PRE_ORDER, op_class=op_class)
     return found
 
 

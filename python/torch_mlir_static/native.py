@@ -1,0 +1,64 @@
+"""Loads the C++ plugin and declares its functions. ctypes releases the GIL around each call."""
+
+import ctypes
+import os
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int, c_int64, c_uint64, c_void_p
+from pathlib import Path
+
+from torch_mlir import ir
+from torch_mlir.passmanager import PassManager
+
+import torch_mlir_static
+
+_FILE = "libTorchMLIRStatic.so"
+
+
+class Census(ctypes.Structure):
+    _fields_ = (
+        ("ops", c_int64),
+        ("dynamic_values", c_int64),
+        ("mutable_values", c_int64),
+        ("fingerprint", c_uint64),
+    )
+
+
+Receiver = CFUNCTYPE(None, c_char_p)
+
+
+def _load() -> ctypes.CDLL:
+    """Importing `torch_mlir.ir` has loaded the library that the plugin links to."""
+    # An editable install keeps the sources and the built plugin in two folders.
+    installed = (Path(folder, _FILE) for folder in torch_mlir_static.__path__)
+    path = os.environ.get("TORCH_MLIR_STATIC_PLUGIN") or next(filter(Path.exists, installed), None)
+    if path is None:
+        raise ImportError(f"{_FILE} has not been built: install torch-mlir-static with pip")
+    library = ctypes.CDLL(str(path))
+    for name, result, *arguments in (
+        ("tmsAddResolvePass", None, c_void_p, c_bool, c_int64),
+        ("tmsDescribe", None, c_void_p, c_bool, c_bool, Receiver),
+        ("tmsHide", None, c_void_p, c_bool),
+        ("tmsResolve", c_bool, c_void_p, c_int64),
+        ("tmsReveal", None, c_void_p),
+        ("tmsRunGuarded", c_int, c_void_p, c_void_p),
+        ("tmsTakeCensus", None, c_void_p, POINTER(Census)),
+    ):
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+    return library
+
+
+plugin = _load()
+
+_capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def op_handle(root: ir.Module | ir.Operation) -> int:
+    """The `MlirOperation` behind a Python object, which must outlive its use."""
+    return int(_capsule_pointer(root.operation._CAPIPtr, b"torch_mlir.ir.Operation._CAPIPtr"))
+
+
+def manager_handle(manager: PassManager) -> int:
+    name = b"torch_mlir.passmanager.PassManager._CAPIPtr"
+    return int(_capsule_pointer(manager._CAPIPtr, name))

@@ -1,0 +1,59 @@
+"""From a frontend's IR to torch IR that is as static as it gets and that a back end can take."""
+
+from collections.abc import Collection
+
+from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
+
+from torch_mlir_static import passes, signatures, stock
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.legalize.loops import unroll
+
+_NORMALIZE = (
+    "torch-adjust-calling-conventions,"
+    "func.func(torch-match-quantized-custom-ops,torch-recompose-complex-ops)"
+)
+
+
+def simplify(module: ir.Module) -> None:
+    """Inline calls, give tensors value semantics, and resolve. Nothing is decomposed."""
+    _inline(module)
+    passes.resolve(module)
+    passes.run_stock(module, _NORMALIZE, "normalizing")
+    if passes.count_mutable(module) or _holds_flash_attention(module):
+        # This one refuses hidden ops. It folds only the ops that it converts.
+        stock.run(module, "func.func(torch-reduce-op-variants)", "removing mutation")
+        passes.resolve(module)
+        passes.run_stock(module, "func.func(torch-maximize-value-semantics)", "removing mutation")
+    passes.canonicalize(module)
+
+
+def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
+    """Decompose and resolve until nothing changes, then refine the signatures."""
+    passes.decompose(module, keep)
+    # A loop whose tensors grow has no static type until it is unrolled.
+    if passes.count_dynamic(module) and ops.find(module, dialect.PrimLoopOp) and unroll(module):
+        passes.decompose(module, keep)
+    passes.refine_signatures(module)
+
+
+def _holds_flash_attention(module: ir.Module) -> bool:
+    """Stock turns this one `torch.operator` into a known op while it removes mutation."""
+    names = map(ops.name_of, ops.find(module, dialect.OperatorOp))
+    return "aten._scaled_dot_product_flash_attention_for_cpu" in names
+
+
+def _inline(module: ir.Module) -> None:
+    """A function that is called becomes part of its callers, and needs no pins of its own."""
+    entry = ops.entry_function(module)
+    others = [function for function in ops.functions(module) if function != entry]
+    if not others:
+        return
+    called = signatures.callees(module)
+    for function in others:
+        if function.attributes["sym_name"].value in called:
+            function.attributes["sym_visibility"] = ir.StringAttr.get("private", module.context)
+    if "sym_visibility" in entry.attributes:
+        del entry.attributes["sym_visibility"]
+    # By default the inliner canonicalizes, with stock's folds.
+    stock.run(module, 'inline{default-pipeline=""},symbol-dce', "inlining")

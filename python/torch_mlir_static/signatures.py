@@ -1,0 +1,54 @@
+"""Function signatures, which canonicalization leaves alone."""
+
+from torch_mlir import ir
+from torch_mlir.dialects import func
+
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.types import TensorType
+
+
+def callees(module: ir.Module) -> set[str]:
+    """The names of the functions that are called or referred to."""
+    calls = ops.find(module, func.CallOp)
+    references = ops.find(module, func.ConstantOp)
+    return {op.attributes["callee"].value for op in calls} | {
+        op.attributes["value"].value for op in references
+    }
+
+
+def refine_results(module: ir.Module) -> None:
+    """Return values as they are computed, without the casts to the declared result types."""
+    called = callees(module)
+    for function in ops.functions(module):
+        blocks = function.regions[0].blocks
+        if function.attributes["sym_name"].value in called or len(blocks) > 1:
+            continue
+        results = blocks[0].operations[len(blocks[0].operations) - 1].operands
+        for index, result in enumerate(list(results)):
+            results[index] = _most_precise(result)
+        inputs = function.attributes["function_type"].value.inputs
+        refined = ir.FunctionType.get(inputs, [result.type for result in results], module.context)
+        function.attributes["function_type"] = ir.TypeAttr.get(refined, module.context)
+
+
+def _most_precise(value: ir.Value) -> ir.Value:
+    while (op := ops.producer(value)) is not None and _only_forgets(op):
+        value = op.operands[0]
+    return value
+
+
+def _only_forgets(op: ir.Operation) -> bool:
+    """Whether `op` gives its operand with a type that says no more."""
+    if op.name == "torch.derefine":
+        return True
+    if op.name not in ("torch.tensor_static_info_cast", "torch.copy.to_tensor"):
+        return False
+    source, result = TensorType.of(op.operands[0]), TensorType.of(op.result)
+    if source is None or result is None or result.dtype not in (None, source.dtype):
+        return False
+    if not result.has_value_semantics and len(list(op.result.uses)) > 1:
+        return False  # The other use may write to it before it is returned.
+    return result.shape is None or (
+        source.shape is not None
+        and all(new in (None, old) for old, new in zip(source.shape, result.shape, strict=True))
+    )
