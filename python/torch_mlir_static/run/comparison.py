@@ -1,6 +1,6 @@
 """Whether one output equals the reference's, within what rounding explains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ TOLERANCES = {
 
 _NOISE = 100
 """In units of the dtype's epsilon: what is left of sums that cancel."""
+
+_PER_QUANTIZER, _MAX_QUANTIZED = 0.01, 0.2
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,26 @@ def compare(
             f"is {actual[worst]!s} instead of {expected[worst]!s}"
         )
     return OutputComparison(*facts, float(distances.max()), problem, "" if problem else note)
+
+
+def compare_quantized(actual: Array, expected: Array, quantizers: int) -> OutputComparison:
+    """`compare`, for a model that rounds values to a few levels in `quantizers` places.
+
+    A difference in the last bit can flip one rounding, and that flips many in the next layer.
+    No bound on single elements holds then, so the mean distance is bounded.
+    """
+    strict = compare(actual, expected)
+    is_approximate = expected.dtype.name in (*TOLERANCES, "int8", "uint8")
+    if strict.ok or strict.distance is None or not is_approximate:
+        return strict
+    values = _widen(expected)[np.isfinite(expected)]
+    spread = np.abs(values - values.mean()).mean() if values.size else 0.0
+    if not spread:
+        return strict
+    share = _distances(with_sign_of(actual, expected.dtype), expected).mean() / spread
+    limit = min(_PER_QUANTIZER * quantizers, _MAX_QUANTIZED)
+    note = f"mean distance {share:.1%} of the values' spread (quantization explains {limit:.0%})"
+    return replace(strict, problem="" if share <= limit else strict.problem, note=note)
 
 
 def _widen(array: Array) -> Array:

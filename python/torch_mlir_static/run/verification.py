@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from torch_mlir import ir
 
 from torch_mlir_static import stages
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import format_shape
 from torch_mlir_static.run import samples
-from torch_mlir_static.run.comparison import OutputComparison, compare
+from torch_mlir_static.run.comparison import OutputComparison, compare, compare_quantized
 from torch_mlir_static.run.program import Program, RunError
 from torch_mlir_static.run.signature import (
     Array,
@@ -27,6 +30,11 @@ from torch_mlir_static.run.signature import (
 if TYPE_CHECKING:
     from torch_mlir_static.compiled import Compiled
     from torch_mlir_static.frontends.source import Source
+
+_QUANTIZERS = {
+    f"onnx.{kind}"
+    for kind in ("QuantizeLinear", "DynamicQuantizeLinear", "QLinearMatMul", "QLinearConv")
+}
 
 
 @dataclass(frozen=True)
@@ -117,8 +125,17 @@ def verify(
     if len(actual) != len(wanted):
         problem = f"the module gives {len(actual)} outputs, and the reference {len(wanted)}"
         return Verification((), False, program.engine, origin, problem)
-    compared = tuple(compare(a, w, rtol, atol) for a, w in zip(actual, wanted, strict=True))
-    return Verification(compared, True, program.engine, origin)
+    pairs = list(zip(actual, wanted, strict=True))
+    found = [compare(*pair, rtol, atol) for pair in pairs]
+    may_loosen = rtol is None and atol is None and not all(output.ok for output in found)
+    if may_loosen and (quantizers := _count_quantizers(compiled.module)):
+        found = [compare_quantized(*pair, quantizers) for pair in pairs]
+    return Verification(tuple(found), True, program.engine, origin)
+
+
+def _count_quantizers(module: ir.Module) -> int:
+    origins = map(Origin.of, (op.location for op in ops.walk(module)))
+    return len({origin for origin in origins if origin.op in _QUANTIZERS})
 
 
 def _case(

@@ -89,8 +89,12 @@ class _Cell:
     def _recur(self, h: Tensor, start: int = 0, stop: int | None = None) -> Tensor:
         """The hidden state's share of the gates in the columns from `start` to `stop`."""
         stop = stop or self.recurrence.shape[1]
-        product = matmul(h, self.recurrence.slice(1, start, stop))
-        return product + self.bias.slice(0, start, stop) if self.bias else product
+
+        def columns(x: Tensor) -> Tensor:
+            return replace(x, builder=h.builder).slice(-1, start, stop)
+
+        product = matmul(h, columns(self.recurrence))
+        return product + columns(self.bias) if self.bias else product
 
     def _activate(self, which: int, x: Tensor) -> Tensor:
         limit = self.node.get("clip")

@@ -1,0 +1,132 @@
+"""Compiles a function of tensors of fixed shapes, and calls it on PyTorch's tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from functorch.compile import aot_function, make_boxed_func
+from torch import Tensor
+
+from torch_mlir_static import compiler, run
+from torch_mlir_static.errors import InputError
+from torch_mlir_static.run.program import check_engine
+from torch_mlir_static.run.signature import Array
+from torch_mlir_static.targets import Target
+
+
+@dataclass(frozen=True)
+class Options:
+    output_type: Target
+    engine: str
+
+    @staticmethod
+    def parse(options: Mapping[str, Any]) -> Options:
+        if unknown := sorted(set(options) - {"output_type", "engine"}):
+            raise InputError(f"unknown option {unknown[0]!r}; use output_type and engine")
+        engine = options.get("engine", "iree" if run.has_iree() else "llvm")
+        check_engine(engine)
+        return Options(Target.parse(options.get("output_type", Target.LINALG)), engine)
+
+
+def compile_static(function: Callable[..., Any], options: Options) -> Callable[..., Any]:
+    """`function`, compiled on its first call.
+
+    AOTAutograd gives us a pure graph, and itself replays writes into inputs and views of them.
+    """
+
+    def compile_graph(graph: torch.fx.GraphModule, examples: Sequence[Tensor]) -> Any:
+        return make_boxed_func(_StaticGraph(graph, examples, options))
+
+    traced = aot_function(function, compile_graph)
+
+    def call(*tensors: Tensor) -> Any:
+        if elsewhere := {str(t.device) for t in tensors if t.device.type != "cpu"}:
+            raise InputError(f"the back end runs on the CPU, but an input is on {min(elsewhere)}")
+        with torch.no_grad():
+            outputs = traced(*tensors)
+        learned = [t for t in tensors if t.requires_grad] if torch.is_grad_enabled() else []
+        return [_without_backward(output, learned) for output in outputs] if learned else outputs
+
+    return call
+
+
+class _StaticGraph:
+    """A pure graph of `aten` ops, compiled.
+
+    An input is passed with its dims in memory order, and the module puts them back. That spares
+    a copy, and `as_strided` finds the layout that it was traced with.
+    """
+
+    def __init__(
+        self, graph: torch.fx.GraphModule, examples: Sequence[Tensor], options: Options
+    ) -> None:
+        nodes = graph.graph.output_node().args[0]
+        assert isinstance(nodes, Sequence)
+        self._outputs = [n.meta["val"] if isinstance(n, torch.fx.Node) else n for n in nodes]
+        for node in graph.graph.nodes:  # A decomposition may leave strides that no view can take.
+            if node.target in (torch.ops.aten.view.default, torch.ops.aten._unsafe_view.default):
+                node.target = torch.ops.aten.reshape.default
+        graph.recompile()
+        orders = self._orders = [_memory_order(example) for example in examples]
+
+        def tensor_outputs(*inputs: Tensor) -> list[Tensor]:
+            pairs = zip(inputs, orders, strict=True)
+            outputs = graph(*(x.permute(np.argsort(order).tolist()) for x, order in pairs))
+            return [output for output in outputs if isinstance(output, Tensor)]
+
+        blanks = [
+            torch.empty([x.shape[dim] for dim in order], dtype=x.dtype, device="meta")
+            for x, order in zip(examples, orders, strict=True)
+        ]
+        target = options.output_type
+        has_asserts = target in (Target.TORCH, Target.LINALG)
+        compiled = compiler.compile(
+            tensor_outputs, blanks, output_type=target, runtime_asserts=has_asserts
+        )
+        self._program = run.Program(compiled.module, target, options.engine)
+
+    def __call__(self, *tensors: Tensor) -> list[Any]:
+        inputs = [x.permute(order) for x, order in zip(tensors, self._orders, strict=True)]
+        arrays = iter(self._program(inputs))
+        return [
+            _to_tensor(next(arrays), like) if isinstance(like, Tensor) else like
+            for like in self._outputs
+        ]
+
+
+def _memory_order(x: Tensor) -> list[int]:
+    dims = list(range(x.dim()))
+    return dims if x.is_contiguous() else sorted(dims, key=lambda dim: -x.stride(dim))
+
+
+def _to_tensor(array: Array, like: Tensor) -> Tensor:
+    """With the strides that eager gives, on which the code after this graph may rely."""
+    if array.size == 0:
+        return torch.empty_strided(like.shape, like.stride(), dtype=like.dtype)
+    bits = torch.from_numpy(array.reshape(-1).view(np.uint8))
+    tensor = bits.view(like.dtype).reshape(like.shape)
+    if like.is_contiguous() or 0 in like.stride():
+        return tensor
+    return tensor.new_empty_strided(like.shape, like.stride()).copy_(tensor)
+
+
+class _NoBackward(torch.autograd.Function):
+    """Makes training fail, where it would otherwise go on without these gradients."""
+
+    @staticmethod
+    def forward(context: Any, output: Tensor, *learned: Tensor) -> Tensor:
+        return output.detach()
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Any:
+        raise InputError("the torch_mlir_static back end is for inference: it has no backward pass")
+
+
+def _without_backward(output: Any, learned: Sequence[Tensor]) -> Any:
+    if isinstance(output, Tensor) and (output.is_floating_point() or output.is_complex()):
+        return _NoBackward.apply(output, *learned)  # type: ignore[no-untyped-call]
+    return output

@@ -1,0 +1,146 @@
+"""The `torch.compile` back end, and Dynamo's guards in our form."""
+
+import logging
+
+import pytest
+import torch
+import zoo
+from torch import nn
+from torch.testing import assert_close
+
+from torch_mlir_static import InputError
+from torch_mlir_static.dynamo import dynamo_guards
+
+
+@pytest.fixture(autouse=True)
+def fresh_dynamo():
+    torch.compiler.reset()
+    torch.manual_seed(0)
+    yield
+    torch.compiler.reset()
+
+
+@pytest.fixture
+def compilations(caplog):
+    """Gives the reason logged for each static module so far."""
+    caplog.set_level(logging.INFO, "torch_mlir_static.guards")
+    return lambda: [line for line in caplog.messages if "compiling a static module" in line]
+
+
+def compiled(model, **options):
+    return torch.compile(model, backend="torch_mlir_static", options={"engine": "llvm", **options})
+
+
+class Scaled(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.linear = nn.Linear(4, 3)
+        self.mode = "plain"
+        self.factors = {"a": 2}
+
+    def forward(self, x):
+        y = self.linear(x) if self.mode == "plain" else -self.linear(x)
+        for factor in self.factors.values():
+            y = y * factor
+        return y + 1 if x.size(0) < 10 else y
+
+
+@torch.no_grad()
+def test_bert_matches_eager_at_two_batch_sizes():
+    entry = zoo.MODELS["bert"]
+    model = entry.build()
+    fast = compiled(model)
+    for batch in (1, 3):
+        assert_close(fast(*entry.sample(batch)), model(*entry.sample(batch)), atol=1e-4, rtol=1e-4)
+
+
+@torch.no_grad()
+def test_follows_weight_updates_without_compiling_again(compilations):
+    model, x = Scaled(), torch.randn(2, 4)
+    fast = torch.compile(model, backend="torch_mlir_static")
+    assert_close(fast(x), model(x))
+    model.linear.weight.data.mul_(3)
+    model.linear.bias = nn.Parameter(torch.ones(3))
+    assert_close(fast(x), model(x))
+    assert len(compilations()) == 1
+
+
+@torch.no_grad()
+def test_each_specialization_logs_all_its_reasons(compilations):
+    model = Scaled()
+    fast = compiled(model)
+    fast(torch.randn(2, 4))
+    model.mode = "negated"
+    for batch in (3, 5, 3, 12):
+        x = torch.randn(batch, 4)
+        assert_close(fast(x), model(x))
+    first, retraced, resized, branched = compilations()
+    assert "first call" in first
+    assert "x.size(0) == 2: expected 2, found 3" in retraced
+    assert "self.mode == 'plain': expected 'plain', found 'negated'" in retraced
+    assert resized.count("x.size(0) == 3: expected 3, found 5") == 1
+    assert "x.size(0) <= 9: expected <= 9, found 12" in branched
+
+
+def test_writes_views_numbers_and_graph_breaks():
+    def function(x, scale):
+        x.add_(1)
+        y = (x * scale).t()
+        torch._dynamo.graph_break()
+        return y.t().view(-1) > 2, x[0], x.size(0) + 1, y.to(torch.bfloat16)
+
+    fast = compiled(function)
+    for scale in (2.0, 3.0):
+        ours, theirs = torch.arange(6.0).view(2, 3), torch.arange(6.0).view(2, 3)
+        outputs = fast(ours, scale)
+        assert_close(outputs, function(theirs, scale), check_stride=True)
+        assert_close(ours, theirs)
+        assert outputs[1].data_ptr() == ours.data_ptr()
+
+
+def test_runs_with_gradients_on_but_refuses_to_train():
+    model, x = Scaled(), torch.randn(2, 4)
+    output = compiled(model, output_type="tosa")(x)
+    assert_close(output, model(x))
+    with pytest.raises(InputError, match="for inference"):
+        output.sum().backward()
+
+
+def test_unknown_option():
+    with pytest.raises(Exception, match="unknown option 'speed'"):
+        compiled(Scaled(), speed=3)(torch.randn(2, 4))
+
+
+def test_dynamo_guards_read_like_ours():
+    fast = torch.compile(Scaled(), backend="eager")
+    with pytest.raises(InputError, match="call it first"):
+        dynamo_guards(fast)
+    for batch in (2, 3):
+        fast(torch.randn(batch, 4))
+    static, dynamic = ({g.expression: g for g in guards} for guards in dynamo_guards(fast))
+    assert static["x.size(0) == 2"].kind == "input"
+    assert static["self.linear.weight.size(1) == 4"].path == "self.linear.weight"
+    assert static["self.factors['a'] == 2"].kind == "attribute"
+    assert "test_dynamo.py:" in static["self.mode == 'plain'"].source
+    assert "x.size(0) == 2" not in dynamic
+    assert any("x.size(0) <= 9" in expression for expression in dynamic)
+    assert not any("_dynamo_" in expression or "L['" in expression for expression in static)
+
+
+def test_dynamo_guards_of_functions_and_of_torchs_own_modules():
+    offset = 1
+
+    def function(x):
+        y = x[:1] + offset
+        torch._dynamo.graph_break()
+        return y * 2
+
+    callables = [function, nn.Linear(3, 2), nn.LayerNorm(3)]
+    callables = [torch.compile(each, backend="eager") for each in callables]
+    for each in callables:
+        each(torch.ones(3))
+    (before, after), (linear,), (norm,) = map(dynamo_guards, callables)
+    assert "offset == 1" in str(before)
+    assert "y.size(0) == 1" in str(after)
+    assert "fn.weight.size(0) == 2" in str(linear)
+    assert "fn.eps" in str(norm)
