@@ -92,6 +92,8 @@ def write_bytecode(module: ir.Module, stream: BinaryIO) -> None:
     """
     from torch_mlir import _mlir_libs
 
+    from torch_mlir_static.native import op_handle
+
     failures: list[BaseException] = []
 
     @ctypes.CFUNCTYPE(None, _StringRef, ctypes.c_void_p)  # type: ignore[untyped-decorator]
@@ -102,12 +104,8 @@ def write_bytecode(module: ir.Module, stream: BinaryIO) -> None:
         except BaseException as error:  # It cannot pass through the C frames.
             failures.append(error)
 
-    unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-        ("PyCapsule_GetPointer", ctypes.pythonapi)
-    )
-    handle = unwrap(module.operation._CAPIPtr, b"torch_mlir.ir.Operation._CAPIPtr")
     library = ctypes.CDLL(str(Path(_mlir_libs.__file__).with_name("libTorchMLIRAggregateCAPI.so")))
-    library.mlirOperationWriteBytecode(ctypes.c_void_p(handle), write, None)
+    library.mlirOperationWriteBytecode(ctypes.c_void_p(op_handle(module)), write, None)
     if failures:
         raise failures[0]
 

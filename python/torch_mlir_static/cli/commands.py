@@ -47,7 +47,9 @@ def compile(options: Namespace, console: Console) -> int:
 
 def explain(options: Namespace, console: Console) -> int:
     _check_outputs(options.model, {"--html": options.html})
-    request = Request(pins=parse_pins(options.input_shape, options.dim), record_folds=options.folded)
+    request = Request(
+        pins=parse_pins(options.input_shape, options.dim), record_folds=options.folded
+    )
     try:
         with _working(console):
             report = _compile(options, request, static=True).report

@@ -147,7 +147,7 @@ def _of_op(flow: Flow, chains: Chains, root: Root, before: Upstream) -> Wording:
 
 def _of_data(chains: Chains, root: Root, before: Upstream) -> Wording:
     name = user_name(root.site.op)
-    data, small_input = "data that the model computes", None
+    data, small_input = "data known only at run time", None
     if before.has_one_source and owner(before.path[0]).name == "func.func":
         data = f"data: the contents of input {chains.input_name(before.path[0])!r}"
         if all(map(roles.is_small, before.path)):
@@ -156,7 +156,7 @@ def _of_data(chains: Chains, root: Root, before: Upstream) -> Wording:
         data = f"data: what {user_name(owner(before.path[0]))} gives at run time"
 
     if root.why is Why.SELECTS or roles.selects(name):
-        reason = f"the size of the result of {name} depends on {data}"
+        reason = f"the size that {name} gives depends on {data}"
         return Wording(Kind.DATA_DEPENDENT, reason, hints.avoid_selection(name))
     if roles.is_condition(root.site.op):
         reason = f"a size differs between branches, and the condition ({name}) depends on {data}"

@@ -14,7 +14,6 @@ _REWRITES = {
     "aten.argwhere": _MASK,
     "aten.index": _MASK,
     "aten.masked_select": _MASK,
-    "aten.one_hot": "pass `num_classes`",
     "aten.repeat_interleave": "keep the repeats in a buffer",
     "onnx.NonZero": "export the model with `torch.where(mask, x, 0)` in place of `x[mask]`",
     "onnx.Compress": "mask with `Where` instead of selecting",

@@ -44,7 +44,7 @@ def render(report: Report, title: str) -> str:
         _tag("title", f"Shapes of {title}"),
         _tag("style", _Markup(files(__package__).joinpath("page.css").read_text("utf-8"))),
     )
-    before = f"{count(report.dynamic_before, 'value')} had a dynamic shape before compiling."
+    before = f"Dynamic in the model as given: {count(report.dynamic_before, 'value')}."
     body = _tag(
         "body",
         _tag("h1", title),
@@ -68,7 +68,8 @@ def _cause(cause: Cause, total: int) -> _Markup:
         label = _tag("summary", f"and {count(len(cause.also_at), 'other place')}")
         parts.append(_tag("details", label, others))
     if cause.affected:
-        bar = _tag("meter", value=cause.affected, max=max(total, cause.affected))
+        share = cause.affected / max(total, cause.affected)
+        bar = _tag("span", _tag("span", style=f"width: {share:.0%}"), class_="bar")
         parts.append(_tag("p", bar, f" affects {cause.affected:,} of {count(total, 'value')}"))
     if cause.chain:
         parts.append(_tag("figure", _picture(cause.chain)))
