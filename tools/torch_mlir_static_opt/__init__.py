@@ -33,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from torch_mlir_static_opt.session import run
 
         return run(command)
-    except UsageError as error:
+    except (UsageError, ImportError) as error:
         print(f"torch-mlir-static-opt: {error}", file=sys.stderr)
         return 1
     except BrokenPipeError:  # The reader has seen enough, as `head` does.

@@ -35,11 +35,11 @@ def new_context(command: Command, bytecode: bytes, with_all_dialects: bool) -> i
 
 def parse(command: Command, bytecode: bytes, context: ir.Context) -> ir.Module | ir.Operation:
     """The top-level op: a module, unless `--no-implicit-module` lets it be another."""
-    if command.is_on("no-implicit-module"):
-        op = ir.Operation.parse(bytecode, context=context).operation
-        if op.name != "builtin.module":
-            return op
-    return ir.Module.parse(bytecode, context)
+    module = ir.Module.parse(bytecode, context)
+    made_by_this_parse = module.operation.location == ir.Location.file("-", 0, 0, context=context)
+    if made_by_this_parse and command.is_on("no-implicit-module"):
+        return module.body.operations[0].detach_from_parent().operation
+    return module
 
 
 def listen(context: ir.Context, listener: Callable[[list[Diagnostic]], None]) -> None:

@@ -28,7 +28,7 @@ def run(command: Command) -> int:
         return _run(command)
     except reading.StockRefusalError as refusal:
         sys.stderr.write(str(refusal))
-    except (Error, ImportError) as error:
+    except Error as error:
         print(f"torch-mlir-static-opt: {error}", file=sys.stderr)
     return 1
 
