@@ -1,0 +1,53 @@
+"""Elementwise functions that a back end lacks or bends, from their definitions."""
+
+import math
+
+from torch_mlir_static.legalize.rules import LINALG, STABLEHLO, TOSA, Node, Rule
+from torch_mlir_static.legalize.tensor import Tensor, where
+
+
+def is_finite(node: Node, x: Tensor) -> Tensor:
+    """isfinite(x) -> abs(x) < inf"""
+    return abs(x) < math.inf if x.is_float else x.eq(x)
+
+
+def is_close(node: Node, x: Tensor, y: Tensor, rtol: float, atol: float, nans: bool) -> Tensor:
+    """isclose(x, y) -> x == y or abs(x - y) is finite and at most atol + rtol * abs(y)"""
+    x, y = (x, y) if x.is_float else (x.to("f32"), y.to("f32"))
+    gap = abs(x - y)
+    close = x.eq(y) | ((gap < math.inf) & (gap <= abs(y) * rtol + atol))
+    return close | (~x.eq(x) & ~y.eq(y)) if nans else close
+
+
+def sign_bit(node: Node, x: Tensor) -> Tensor:
+    """signbit(x) -> x < 0 or 1 / x < 0, which finds -0.0 too"""
+    return (x < 0) | (x.unary("reciprocal") < 0) if x.is_float else x < 0
+
+
+def copy_sign(node: Node, x: Tensor, sign: Tensor) -> Tensor:
+    """copysign(x, sign) -> where(signbit(sign), -abs(x), abs(x))"""
+    size = abs(x.to(node.result.dtype))
+    return where(sign_bit(node, sign), -size, size)
+
+
+def relu(node: Node, x: Tensor) -> Tensor:
+    """relu(x) -> clamp(x, 0, inf), as stock's TOSA takes no integers, and caps infinity"""
+    return x.emit("clamp", x, 0.0, math.inf) if x.is_float else x.binary("maximum", 0)
+
+
+def gelu(node: Node, x: Tensor, approximation: str) -> Tensor | None:
+    """gelu(x, "tanh") -> its formula, of which stock's linalg has a constant wrong"""
+    if approximation != "tanh" or x.dtype not in ("f32", "f64"):
+        return None
+    inner = (x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)
+    return x * 0.5 * (inner.unary("tanh") + 1)
+
+
+RULES = (
+    Rule("isfinite", is_finite, LINALG | TOSA, dynamic=True),
+    Rule("isclose", is_close, STABLEHLO, dynamic=True),
+    Rule("signbit", sign_bit, LINALG | TOSA, keep=True, dynamic=True),
+    Rule("copysign.Tensor", copy_sign, LINALG | TOSA, keep=True, dynamic=True),
+    Rule("relu", relu, TOSA, dynamic=True),
+    Rule("gelu", gelu, LINALG, dynamic=True),
+)

@@ -1,0 +1,158 @@
+"""Reading by index: every form becomes one gather of rows."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from torch_mlir_static.legalize.rules import ALL, BACK_ENDS, STABLEHLO, TOSA, Node, Rule
+from torch_mlir_static.legalize.selection import along, as_slices, take
+from torch_mlir_static.legalize.tensor import BOOL, INDEX, Tensor, broadcast, where
+from torch_mlir_static.targets import Target
+
+Index = Tensor | NDArray[Any]
+"""Positions, as an array where they are constant."""
+
+
+def known(index: Tensor) -> Index:
+    array = index.literal()
+    return index if array is None else array
+
+
+def flat_index(indices: Sequence[Index], sizes: Sequence[int]) -> Index:
+    """The flat positions in a tensor of `sizes`, given one index for each dim, of either sign."""
+    constant: NDArray[Any] = np.zeros((), np.int64)
+    terms = []
+    for dim, (index, size) in enumerate(zip(indices, sizes, strict=True)):
+        stride = math.prod(sizes[dim + 1 :])
+        if isinstance(index, Tensor):
+            index = index.to(INDEX)
+            index = where(index < 0, index + size, index)
+            terms.append(index if stride == 1 else index * stride)
+        else:
+            constant = constant + np.where(index < 0, index + size, index) * stride
+    if terms and len(terms) < len(indices):
+        terms.append(terms[0].constant(constant))
+    return sum(terms[1:], terms[0]) if terms else constant
+
+
+def coordinates(index: Tensor, dim: int, rank: int) -> list[Index]:
+    """The full coordinates that `gather` and `scatter` mean by `index` along `dim`."""
+    return [
+        known(index) if axis == dim % rank else along(np.arange(size), axis, rank)
+        for axis, size in enumerate(index.shape)
+    ]
+
+
+class Subscript:
+    """`x[i, :, j]`, seen as `table[rows]` where the indexed dims of `x` are moved to the front."""
+
+    def __init__(self, x: Tensor, indices: dict[int, Index]) -> None:
+        dims = list(indices)
+        self.order = dims + [dim for dim in range(x.rank) if dim not in indices]
+        self.moved = x.permute(self.order)
+        sizes, rest = self.moved.shape[: len(dims)], self.moved.shape[len(dims) :]
+        self.table = self.moved.reshape(math.prod(sizes), math.prod(rest))
+        self.rows = flat_index(list(indices.values()), sizes)
+        self.shape = (*self.rows.shape, *rest)
+        """Of the selection, with the dims of the indices first."""
+        # PyTorch leaves them in place where the indexed dims are neighbours.
+        start = dims[0] if dims[-1] - dims[0] == len(dims) - 1 else 0
+        count, axes = len(self.rows.shape), list(range(len(self.shape)))
+        self.layout = axes[count : count + start] + axes[:count] + axes[count + start :]
+        """The order in which PyTorch has the dims of the selection."""
+
+
+def has_mask(indices: Sequence[Tensor | None]) -> bool:
+    return any(index is not None and index.dtype in (BOOL, "ui8") for index in indices)
+
+
+def by_dim(indices: Sequence[Tensor | None]) -> dict[int, Index] | None:
+    """Each index by the dim that it applies to. None if one is a mask that is not constant."""
+    found: dict[int, Index] = {}
+    dim = 0
+    for index in indices:
+        if index is None:
+            dim += 1
+            continue
+        parts: Sequence[Index] = [known(index)]
+        if has_mask([index]):
+            if isinstance(parts[0], Tensor) or not index.rank:
+                return None
+            parts = np.nonzero(parts[0])
+        found.update(enumerate(parts, start=dim))
+        dim += len(parts)
+    return found or None
+
+
+def index(node: Node, x: Tensor, indices: list[Tensor | None]) -> Tensor | None:
+    """x[i, :, j] -> index_select(view(permute(x)), i * size + j)"""
+    found = by_dim(indices)
+    if found is None or (node.target in (Target.TORCH, Target.LINALG) and not has_mask(indices)):
+        return None
+    dims = list(found)
+    if dims[-1] - dims[0] == len(dims) - 1:
+        start, stop = dims[0], dims[-1] + 1
+        rows = flat_index(list(found.values()), x.shape[start:stop])
+        merged = x.reshape(*x.shape[:start], math.prod(x.shape[start:stop]), *x.shape[stop:])
+        return take(merged, start, rows)
+    subscript = Subscript(x, found)
+    return take(subscript.table, 0, subscript.rows).reshape(*subscript.shape)
+
+
+def masked_select(node: Node, x: Tensor, mask: Tensor) -> Tensor | None:
+    """masked_select(x, constant) -> index_select(flatten(x), nonzero(constant))"""
+    array = mask.literal()
+    if array is None:
+        return None
+    shape = broadcast(x.shape, mask.shape)
+    return take(x.expand(shape).flatten(), 0, np.flatnonzero(np.broadcast_to(array, shape)))
+
+
+def gather(node: Node, x: Tensor, dim: int, index: Tensor, _sparse: bool) -> Tensor:
+    """gather(x, dim, i) -> index_select(flatten(x), flat positions)"""
+    x, index = x.reshape(*x.shape or (1,)), index.reshape(*index.shape or (1,))
+    rows = flat_index(coordinates(index, dim, x.rank), x.shape)
+    return take(x.flatten(), 0, rows).reshape(*node.result.shape)
+
+
+def select_rows(node: Node, x: Tensor, dim: int, index: Tensor) -> Tensor:
+    """index_select(x, dim, i) -> embedding(x as rows, i)
+
+    Stock's TOSA builds the coordinates of every element, which takes many times the result.
+    """
+    x, array = x.reshape(*x.shape or (1,)), index.literal()
+    if array is not None and (sliced := as_slices(x, dim, array.ravel() % x.shape[dim])):
+        return sliced.reshape(*node.result.shape)
+    moved = x.movedim(dim, 0)
+    table = moved.reshape(x.shape[dim], math.prod(moved.shape[1:]))
+    shape = (index.numel, table.shape[1])
+    rows = x.emit("embedding", table, index.flatten(), -1, False, False, shape=shape)
+    return rows.reshape(index.numel, *moved.shape[1:]).movedim(0, dim).reshape(*node.result.shape)
+
+
+def select_one(node: Node, x: Tensor, dim: int, index: Tensor) -> Tensor | None:
+    """index_select(x, dim, i: 0-d) -> index_select(x, dim, view(i, [1]))"""
+    return None if index.rank else node.again(x, dim, index.flatten())
+
+
+def repeat_each(node: Node, repeats: Tensor, _size: int | None) -> Tensor:
+    """repeat_interleave([2, 1]) -> [0, 0, 1]: the count of ends that each position has passed"""
+    array = repeats.literal()
+    if array is not None:
+        return node.result.constant(np.repeat(np.arange(array.size), array.ravel()))
+    ends = repeats.emit("cumsum", repeats, 0, None, dtype="si64").to(INDEX)
+    passed = ends.iota(node.result.numel).unsqueeze(1) >= ends
+    return passed.to(INDEX).sum(1).to(node.result.dtype)
+
+
+RULES = (
+    Rule("index.Tensor index.Tensor_hacked_twin _unsafe_index.Tensor", index, ALL, keep=True),
+    Rule("masked_select", masked_select, BACK_ENDS),
+    Rule("gather", gather, TOSA),
+    Rule("index_select", select_rows, TOSA),
+    Rule("index_select", select_one, STABLEHLO),
+    Rule("repeat_interleave.Tensor", repeat_each, TOSA | STABLEHLO, keep=True),
+)

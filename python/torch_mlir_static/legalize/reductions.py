@@ -1,0 +1,65 @@
+"""Reductions and running reductions."""
+
+from typing import Any
+
+import numpy as np
+
+from torch_mlir_static.legalize.rules import BACK_ENDS, STABLEHLO, TOSA, Node, Rule
+from torch_mlir_static.legalize.selection import along
+from torch_mlir_static.legalize.tensor import BOOL, INDEX, Tensor, cat, where
+
+
+def any_over_dims(node: Node, x: Tensor, dims: list[int] | None, _keep: bool) -> Tensor:
+    """any.dims(x, [0, 1]) -> any.dim(any.dim(x, 0), 1)"""
+    x = x.to(BOOL)
+    for dim in range(x.rank) if dims is None else dims:
+        x = x.emit(node.name.replace("dims", "dim"), x, dim, True, shape=x.resized(dim, 1))
+    return x.reshape(*node.result.shape).to(node.result.dtype)
+
+
+def integer_min(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor] | None:
+    """min.dim(x: si64) -> ~max.dim(~x), as stock's TOSA negates, which overflows"""
+    if x.is_float:
+        return None
+    types = [(result.shape, result.dtype) for result in node.results]
+    values, places = x.emit_many("max.dim", (~x, dim, keep), types)
+    return [~values, places]
+
+
+def _shifts(size: int) -> list[int]:
+    """A running reduction takes in the element 1, 2, 4... places back, one step for each."""
+    return [1 << step for step in range((size - 1).bit_length())]
+
+
+def _shifted(x: Tensor, dim: int, shift: int) -> Tensor:
+    """The first elements, which have none that far back, meet themselves."""
+    return cat([x.slice(dim, 0, shift), x.slice(dim, 0, x.shape[dim] - shift)], dim)
+
+
+def running_product(node: Node, x: Tensor, dim: int, _dtype: Any) -> Tensor:
+    """cumprod(x) -> x *= shift(x, 1); x *= shift(x, 2); x *= shift(x, 4)..."""
+    x = x.to(node.result.dtype)
+    for shift in _shifts(x.shape[dim] if x.rank else 1):
+        x = x * x.pad(dim, shift, -shift, 1)
+    return x
+
+
+def running_extreme(node: Node, x: Tensor, dim: int) -> list[Tensor] | None:
+    """cummax(x) -> x = max(x, shift(x, 1)); x = max(x, shift(x, 2))..., and so the indices"""
+    if not x.rank:
+        return None
+    places = x.constant(along(np.arange(x.shape[dim]), dim, x.rank), INDEX).expand(x.shape)
+    for shift in _shifts(x.shape[dim]):
+        earlier = _shifted(x, dim, shift)
+        stays = (x >= earlier if node.name == "cummax" else x <= earlier) | ~x.eq(x)
+        x, places = where(stays, x, earlier), where(stays, places, _shifted(places, dim, shift))
+    return [x, places.to("si64")]
+
+
+RULES = (
+    Rule("any.dims", any_over_dims, TOSA),
+    Rule("all.dims", any_over_dims, BACK_ENDS),
+    Rule("min.dim", integer_min, TOSA, dynamic=True),
+    Rule("cumprod", running_product, TOSA | STABLEHLO),
+    Rule("cummax cummin", running_extreme, BACK_ENDS),
+)
