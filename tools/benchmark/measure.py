@@ -153,7 +153,10 @@ class _Run:
 def _environment() -> dict[str, str]:
     tools = str(Path(__file__).resolve().parents[1])
     paths = filter(None, [tools, os.environ.get("PYTHONPATH")])
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}
+    # The peers' modules were compiled when pip installed them; a checkout's are on first use.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    return environment
 
 
 def _progress(text: str) -> None:
