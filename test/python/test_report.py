@@ -118,6 +118,18 @@ def test_an_op_without_a_rule_is_a_cause_until_it_has_a_static_type(write, type,
     assert causes(write("%x: <4,f32>", body, "%z : <?,f32>")) == expected
 
 
+def test_a_constant_too_large_to_evaluate_is_no_data(write):
+    body = f"""%count = torch.constant.int 100000
+    %all = torch.aten.arange %count, %none, %none, %none, %none : int, none, none, none, none \
+-> <100000,si64>
+    %last = torch.aten.max %all : <100000,si64> -> <si64>
+    %m = torch.aten.item %last : <si64> -> int
+    {ones("%m")}"""
+    (cause,) = tms.compile(write("", body), static=False).report.causes
+    assert (cause.kind, cause.origin.line) == ("unsupported-op", 3)
+    assert "constants alone" in cause.reason
+
+
 BRANCHES = """%b = torch.aten.Bool.Tensor %flag : <i1> -> bool
 %y = torch.prim.If %b -> (<?,f32>) {
   %a = torch.tensor_static_info_cast %p : <2,f32> to <?,f32>

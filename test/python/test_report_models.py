@@ -195,12 +195,16 @@ def test_piper_fits_on_a_screen_and_names_what_the_graph_holds():
 
 def test_the_walk_through_prints_what_the_page_shows(tmp_path, monkeypatch, capsys):
     blocks = re.findall(r"```(\w+)\n(.*?)```", PAGE.read_text(), re.DOTALL)
+    assert [kind for kind, _ in blocks] == ["python", "console", "console", "diff", "console"]
     monkeypatch.chdir(tmp_path)
-    Path("model.py").write_text(next(text for kind, text in blocks if kind == "python"))
-    subprocess.run([sys.executable, "model.py"], check=True)
-    sessions = [text for kind, text in blocks if kind == "console"]
-    assert len(sessions) >= 3
-    for session in sessions:
-        command, _, shown = session.partition("\n")
-        cli.main(shlex.split(command)[2:])
-        assert capsys.readouterr().out.replace(f"{tmp_path}/", "") == shown
+    script = tmp_path / "model.py"
+    for kind, text in blocks:
+        if kind == "console":
+            command, _, shown = text.partition("\n")
+            cli.main(shlex.split(command)[2:])
+            assert capsys.readouterr().out.replace(f"{tmp_path}/", "") == shown
+            continue
+        if kind == "diff":
+            text = script.read_text().replace(*(line[1:] for line in text.splitlines()))
+        script.write_text(text)
+        subprocess.run([sys.executable, script], check=True)

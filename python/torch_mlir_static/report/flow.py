@@ -147,9 +147,10 @@ class Flow:
         site = Site(op, value)
         if op in self.analysis.raising:
             return self.roots.add(Why.RAISES, Site(op, None), place_key(op))
-        if op.name == "torch.tensor_static_info_cast" and value in self.takers:
+        takers = list(filter(roles.is_dynamic, self.takers.get(value, ())))
+        if op.name == "torch.tensor_static_info_cast" and takers:
             # It only forgets sizes to suit a branch or a loop, so their roots are its own.
-            return union(self.shapes.get(v, 0) for v in [*op.operands, *self.takers[value]])
+            return union(self.shapes.get(v, 0) for v in [*op.operands, *takers])
         selectors = roles.selectors(op)
         if any(map(self.holds_data, selectors)):
             return self.roots.add(Why.SELECTS, site, place_key(op), self._data_key(op, selectors))
@@ -162,7 +163,7 @@ class Flow:
             keys = place_key(op), self._data_key(op, sizers)
             return mask & ~DATA | self.roots.add(Why.READS_SIZE, site, *keys)
         lacks_rule = op in self.analysis.without_rule and not (selectors or len(op.regions))
-        is_onnx = ops.name_of(op).startswith("onnx.")
+        is_onnx = roles.user_name(op).startswith("onnx.")
         if lacks_rule and not is_onnx and not self._frontend_has_rules:
             return mask | self.roots.add(Why.NO_RULE, site, place_key(op))
         if mask or not self._may_blame or not roles.is_dynamic(value):
@@ -240,9 +241,12 @@ class Flow:
         )
 
     def _learn(self, value: ir.Value, numbers: Sequence[object] | None, mask: int) -> None:
-        """Give the roots `mask` to the symbols among `numbers` that are born at `value`."""
+        """Give the roots `mask` to the symbols among `numbers` that are born at `value`.
+
+        A symbol without roots stays unborn, so that the op that makes a size of it is blamed.
+        """
         for symbol in (symbol for number in _unknowns(numbers) for symbol in number.symbols):
-            if self._births.setdefault(symbol, value) == value:
+            if mask and self._births.setdefault(symbol, value) == value:
                 self._symbols[symbol] = self._symbols.get(symbol, 0) | mask
 
     def _roots_of(self, numbers: Sequence[object] | None) -> int:

@@ -28,7 +28,7 @@ def verdict(report: Report) -> str:
         return "every shape is static"
     causes = count(len(report.causes), "root cause")
     if not report.dynamic_after:
-        return f"the model cannot run: {causes}"
+        return f"the model has no static form: {causes}"
     verb = "stays" if report.dynamic_after == 1 else "stay"
     return f"{count(report.dynamic_after, 'value')} {verb} dynamic: {causes}"
 
