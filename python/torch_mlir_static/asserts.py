@@ -13,8 +13,7 @@ from torch_mlir_static.frontends.source import Request, Source
 from torch_mlir_static.guards import Guard, Guards, bindings
 from torch_mlir_static.guards.constraints import Sizes, constraint_of, undecided
 from torch_mlir_static.guards.emission import BOOL, emit_assert
-from torch_mlir_static.guards.expressions import Expr, make, substitute
-from torch_mlir_static.guards.guard import Text
+from torch_mlir_static.guards.expressions import Expr, Text, make, substitute
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.origins import Origin
@@ -31,7 +30,7 @@ _ASSERT_OPS = (
 
 def insert_runtime_asserts(module: ir.Module | ir.Operation) -> None:
     """Turn every constraint that imported IR states into a `torch.runtime.assert`."""
-    for op, condition in bindings.constraints(_find(module, dialect.BindSymbolicShapeOp)):
+    for op, condition in bindings.constraints(ops.find(module, dialect.BindSymbolicShapeOp)):
         emit_assert(Builder(op), condition, _describe(op, condition))
     _convert_assert_ops(module)
 
@@ -73,7 +72,7 @@ def gather(source: Source, request: Request) -> Guards:
         sizes.add(inputs[value], spec.shape or ())
 
     found = []
-    bound = _find(module, dialect.BindSymbolicShapeOp)
+    bound = ops.find(module, dialect.BindSymbolicShapeOp)
     for op, condition in bindings.constraints(bound):
         named = _with_tensors(condition, inputs)
         if all(tensor in inputs for tensor in _tensors(condition)):
@@ -96,7 +95,7 @@ def settle(module: ir.Module, request: Request, guards: Guards) -> Guards:
     """
     check_target(request)
     left_out = []
-    for op in _find(module, dialect.RuntimeAssertOp):
+    for op in ops.find(module, dialect.RuntimeAssertOp):
         truth = None
         with suppress(ops.NotConstantError):
             truth = bool(ops.constant(op.operands[0]))
@@ -119,18 +118,6 @@ def _refusal(origin: Origin, message: str) -> Error:
     if message.lower().startswith("unimplemented"):  # Stock's limit, not the model's.
         return LoweringError(f"torch-mlir cannot decompose {where}: {message}")
     return GuardError(f"an assert fails for every input of these shapes: {message} [{where}]")
-
-
-def _find(root: ir.Module | ir.Operation, op_class: type) -> list[ir.Operation]:
-    """The ops of one class. The bindings filter them, so a large module costs little."""
-    found = []
-
-    def visit(op: ir.Operation) -> ir.WalkResult:
-        found.append(op.operation)
-        return ir.WalkResult.ADVANCE
-
-    root.operation.walk(visit, op_class=op_class)
-    return found
 
 
 def _tensors(condition: Expr) -> list[ir.Value]:
@@ -160,7 +147,7 @@ def _with_line(message: str, op: ir.Operation) -> str:
 
 
 def _convert_assert_ops(root: ir.Module | ir.Operation) -> None:
-    for op in [op for op_class in _ASSERT_OPS for op in _find(root, op_class)]:
+    for op in [op for op_class in _ASSERT_OPS for op in ops.find(root, op_class)]:
         name, builder = ops.name_of(op), Builder(op)
         if name in ("aten._assert_async", "aten._assert_async.msg"):
             checks = [(_truth(builder, op.operands[0]), _words(op))]

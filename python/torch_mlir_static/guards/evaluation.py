@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from torch_mlir_static.guards.expressions import Expr
+from torch_mlir_static.guards.expressions import Expr, Text
 
 Function = Callable[[tuple[Any, ...], Mapping[str, Any]], Any]
 
@@ -41,7 +41,7 @@ class _DtypeNames(dict[Any, str]):
     """NumPy's name for a NumPy or torch dtype."""
 
     def __missing__(self, dtype: Any) -> str:
-        self[dtype] = str(dtype).removeprefix("torch.")
+        self[dtype] = Text(str(dtype).removeprefix("torch."))
         return self[dtype]
 
 

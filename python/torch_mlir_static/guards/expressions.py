@@ -15,6 +15,15 @@ COMPARING = 4
 _ATOM = 9
 
 
+class Text(str):
+    """Words in the place of a value: shown without quotes."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
 @dataclass(frozen=True)
 class Op:
     """`text` and `code` are format strings over the operands."""

@@ -9,16 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from torch_mlir_static.guards.evaluation import Function, all_of, value_of
-from torch_mlir_static.guards.expressions import COMPARING, INEQUALITIES, Expr, make, size
-
-
-class Text(str):
-    """Words in the place of a value: shown without quotes."""
-
-    __slots__ = ()
-
-    def __repr__(self) -> str:
-        return str(self)
+from torch_mlir_static.guards.expressions import COMPARING, INEQUALITIES, Expr, Text, make, size
 
 
 MISSING = Text("nothing")

@@ -9,8 +9,8 @@ from string import Formatter
 from typing import Any
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.guards.expressions import OPS, Expr
-from torch_mlir_static.guards.guard import Guard, Text
+from torch_mlir_static.guards.expressions import OPS, Expr, Text
+from torch_mlir_static.guards.guard import Guard
 
 FORMAT = "torch-mlir-static guards"
 VERSION = 1

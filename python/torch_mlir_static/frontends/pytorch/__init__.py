@@ -22,7 +22,7 @@ from torch_mlir_static.frontends.pytorch import (
     tracing,
 )
 from torch_mlir_static.frontends.pytorch.conditions import PendingAsserts
-from torch_mlir_static.frontends.pytorch.state import Snapshot
+from torch_mlir_static.frontends.pytorch.snapshots import Snapshot
 from torch_mlir_static.frontends.pytorch.subject import Subject
 from torch_mlir_static.frontends.pytorch.tracing import Trace
 from torch_mlir_static.frontends.source import Request, Source
@@ -62,7 +62,7 @@ def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -
         tuple(replace(spec, shape=s) for spec, s in zip(subject.inputs, shapes, strict=True)),
         passes.count_dynamic(module) if dynamic is None else dynamic,
         _examples(subject, shapes),
-        _reference(subject, trace.state.snapshot.containers(), trace.changed_state),
+        _reference(subject, trace.state.snapshot.holders(), trace.changed_state),
         Guards([*guards, *pending.left_out()]),
         assumptions.folds(trace) if request.record_folds else [],
     )
@@ -98,7 +98,7 @@ def _examples(subject: Subject, shapes: Sequence[Shape]) -> Arrays | None:
 
 
 def _reference(
-    subject: Subject, containers: list[Any], changed: list[torch.Tensor]
+    subject: Subject, holders: list[Any], changed: list[torch.Tensor]
 ) -> Callable[[Arrays], Arrays]:
     """Eager, on copies of the tensors that the model changes, and with its attributes put back."""
 
@@ -108,7 +108,7 @@ def _reference(
         args, kwargs = subject.call.with_tensors(tensors)
         with tracing.LOCK, torch.no_grad():
             copies = {id(tensor): tensor.detach().clone() for tensor in changed}
-            snapshot = Snapshot(containers)
+            snapshot = Snapshot(holders)
             try:
                 with tracing.Substituting(lambda tensor: copies.get(id(tensor), tensor)):
                     outputs = structure.results(subject.function(*args, **kwargs))

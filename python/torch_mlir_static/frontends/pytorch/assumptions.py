@@ -19,6 +19,7 @@ _LISTED_ELEMENTS = 64
 
 _VALUES = Op("{0}.tolist()", "{0}.tolist()")
 _EQUAL = Op("{0} == {1}", "{2}({0}, {1})", COMPARING)
+_ADDRESS = Op("{0}.data_ptr()", "{0}.data_ptr()")
 _DTYPE = Op("{0}.dtype", "{0}.dtype")
 
 
@@ -49,6 +50,9 @@ def _weight_guards(tensor: torch.Tensor, place: Place, source: str) -> Iterator[
         " is the frozen tensor": Expr(IS, (place.reading, tensor)),
         f".shape == {shape}": make("==", make("shape", place.reading), shape),
     }
+    if type(tensor) in (torch.Tensor, torch.nn.Parameter):  # Catches `.data = ...` and `.half()`.
+        address = Expr(_ADDRESS, (place.reading,))
+        claims[" has the same storage"] = make("==", address, tensor.data_ptr())
     if version is not None:
         current = Expr(internals.VERSION, (place.reading,))
         claims[f" is unchanged since version {version}"] = make("==", current, version)

@@ -14,8 +14,8 @@ import torch
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch import arrays, structure
-from torch_mlir_static.guards.expressions import IS, Expr, make
-from torch_mlir_static.guards.guard import Guard, Text, arity_guard, tensor_guards
+from torch_mlir_static.guards.expressions import IS, Expr, Text, make
+from torch_mlir_static.guards.guard import Guard, arity_guard, tensor_guards
 from torch_mlir_static.pins import InputSpec, Pins, Shape
 
 Parameter = inspect.Parameter

@@ -13,8 +13,7 @@ from torch_mlir import ir
 from torch_mlir_static.frontends.pytorch import frames, internals
 from torch_mlir_static.frontends.pytorch.tracing import Condition
 from torch_mlir_static.guards import Guard
-from torch_mlir_static.guards.expressions import UnreadableError, parse, size
-from torch_mlir_static.guards.guard import Text
+from torch_mlir_static.guards.expressions import Text, UnreadableError, parse, size
 from torch_mlir_static.guards.symbols import resolve, symbol, symbols_in
 from torch_mlir_static.irtools.origins import Origin
 

@@ -47,6 +47,7 @@ class Constants:
     def rules(self, fallback: internals.Table) -> internals.Table:
         """Decompositions for the ops that need values. Where those are unknown, `fallback`'s."""
         rules: internals.Table = {op: self._whole(op) for op in _DATA_DEPENDENT}
+        rules[aten._assert_async.default] = rules[aten._assert_async.msg] = self._assert
         rules[aten.index.Tensor] = self._index
         rules[aten.index_put.default] = self._index_put
         rules[aten.masked_select.default] = self._masked_select
@@ -96,6 +97,10 @@ class Constants:
             return self._tracer.constant(result) if isinstance(result, torch.Tensor) else result
 
         return rule
+
+    def _assert(self, condition: torch.Tensor, message: str = "assertion failed") -> Any:
+        holds = self.apply("aten._assert_async", bool, condition)
+        return holds if holds is NotImplemented else internals.check(holds, message)
 
     def _without_masks(self, tensor: torch.Tensor, indices: Sequence[Any]) -> list[Any] | None:
         """`indices` with the positions of each constant mask in its place. None if it has none."""

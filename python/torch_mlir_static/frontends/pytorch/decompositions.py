@@ -1,6 +1,8 @@
 """Which ops PyTorch decomposes before torch-mlir sees them."""
 
+from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
@@ -58,7 +60,15 @@ def _squeeze(tensor: torch.Tensor, dims: Any = None) -> Any:
     return tensor.view([size for dim, size in enumerate(tensor.shape) if dim not in ones])
 
 
+def _split(tensor: torch.Tensor, sizes: Sequence[Any], dim: int = 0) -> list[torch.Tensor]:
+    """Slices, so that no list of tensors reaches the IR."""
+    bounds = [0, *accumulate(sizes)]
+    internals.check(bounds[-1] == tensor.shape[dim], "the sizes of a split add up to its dim")
+    return [aten.slice(tensor, dim, start, end) for start, end in pairwise(bounds)]
+
+
 _RULES: internals.Table = {
+    aten.split_with_sizes.default: _split,
     aten._assert_scalar.default: internals.check,
     aten._assert_tensor_metadata.default: lambda *args, **kwargs: None,
     aten._is_all_true.default: aten.all,

@@ -58,6 +58,9 @@ def import_graph(graph: fx.GraphModule, asserts: PendingAsserts) -> ir.Module:
         importer = _Importer(context, asserts)
         try:
             importer.import_graph_module(graph, func_name="main")
+            # The guards make this true. Without it, stock lowers a view of two free dims wrongly.
+            for function in ops.functions(importer.module):
+                function.attributes["torch.assume_strict_symbolic_shapes"] = ir.UnitAttr.get()
             importer.module.operation.verify()
         except ir.MLIRError as error:
             problem = error.error_diagnostics[0]

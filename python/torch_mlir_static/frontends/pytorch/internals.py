@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 import torch
@@ -33,6 +33,7 @@ try:
     from torch._export.non_strict_utils import _NonStrictTorchFunctionHandler, _override_builtin_ops
     from torch._export.utils import _compiling_state_context, _special_op_to_preserve_cia
     from torch._guards import TracingContext, tracing
+    from torch._higher_order_ops import utils as hop_utils
     from torch._subclasses import fake_tensor, functional_tensor
     from torch.export._trace import _ignore_backend_decomps
     from torch.export.exported_program import (
@@ -116,6 +117,27 @@ def intercepting_checks(intercept: Callable[..., None]) -> Iterator[None]:
         yield
     finally:
         torch._check_with = original
+
+
+@contextmanager
+def around_subgraphs(context: Callable[[], AbstractContextManager[None]]) -> Iterator[None]:
+    """Enter `context()` while Dynamo traces the bodies of `torch.cond` and its kin."""
+    original = hop_utils.setup_compilation_env
+
+    @contextmanager
+    def setup() -> Iterator[Any]:
+        with context(), original() as backend:
+            yield backend
+
+    hop_utils.setup_compilation_env = setup  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        hop_utils.setup_compilation_env = original
+
+
+def mutates(op: Any) -> bool:
+    return isinstance(op, torch._ops.OpOverload) and op._schema.is_mutable
 
 
 def check(condition: Any, message: str) -> None:

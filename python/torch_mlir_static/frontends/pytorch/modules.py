@@ -1,6 +1,5 @@
 """Modules and functions: finding their inputs in the request, or in the model itself."""
 
-import copy
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -43,11 +42,9 @@ def prepare(model: Callable[..., Any], request: Request) -> Subject:
         require_fit(call, shapes)
     # A size of 0 or 1 takes special paths, which a free dim should not be tied to.
     hints = [[max(size, _TYPICAL_BATCH) for size in x.shape] for _, x in call.tensors]
-    # TorchScript reads its tensors where we cannot put stand-ins, so it gets a copy.
-    function = copy.deepcopy(model) if isinstance(model, torch.jit.ScriptModule) else model
     if isinstance(model, torch.jit.ScriptModule | torch.jit.ScriptFunction):
         advice += "\nThis is TorchScript: pass the nn.Module or function that it was made from."
-    return Subject(function, call, call.specs(shapes), hints, model, advice=advice)
+    return Subject(model, call, call.specs(shapes), hints, model, advice=advice)
 
 
 def _check_usable(model: Callable[..., Any]) -> None:

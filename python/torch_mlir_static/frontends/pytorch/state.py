@@ -6,10 +6,9 @@ import copy
 import dis
 import functools
 import sys
-import threading
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -18,12 +17,13 @@ import torch
 from torch import nn
 
 from torch_mlir_static.frontends.pytorch import frames, internals, structure
+from torch_mlir_static.frontends.pytorch.reads import Reads
+from torch_mlir_static.frontends.pytorch.snapshots import CONTAINERS, Snapshot
 from torch_mlir_static.guards.expressions import IS, Expr, Op, make
 from torch_mlir_static.guards.guard import MISSING, Guard, show
 
 _LOOKUP = Op("{0}.{1}", "{0}.get({1}, {2})")
 _GETATTR = Op("{0}.{1}", "getattr({0}, {1}, {2})")
-_CONTAINERS = (dict, list, set)
 _SEQUENCES = (nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict)
 
 
@@ -35,40 +35,6 @@ class Place:
     reading: Any
 
 
-class Snapshot:
-    """The contents of some dicts, lists and sets."""
-
-    def __init__(self, containers: Iterable[Any] = ()) -> None:
-        self._saved: dict[int, tuple[Any, Any]] = {}
-        for container in containers:
-            self.add(container)
-
-    def add(self, container: Any) -> None:
-        if id(container) not in self._saved:
-            self._saved[id(container)] = container, _contents(container)
-
-    def containers(self) -> list[Any]:
-        return [container for container, _ in self._saved.values()]
-
-    def original(self, table: dict[str, Any]) -> dict[str, Any]:
-        return self._saved[id(table)][1]  # type: ignore[no-any-return]
-
-    def restore(self) -> None:
-        for container, saved in self._saved.values():
-            if _identities(container) != _identities(saved):
-                container.clear()
-                (container.extend if isinstance(container, list) else container.update)(saved)
-
-
-def _contents(container: Any) -> Any:
-    return dict(container) if isinstance(container, dict) else list(container)
-
-
-def _identities(container: Any) -> list[int]:
-    items = [*container, *container.values()] if isinstance(container, dict) else container
-    return list(map(id, items))
-
-
 class State:
     """The objects that a model is made of, as far as a trace reaches them."""
 
@@ -78,24 +44,35 @@ class State:
         """Where each tensor is kept, by its id."""
         self.scopes: dict[int, str] = {}
         """The path of each module below the model, by its id."""
+        self.scripted: list[torch.Tensor] = []
+        """The tensors of TorchScript modules."""
         self.snapshot = Snapshot()
+        self._watched: dict[int, Any] = {}
         self._paths: dict[int, str] = {}
         self._read: set[tuple[int, str]] = set()
-        self._patched: set[type] = set()
-        self._undo = ExitStack()
-        self._thread: int | None = None
+        self._reads = Reads(self._on_read)
 
     @contextmanager
     def watching(self, model: Any) -> Iterator[None]:
         """Note this thread's reads of `model`, and leave `model` as it was."""
-        with self._undo:
-            self._undo.callback(self.snapshot.restore)
+        try:
             self._enter(model, "model", "")
-            self._thread = threading.get_ident()
-            try:
+            with self._reads.switched(True):
                 yield
-            finally:
-                self._thread = None
+        finally:
+            self.snapshot.restore()
+
+    @contextmanager
+    def unseen(self) -> Iterator[None]:
+        """For code whose reads cannot be seen: take it to read every attribute."""
+        with self._reads.switched(False):
+            done = 0
+            while pending := list(self._watched.values())[done:]:  # A read may add more.
+                done += len(pending)
+                for owner in pending:
+                    for name in list(vars(owner)):
+                        self._on_read(owner, name)
+            yield
 
     def _see(self, value: Any, place: Place, source: str = "", depth: int = 0) -> None:
         """Guard a value that was read, and watch what it holds."""
@@ -106,7 +83,7 @@ class State:
             expected = value if value is MISSING else copy.deepcopy(value)
             self._guard(place, f"== {show(value)}", make("same", place.reading, expected), source)
         elif isinstance(value, dict | list | tuple) and depth < structure.MAX_DEPTH:
-            if isinstance(value, _CONTAINERS):
+            if isinstance(value, CONTAINERS):
                 self.snapshot.add(value)
             self._guard_length(value, place, source)
             for key, item in (structure.parts(value) or {}).items():
@@ -128,7 +105,7 @@ class State:
         self.guards.append(Guard("attribute", place.path, expression, source, "", condition))
 
     def _save_containers(self, value: Any) -> None:
-        if isinstance(value, _CONTAINERS):
+        if isinstance(value, CONTAINERS):
             self.snapshot.add(value)
         if structure.is_collection(value):
             for item in (structure.parts(value) or {}).values():
@@ -155,16 +132,17 @@ class State:
             for name, value in vars(owner).items():
                 self._see(value, Place(f"{path}.{name}", make("item", vars(owner), name)), source)
         elif hasattr(owner, "__dict__") and _is_model_class(type(owner)):
-            self.snapshot.add(vars(owner))
-            self._patch(type(owner))
+            self._watch(owner)
 
     def _enter_module(self, module: nn.Module, path: str) -> None:
         self.scopes[id(module)] = path.removeprefix("model").removeprefix(".")
+        if isinstance(module, torch.jit.ScriptModule):
+            return self._enter_script(module, path)
         attributes = vars(module)
-        for container in (attributes, *attributes.values()):
-            if isinstance(container, _CONTAINERS):
+        for container in attributes.values():
+            if isinstance(container, CONTAINERS):
                 self.snapshot.add(container)
-        self._patch(type(module))
+        self._watch(module)
         self._enter(getattr(type(module), "forward", None), path, "")
         if isinstance(module, _SEQUENCES):
             counted = module if isinstance(module, _SEQUENCES[3:]) else attributes[_MODULES]
@@ -175,6 +153,18 @@ class State:
                     self._read.add((id(module), name))
                     reading = make("item", make("item", attributes, table), name)
                     self._see(member, Place(f"{path}.{name}", reading))
+
+    def _enter_script(self, module: nn.Module, path: str) -> None:
+        """TorchScript reads its tensors unseen, and writes to the real ones."""
+        self._see(module.training, Place(f"{path}.training", make("attribute", module, "training")))
+        for name, tensor in (*module.named_parameters(), *module.named_buffers()):
+            reading = functools.reduce(
+                functools.partial(make, "attribute"), name.split("."), module
+            )
+            self._see(tensor, Place(f"{path}.{name}", reading))
+            self.scripted.append(tensor)
+        for buffer in module.buffers():
+            self.snapshot.add(buffer)
 
     def _enter_function(self, function: FunctionType) -> None:
         """Watch the variables that a function of the caller's own takes from outside."""
@@ -198,37 +188,16 @@ class State:
             self._read.add((id(scope), place.path))
             self._see(value, place)
 
-    def _patch(self, kind: Any) -> None:
-        """Have instances of `kind` report their reads. A subclass would change `type(self)`."""
-        if kind in self._patched:
-            return
-        original, own = kind.__getattribute__, vars(kind).get("__getattribute__")
-
-        def reporting(owner: Any, name: str) -> Any:
-            if (
-                not torch.compiler.is_dynamo_compiling()
-                and name not in internals.BOOKKEEPING
-                and (id(owner), name) not in self._read
-                and id(owner) in self._paths
-                and self._thread == threading.get_ident()
-            ):
-                self._thread = None  # Our own reads do not count.
-                try:
-                    self._on_read(owner, name)
-                finally:
-                    self._thread = threading.get_ident()
-            return original(owner, name)
-
-        self._patched.add(kind)
-        with suppress(TypeError):  # A class of an extension module.
-            kind.__getattribute__ = reporting
-            if own is None:
-                self._undo.callback(delattr, kind, "__getattribute__")
-            else:
-                self._undo.callback(setattr, kind, "__getattribute__", own)
+    def _watch(self, owner: Any) -> None:
+        self.snapshot.add(vars(owner))
+        self._watched[id(owner)] = owner
+        self._reads.add(type(owner))
 
     def _on_read(self, owner: Any, name: str) -> None:
-        self._read.add((id(owner), name))
+        key = id(owner), name
+        if name in internals.BOOKKEEPING or key in self._read or key[0] not in self._watched:
+            return
+        self._read.add(key)
         attributes = vars(owner)
         name = _stored_name(owner, name)
         before = self.snapshot.original(attributes).get(name, MISSING)
@@ -272,7 +241,7 @@ def _is_plain(value: Any, depth: int = 0) -> bool:
     """Whether `value` is data that can be copied and compared."""
     if isinstance(value, (*structure.CONSTANTS, range, slice)):
         return True
-    if not isinstance(value, (*_CONTAINERS, tuple, frozenset)) or depth > structure.MAX_DEPTH:
+    if not isinstance(value, (*CONTAINERS, tuple, frozenset)) or depth > structure.MAX_DEPTH:
         return False
     items = [*value, *value.values()] if isinstance(value, dict) else value
     return all(_is_plain(item, depth + 1) for item in items)

@@ -119,12 +119,21 @@ class _Session(Substituting):
         table = {**table, **self._constants.rules(table)}
         inputs = [self._fake_input(index, shape) for index, shape in enumerate(shapes)]
         try:
-            with internals.intercepting_checks(self._check):
+            with (
+                internals.intercepting_checks(self._check),
+                internals.around_subgraphs(self._trace.state.unseen),
+            ):
                 self._trace.graph = self._tracer.trace(self._forward, inputs, table)
         except Error:
             raise
         except Exception as error:
             raise self._explained(error) from error
+        self._trace.frozen |= {id(x): (x, Origin()) for x in self._trace.state.scripted}
+        if any(internals.mutates(node.target) for node in self._trace.graph.graph.nodes):
+            raise InputError(
+                "TorchScript or C++ code updates a tensor of the model in place, which a trace "
+                "cannot follow. Call model.eval(), or pass the nn.Module that was scripted"
+            )
         self._trace.shapes = [tuple(map(internals.fixed, x.shape)) for x in inputs]
         return self._trace
 
