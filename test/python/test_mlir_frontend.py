@@ -160,3 +160,13 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
 def test_an_object_that_is_no_model():
     with pytest.raises(tms.InputError, match="cannot compile a dict"):
         tms.compile({})
+
+
+def test_pins_that_an_op_cannot_take_name_it():
+    module = parse(f"""
+        func.func @main(%x: {T}, %y: {T}) -> {T} {{
+          %0 = torch.aten.mul.Tensor %x, %y : {T}, {T} -> {T}
+          return %0 : {T}
+        }}""")
+    with pytest.raises(tms.InputError, match=r"aten\.mul\.Tensor at .*:3"):
+        tms.compile(module, input_shapes={0: (2, 4), 1: (3, 4)})

@@ -140,3 +140,8 @@ def test_a_function_that_calls_itself_is_refused():
     source.functions[0].node[0].op_type = "F0"
     with pytest.raises(tms.InputError, match="call themselves"):
         tms.compile(source)
+
+
+def test_a_loop_that_must_unroll_beyond_the_budget_states_the_limit():
+    with pytest.raises(tms.Error, match=r"(?s)onnx\.Loop.*4096"):
+        tms.compile(model(GROWING), dims={"n": 10**6})

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
 
-from torch_mlir_static import frontends, passes, stock
+from torch_mlir_static import analysis, frontends, passes, stock
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends import examples, signature
 from torch_mlir_static.frontends.source import Request, Source
@@ -43,12 +44,15 @@ def load(model: Path | bytes | ir.Module, request: Request) -> Source:
     else:
         name, data = "the module", _serialize(model)
     # Only the file parser puts the file's name into locations, but it takes no byte-order mark.
-    module = _parse(data, name, isinstance(model, Path) and model.stat().st_size == len(data))
+    from_file = isinstance(model, Path) and model.stat().st_size == len(data)
+    module = _parse(data, name, from_file)
     function = ops.entry_function(module)
     dynamic_before = passes.count_dynamic(module)
     declared = signature.inputs_of(function, b"" if data.startswith(_BYTECODE) else data)
     inputs, arrays = examples.pin(declared, request)
     signature.specialize(function, inputs)
+    if inputs != declared and (failing := _failing(module)):
+        _blame_pins(failing, _failing(_parse(data, name, from_file)))
     if signature.has_type_bounds(function):
         stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
     source = Source(module, inputs, dynamic_before, arrays)
@@ -66,7 +70,23 @@ def pin_arguments(module: ir.Module, pins: Pins) -> tuple[InputSpec, ...]:
 
 
 def holds_onnx_ops(module: ir.Module) -> bool:
-    return any(ops.name_of(op).startswith("onnx.") for op in ops.walk(module))
+    return any(ops.name_of(op).startswith("onnx.") for op in ops.find(module, dialect.OperatorOp))
+
+
+def _failing(module: ir.Module) -> list[str]:
+    """What is wrong with each op that always runs and cannot take its operands."""
+    return [
+        f"{ops.name_of(op)} at {Origin.of(op.location)} cannot take the pinned shapes: {reason}"
+        for op, reason in analysis.raising(module, check_declared=True).items()
+        if op.parent.name == "func.func" and op.name != "torch.runtime.assert"
+    ]
+
+
+def _blame_pins(pinned: list[str], unpinned: list[str]) -> None:
+    """What fails without the pins too is the model's own fault, which the report names."""
+    for problem in pinned:
+        if problem not in unpinned:
+            raise InputError(problem)
 
 
 def _as_utf8(data: bytes) -> bytes:
@@ -124,7 +144,6 @@ def _name_locations(module: ir.Module, name: str) -> None:
 
 def _first_problem(error: Exception) -> str:
     for diagnostic in getattr(error, "error_diagnostics", ()):
-        place = diagnostic.location  # Only `from_attr` gives it its own class.
-        line = Origin.of(ir.Location.from_attr(place.attr, place.context)).line
+        line = Origin.of(diagnostic.location).line
         return f"line {line}: " * bool(line) + str(diagnostic.message)[:300]
     return "it holds bytes that are not text"

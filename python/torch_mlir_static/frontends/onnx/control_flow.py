@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx import literals
 from torch_mlir_static.frontends.onnx.facts import Tensor
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known, operations
 from torch_mlir_static.frontends.onnx.sizes import Size, differ, unknown_size
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools import literals, ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.types import TensorType
 
@@ -107,6 +106,8 @@ def _if(node: Node) -> Values:
         node.reject("its branches do not give one value for each of its outputs")
     truth = _truth(node, node.operands[0])
     if truth is not None:
+        branch, reason = ("then", "true") if truth else ("else", "false")
+        node.sweep.courses[node.op] = f"its {branch} branch", f"its condition is {reason}"
         return node.inline(branches[0 if truth else 1], [], node.opset)
     for block in branches:
         node.sweep.block(block, node.opset)
@@ -161,6 +162,7 @@ def _unroll_loop(node: Node, condition: ir.Value) -> Values:
         condition = again
         if len(rows) > MAX_TRIPS or (only_counts and limit > MAX_TRIPS):
             raise UnknownError
+    node.sweep.courses[node.op] = "unrolled", f"it runs {len(rows)} times"
     if rows:
         return [*carried, *(stack(node, column, 0) for column in zip(*rows, strict=True))]
     if len(node.results) <= count:

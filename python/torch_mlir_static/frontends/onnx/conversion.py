@@ -39,7 +39,7 @@ def resolve_onnx(
         record: Receives the shape computations that were resolved.
     """
     if len(list(ops.functions(module))) > 1:
-        stock.run(module, "inline{default-pipeline=}", "inlining local functions")
+        stock.run(module, 'inline{default-pipeline=""}', "inlining local functions")
     entry = ops.entry_function(module)
     for function in ops.functions(module):
         operators = nodes.operators(function)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx import literals
 from torch_mlir_static.frontends.onnx.sizes import Size, Symbolic, unknown_number, unknown_size
+from torch_mlir_static.irtools import literals
 from torch_mlir_static.irtools.types import TensorType
 
 Array = NDArray[Any]

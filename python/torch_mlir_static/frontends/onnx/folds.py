@@ -27,6 +27,7 @@ _SIZING_OPERANDS = {
     "TopK": {1: "k"},
 }
 _SIGNS = {"Add": "+", "Sub": "-", "Mul": "*", "Div": "/", "Mod": "%"}
+_SIGNS |= {"Equal": "==", "Less": "<", "Greater": ">"}
 _CALLS = ("Abs", "Ceil", "Floor", "Max", "Min", "Sqrt")
 _SAME_NUMBERS = ("Cast", "Reshape", "Squeeze", "Unsqueeze")
 
@@ -36,18 +37,24 @@ def of(sweep: Sweep) -> list[Fold]:
     found = []
     for op in ops.walk(sweep.function):
         kind = nodes.kind_of(op) or ""
+        if op in sweep.courses:
+            value, reason = sweep.courses[op]
+            if kind == "If" and _computing(op.operands[0]) is not None:
+                reason = f"its condition is {_equation(sweep, op.operands[0])}"
+            found.append(Fold(f"onnx.{kind}", Origin.of(op.location), value, reason))
         result = sweep.facts.get(op.results[0]) if kind in _SIZING_OPERANDS and op.results else None
         if not isinstance(result, Tensor) or result.static_shape is None:
             continue
         reasons = [
             f"{role} is {_equation(sweep, operand)}"
             for index, operand in enumerate(op.operands)
-            if (role := _SIZING_OPERANDS[kind].get(index)) and _computing(operand) is not None
+            if (role := _SIZING_OPERANDS[kind].get(index))
+            and (kind == "NonZero" or _computing(operand) is not None)
         ]
         if reasons:
             shape = format_shape(result.static_shape)
             found.append(Fold(f"onnx.{kind}", Origin.of(op.location), shape, " and ".join(reasons)))
-    return found
+    return list(dict.fromkeys(found))
 
 
 def _computing(value: ir.Value) -> ir.Operation | None:
@@ -60,7 +67,9 @@ def _computing(value: ir.Value) -> ir.Operation | None:
 
 def _equation(sweep: Sweep, value: ir.Value) -> str:
     formula, numbers = _formula(sweep, value, 0), _numbers(sweep, value)
-    return numbers if formula.strip("[]") == numbers.strip("[]") else f"{formula} = {numbers}"
+    return (
+        numbers if formula.strip("[]") == numbers.strip("[]") else f"{formula}, which is {numbers}"
+    )
 
 
 def _numbers(sweep: Sweep, value: ir.Value) -> str:

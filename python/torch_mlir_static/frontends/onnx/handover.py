@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NoReturn
 
@@ -39,17 +39,10 @@ def fail(source: Source, started: float) -> NoReturn:
     failing = _unconvertible(source.module)
     found = report.explain(source, started)
     if found.causes:
-        hopeless = {ops.name_of(op): op for op in failing[::-1] if not _may_need_shapes(op)}
-        affected = {cause.op: cause.affected for cause in found.causes}
-        causes = [
-            *(_cause(op, affected.get(name, 0)) for name, op in reversed(hopeless.items())),
-            *(cause for cause in found.causes if cause.op not in hopeless),
-        ]
-        raise DynamicShapeError(replace(found, causes=tuple(causes)))
+        raise DynamicShapeError(replace(found, causes=_causes(found.causes, failing)))
     places: dict[str, list[str]] = {}
     for op in failing:
-        why = f" ({op.attributes[nodes.REFUSAL].value})" if nodes.REFUSAL in op.attributes else ""
-        places.setdefault(ops.name_of(op) + why, []).append(str(Origin.of(op.location)))
+        places.setdefault(_described(op), []).append(str(Origin.of(op.location)))
     lines = ["torch-mlir cannot convert these ONNX operators:"]
     for what, where in places.items():
         more = len(where) - _MAX_LISTED_NODES
@@ -58,22 +51,42 @@ def fail(source: Source, started: float) -> NoReturn:
     raise LoweringError("\n".join(lines))
 
 
-def _cause(op: ir.Operation, affected: int) -> report.Cause:
-    name, origin = ops.name_of(op), Origin.of(op.location)
-    reason = f"torch-mlir cannot convert {name}"
-    hint = "export the model without this operator; no pin helps"
-    kind = report.Kind.UNSUPPORTED_OP
-    return report.Cause(kind, name, str(origin), reason, hint, affected, origin=origin)
+def _causes(
+    found: Sequence[report.Cause], failing: Sequence[ir.Operation]
+) -> tuple[report.Cause, ...]:
+    """The causes of the dynamic shapes, led by the operators that no pin would help."""
+    unsupported = {c.op: c.affected for c in found if c.kind == report.Kind.UNSUPPORTED_OP}
+    own: dict[str, report.Cause] = {}
+    for op in failing:
+        name, origin = ops.name_of(op), Origin.of(op.location)
+        if name not in own and (name in unsupported or not _may_need_shapes(op)):
+            own[name] = report.Cause(
+                report.Kind.UNSUPPORTED_OP,
+                name,
+                str(origin),
+                reason=f"torch-mlir cannot convert {_described(op)}",
+                hint="export the model without this operator",
+                affected=unsupported.get(name, 0),
+                origin=origin,
+            )
+    return (*own.values(), *(cause for cause in found if cause.op not in own))
+
+
+def _described(op: ir.Operation) -> str:
+    refusal = op.attributes.get(nodes.REFUSAL)
+    return ops.name_of(op) + ("" if refusal is None else f" ({refusal.value})")
 
 
 def _may_need_shapes(op: ir.Operation) -> bool:
-    is_standard = onnx.defs.has(nodes.kind_of(op) or "")
-    return is_standard and any(_is_dynamic(value) for value in (*op.operands, *op.results))
+    if not onnx.defs.has(nodes.kind_of(op) or ""):
+        return False
+    return nodes.REFUSAL in op.attributes or any(map(_is_open, (*op.operands, *op.results)))
 
 
-def _is_dynamic(value: ir.Value) -> bool:
+def _is_open(value: ir.Value) -> bool:
+    """A tensor of dynamic shape, or a sequence."""
     type = TensorType.of(value)
-    return type is not None and not type.is_static
+    return str(value.type) != "!torch.none" if type is None else not type.is_static
 
 
 def _unconvertible(module: ir.Module) -> list[ir.Operation]:

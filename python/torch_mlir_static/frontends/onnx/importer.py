@@ -19,10 +19,11 @@ from onnx import helper
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.onnx import literals, nodes, protos
+from torch_mlir_static.frontends.onnx import nodes, protos
 from torch_mlir_static.frontends.onnx.facts import Array
 from torch_mlir_static.frontends.onnx.graphs import in_order
 from torch_mlir_static.frontends.onnx.reader import Weights
+from torch_mlir_static.irtools import literals
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import NUMPY_NAMES, TensorType
 from torch_mlir_static.pins import InputSpec

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.onnx import literals
 from torch_mlir_static.frontends.onnx.facts import Array, Fact, Items, Sizes, Tensor
 from torch_mlir_static.frontends.onnx.sizes import Size
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools import literals, ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType, format_shape
@@ -43,7 +43,7 @@ def operations(block: ir.Block) -> list[ir.Operation]:
 
 def operators(root: ir.Module | ir.Operation) -> list[ir.Operation]:
     """The ONNX operators under `root`."""
-    return [op for op in ops.walk(root) if kind_of(op)]
+    return [op for op in ops.find(root, dialect.OperatorOp) if kind_of(op)]
 
 
 def attributes_of(op: ir.Operation) -> dict[str, Any]:

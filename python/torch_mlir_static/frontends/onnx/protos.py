@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from torch_mlir_static.frontends.onnx import literals
 from torch_mlir_static.frontends.onnx.nodes import Node
+from torch_mlir_static.irtools import literals
 
 
 @cache

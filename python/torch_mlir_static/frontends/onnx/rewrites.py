@@ -9,12 +9,12 @@ import numpy as np
 import onnx
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx import importer, inference, literals, nodes, protos
+from torch_mlir_static.frontends.onnx import importer, inference, nodes, protos
 from torch_mlir_static.frontends.onnx.facts import Opaque
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known
 from torch_mlir_static.frontends.onnx.reader import Weights
 from torch_mlir_static.frontends.onnx.sizes import differ
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools import literals, ops
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType
 
@@ -111,6 +111,14 @@ def _compress(node: Node) -> Values:
     return [node.emit("Gather", x, chosen, axis=node.attributes.get("axis", 0))]
 
 
+def _stft(node: Node) -> Values:
+    """PyTorch exports a real signal without its last axis, and onnxruntime takes that."""
+    if len(node.shape()) != 2:
+        raise UnknownError
+    signal = node.emit("Unsqueeze", node.operands[0], [2])
+    return node.emit_many(node.kind, 1, [signal, *node.operands[1:]], node.attributes)
+
+
 def _has_element(node: Node) -> Values:
     if node.has(0) and isinstance(node.inputs[0], Opaque):
         raise UnknownError
@@ -179,6 +187,7 @@ REWRITES: dict[str, Callable[[Node], Values]] = {
     "OptionalGetElement": _optional,
     "OptionalHasElement": _has_element,
     "Resize": _resize,
+    "STFT": _stft,
     "Split": _split,
     **dict.fromkeys(_DEFINED_BY_BODY, _by_body),
 }

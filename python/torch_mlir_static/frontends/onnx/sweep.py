@@ -16,7 +16,6 @@ from torch_mlir_static.frontends import signature
 from torch_mlir_static.frontends.onnx import (
     control_flow,
     inference,
-    literals,
     nodes,
     opsets,
     rewrites,
@@ -33,7 +32,7 @@ from torch_mlir_static.frontends.onnx.facts import (
 )
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values
 from torch_mlir_static.frontends.onnx.sizes import Symbolic
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools import literals, ops
 from torch_mlir_static.irtools.types import TensorType
 
 MAX_FOLDED_ELEMENTS = 2**16
@@ -65,6 +64,8 @@ class Sweep:
         self.ops_left_to_copy = control_flow.MAX_COPIED_OPS
         self.is_mixed = any(map(_is_foreign, ops.walk(function)))
         """Whether there are other ops than ONNX's, which may need a value's type to stay."""
+        self.courses: dict[ir.Operation, tuple[str, str]] = {}
+        """What became of each If and Loop that was inlined, and why."""
         self._arrays = arrays
         self._folded = 0
         self._types: dict[TensorType, ir.Type] = {}

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from torch_mlir_static.frontends.onnx import literals, runtime, shapes
+from torch_mlir_static.frontends.onnx import runtime, shapes
 from torch_mlir_static.frontends.onnx.facts import MAX_PARTLY_KNOWN, Array, Tensor, is_partly_known
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, known
 from torch_mlir_static.frontends.onnx.sizes import (
@@ -26,6 +26,7 @@ from torch_mlir_static.frontends.onnx.sizes import (
     unknown_number,
     unknown_size,
 )
+from torch_mlir_static.irtools import literals
 
 _SIZED_BY_DATA = ("NonZero", "Compress", "Unique")
 _NEVER_RUN = ("Random", "Bernoulli", "Multinomial", "Dropout", "Dequantize", "Quantize", "QLinear")
@@ -44,7 +45,7 @@ def evaluate(node: Node, results: Sequence[Tensor], max_elements: int) -> list[T
     elif node.kind in _ELEMENTWISE:
         array = _elementwise(node, first)
     else:
-        return _run(node, max_elements)
+        return _run(node, results, max_elements)
     array = np.asarray(array).reshape(known(first.static_shape))
     if array.dtype != object:
         return [Tensor.holding(array.astype(dtype, copy=False))]
@@ -58,13 +59,16 @@ def evaluate(node: Node, results: Sequence[Tensor], max_elements: int) -> list[T
         raise UnknownError from None
 
 
-def _run(node: Node, max_elements: int) -> list[Tensor]:
+def _run(node: Node, results: Sequence[Tensor], max_elements: int) -> list[Tensor]:
     present = [index for index in range(len(node.inputs)) if node.has(index)]
     if node.kind.startswith(_NEVER_RUN) or any(
         node.constant(i).size > max_elements for i in present
     ):
         raise UnknownError
-    return [Tensor.holding(array) for array in known(runtime.run_node(node))]
+    arrays = known(runtime.run_node(node))
+    if any(r.static_shape not in (None, a.shape) for r, a in zip(results, arrays, strict=True)):
+        raise UnknownError  # onnxruntime and ONNX disagree on this form.
+    return [Tensor.holding(array) for array in arrays]
 
 
 def _objects(sizes: Sequence[Size]) -> Array:
@@ -111,7 +115,7 @@ def _range(node: Node, result: Tensor) -> Array:
 
 def _reduce_prod(node: Node, result: Tensor) -> Array:
     if result.count != 1 or not result.is_integer or node.tensor(0).count > MAX_PARTLY_KNOWN:
-        return known(_run(node, node.sweep.max_elements)[0].data)
+        return known(_run(node, [result], node.sweep.max_elements)[0].data)
     return _objects([product(node.sizes(0))])
 
 

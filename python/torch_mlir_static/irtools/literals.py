@@ -1,0 +1,114 @@
+"""Between NumPy arrays and the attributes that hold tensors in IR."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from torch_mlir import ir
+
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.types import ELEMENT_TYPES, NUMPY_NAMES
+
+MAX_DENSE_ELEMENTS = 4096
+"""Larger tensors are passed to MLIR by reference."""
+
+_ELEMENTS = {
+    **ELEMENT_TYPES,
+    "float8_e4m3fn": "f8E4M3FN",
+    "float8_e4m3fnuz": "f8E4M3FNUZ",
+    "float8_e5m2": "f8E5M2",
+    "float8_e5m2fnuz": "f8E5M2FNUZ",
+    "int4": "si4",
+    "uint4": "ui4",
+}
+_BLOB = re.compile(r'dialect_resources.*?"0x', re.DOTALL)
+_ALIGNMENT_DIGITS = 8
+
+
+@cache
+def element_type(dtype: np.dtype[Any]) -> str | None:
+    """How the torch dialect spells `dtype`, if it has it."""
+    return _ELEMENTS.get(dtype.name)
+
+
+@cache
+def numpy_dtype(element: str | None) -> np.dtype[Any] | None:
+    """The NumPy type to compute with, for the element types that PyTorch computes with."""
+    name = NUMPY_NAMES.get(element or "")
+    if name == "bfloat16":
+        import ml_dtypes  # It is slow to load.
+
+        return np.dtype(ml_dtypes.bfloat16)
+    return None if name is None else np.dtype(name)
+
+
+def to_attribute(array: NDArray[Any], context: ir.Context) -> ir.Attribute:
+    """A large `array` is not copied: the context keeps it alive."""
+    element = ir.Type.parse(element_type(array.dtype), context)
+    type = ir.RankedTensorType.get(list(array.shape), element, loc=ir.Location.unknown(context))
+    flat = np.ascontiguousarray(array).reshape(-1)
+    if array.dtype == bool:
+        return ir.DenseElementsAttr.get(flat, type=type, context=context)
+    raw = flat.view(np.uint8)  # The buffer protocol has no code for bfloat16 and its like.
+    if array.size <= MAX_DENSE_ELEMENTS:
+        return ir.DenseElementsAttr.get(raw, type=type, context=context)
+    return ir.DenseResourceElementsAttr.get_from_buffer(
+        raw, "weight", type, alignment=array.itemsize, context=context
+    )
+
+
+def to_array(attribute: ir.Attribute) -> NDArray[Any] | None:
+    """The elements of a `dense` or `dense_resource` attribute; None if they were elided."""
+    shape, dtype = attribute.type.shape, numpy_dtype(str(attribute.type.element_type))
+    if dtype is None:
+        return None
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    if isinstance(attribute, ir.DenseElementsAttr):
+        if attribute.is_splat and dtype.kind != "c":
+            return np.broadcast_to(_scalar(attribute.get_splat_value(), dtype), shape)
+        if dtype.kind in "biuf":
+            return np.asarray(attribute).astype(dtype, copy=False)
+        return _from_text(attribute, dtype) if dtype.kind == "V" else None
+    raw = _blob(attribute)
+    if raw is None or len(raw) != dtype.itemsize * np.prod(shape, dtype=object):
+        return None
+    return np.frombuffer(raw, dtype).reshape(shape)
+
+
+def read(value: ir.Value) -> NDArray[Any] | None:
+    """The elements of `value`, if it is a `torch.vtensor.literal`."""
+    op = ops.producer(value)
+    if op is None or op.name != "torch.vtensor.literal":
+        return None
+    return to_array(op.attributes["value"])
+
+
+def _scalar(attribute: ir.Attribute, dtype: np.dtype[Any]) -> NDArray[Any]:
+    return np.array(attribute.value).astype(dtype)
+
+
+def _from_text(attribute: ir.Attribute, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """bfloat16 has no buffer format, but its text is exact: decimals, or bits in hex."""
+    text = str(attribute).partition("<")[2].partition(">")[0]
+    if text.startswith('"0x'):
+        return np.frombuffer(bytes.fromhex(text[3:-1]), dtype).reshape(attribute.type.shape)
+    numbers = [
+        np.uint16(int(word, 16)).view(dtype) if word.startswith("0x") else float(word)
+        for word in re.findall(r"[^\[\], ]+", text)
+    ]
+    return np.array(numbers, dtype).reshape(attribute.type.shape)
+
+
+def _blob(attribute: ir.Attribute) -> bytes | None:
+    """The bindings cannot read a resource, but a module that names one prints it."""
+    holder = ir.Module.create(ir.Location.unknown(attribute.context))
+    holder.operation.attributes["torch.blob"] = attribute
+    text = holder.operation.get_asm()
+    if not (match := _BLOB.search(text)):
+        return None
+    return bytes.fromhex(text[match.end() + _ALIGNMENT_DIGITS : text.rindex('"')])
