@@ -112,5 +112,5 @@ def _as_function(op: ir.Operation) -> tuple[ir.Operation, list[ir.Value]]:
 def _is_plain(type: ir.Type) -> bool:
     """Whether one machine word can pass it. LLVM is slow on calls that pass whole descriptors."""
     return not isinstance(type, ir.MemRefType) or (
-        type.has_static_shape and "strided" not in str(type)
+        min(type.shape, default=1) > 0 and "strided" not in str(type)
     )

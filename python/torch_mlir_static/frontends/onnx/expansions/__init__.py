@@ -5,14 +5,22 @@ Each file holds one family of ops, and ends with its table.
 
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx.expansions import quantized, recurrent
+from torch_mlir_static.frontends.onnx.expansions import (
+    convolution,
+    fourier,
+    grids,
+    indexing,
+    pooling,
+    quantized,
+    recurrent,
+)
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, apply
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.targets import Target
 
 _EXPANSIONS: dict[str, Expansion] = {
     f"onnx.{kind}": expansion
-    for family in (quantized, recurrent)
+    for family in (convolution, fourier, grids, indexing, pooling, quantized, recurrent)
     for kind, expansion in family.EXPANSIONS.items()
 }
 

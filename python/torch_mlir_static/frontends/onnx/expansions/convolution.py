@@ -1,8 +1,11 @@
 """Convolutions, with ONNX's ways of padding."""
 
+import math
 from collections.abc import Sequence
 
-from torch_mlir_static.frontends.onnx.expansions.node import Node
+import numpy as np
+
+from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
 from torch_mlir_static.legalize.tensor import Tensor
 
 
@@ -20,12 +23,15 @@ def spans(node: Node, kernel: Sequence[int]) -> list[int]:
 def padding(node: Node, needed: Sequence[int]) -> list[tuple[int, int]]:
     """What goes before and after each axis. `needed` is the total for the SAME modes."""
     mode, rank = node.get("auto_pad", "NOTSET"), len(needed)
-    if mode == "SAME_UPPER":
-        return [(total // 2, total - total // 2) for total in needed]
-    if mode == "SAME_LOWER":
-        return [(total - total // 2, total // 2) for total in needed]
+    if mode.startswith("SAME"):
+        return [_halves(total, mode == "SAME_UPPER") for total in needed]
     pads = node.get("pads") if mode != "VALID" and node.get("pads") else [0] * 2 * rank
     return list(zip(pads[:rank], pads[rank:], strict=True))
+
+
+def _halves(total: int, is_upper: bool) -> tuple[int, int]:
+    before = total // 2 if is_upper else total - total // 2
+    return before, total - before
 
 
 def window_padding(node: Node, x: Tensor, kernel: Sequence[int]) -> list[tuple[int, int]]:
@@ -36,7 +42,7 @@ def window_padding(node: Node, x: Tensor, kernel: Sequence[int]) -> list[tuple[i
     return padding(node, [max(span - ((size - 1) % step + 1), 0) for size, span, step in axes])
 
 
-def convolve(node: Node, x: Tensor, w: Tensor, bias: Tensor | None = None) -> Tensor:
+def convolve(node: Node, x: Tensor, w: Tensor) -> Tensor:
     rank = x.rank - 2
     pads = window_padding(node, x, w.shape[2:])
     shared = [min(pair) for pair in pads]  # PyTorch pads both ends alike.
@@ -44,4 +50,58 @@ def convolve(node: Node, x: Tensor, w: Tensor, bias: Tensor | None = None) -> Te
         x = x.pad(dim, before - both, after - both)
     window = per_axis(node, "strides", rank), shared, per_axis(node, "dilations", rank)
     options = *window, False, [0] * rank, node.get("group", 1)
-    return x.emit("convolution", x, w, bias, *options, shape=node.result.shape)
+    return x.emit("convolution", x, w, None, *options, shape=node.result.shape)
+
+
+def conv_transpose(node: Node, x: Tensor, w: Tensor, bias: Tensor | None = None) -> Tensor | None:
+    """The whole transposed convolution, cropped. Stock is right only for even, explicit pads."""
+    rank = x.rank - 2
+    pads = node.get("pads") or []
+    is_explicit = node.get("auto_pad", "NOTSET") == "NOTSET" and not node.get("output_shape")
+    if is_explicit and pads[:rank] == pads[rank:]:
+        return None
+    whole = _spread(node, x, w)
+    extras = node.get("output_padding") or [0] * rank
+    sizes = zip(whole.shape[2:], extras, node.result.shape[2:], strict=True)
+    needed = [max(size + extra - wanted, 0) for size, extra, wanted in sizes]
+    is_upper = node.get("auto_pad") == "SAME_UPPER"
+    crops = padding(node, needed)
+    if node.get("output_shape"):
+        crops = [_halves(total, is_upper) for total in needed]
+    y = _crop(whole, crops, node.result.shape)
+    return y + bias.reshape(bias.numel, *[1] * rank) if bias else y
+
+
+def col2im(node: Node, x: Tensor, _image: Tensor, block: Tensor) -> Tensor | None:
+    """A transposed convolution whose kernel puts each row of a block in its place."""
+    if (given := block.literal()) is None:
+        return None
+    kernel, (batch, channels, *image) = given.tolist(), node.result.shape
+    pads = padding(node, [0] * len(kernel))
+    axes = zip(image, pads, spans(node, kernel), per_axis(node, "strides", len(image)), strict=True)
+    counts = [(size + sum(pad) - span) // step + 1 for size, pad, span, step in axes]
+    rows = math.prod(kernel)
+    placing = x.constant(np.eye(rows).reshape(rows, 1, *kernel))
+    whole = _spread(node, x.reshape(batch * channels, rows, *counts), placing)
+    return _crop(whole, pads, node.result.shape).reshape(*node.result.shape)
+
+
+def _spread(node: Node, x: Tensor, w: Tensor) -> Tensor:
+    """The transposed convolution with no padding."""
+    rank, groups = x.rank - 2, node.get("group", 1)
+    strides, zeros = per_axis(node, "strides", rank), [0] * rank
+    axes = zip(x.shape[2:], strides, spans(node, w.shape[2:]), strict=True)
+    sizes = [(size - 1) * step + span for size, step, span in axes]
+    options = strides, zeros, per_axis(node, "dilations", rank), True, zeros, groups
+    shape = x.shape[0], w.shape[1] * groups, *sizes
+    return x.emit("convolution", x, w, None, *options, shape=shape)
+
+
+def _crop(x: Tensor, crops: Sequence[tuple[int, int]], shape: Sequence[int]) -> Tensor:
+    """Drop the start of each spatial dim, and cut or fill its end to fit `shape`."""
+    for dim, (before, _) in enumerate(crops, 2):
+        x = x.pad(dim, -before, shape[dim] + before - x.shape[dim])
+    return x
+
+
+EXPANSIONS = {"ConvTranspose": Expansion(conv_transpose), "Col2Im": Expansion(col2im)}

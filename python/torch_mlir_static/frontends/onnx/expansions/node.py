@@ -1,7 +1,7 @@
 """What an expansion is, and how it is applied to one op."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from torch_mlir import ir
@@ -11,7 +11,6 @@ from torch_mlir_static.frontends.onnx import nodes
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor
 from torch_mlir_static.targets import Target
 
@@ -37,14 +36,6 @@ class Node:
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.attributes.get(name, default)
-
-    def again(self, dtype: str, *operands: Tensor) -> Tensor:
-        """The same ONNX op, for stock to convert, with other operands and a result of `dtype`."""
-        result = self.result
-        attributes = {name: self.op.attributes[name] for name in self.op.attributes}
-        type, values = TensorType(result.shape, dtype), [operand.value for operand in operands]
-        op = result.builder.create("torch.operator", [type], values, attributes)
-        return replace(result, value=op.result, dtype=dtype)
 
     def refuse(self, reason: str) -> NoReturn:
         """For a form that stock would take, and get wrong."""

@@ -25,15 +25,13 @@ def quantize(node: Node, x: Tensor, scale: Tensor, zero: Tensor | None = None) -
     if node.get("block_size") and DYNAMIC in x.shape:
         return None
     real = x.to(scale.dtype) / _spread(node, scale, x)
-    return _to_codes(
-        real.to("f32"), zero and _spread(node, _widen(node, zero), x), node.result.dtype
-    )
+    return _to_codes(real.to("f32"), zero and _spread(node, zero.to("si32"), x), node.result.dtype)
 
 
 def dequantize(node: Node, x: Tensor, scale: Tensor, zero: Tensor | None = None) -> Tensor | None:
     if node.get("block_size") and DYNAMIC in x.shape:
         return None
-    centred = _widen(node, x) - _spread(node, _widen(node, zero), x) if zero else _widen(node, x)
+    centred = x.to("si32") - _spread(node, zero.to("si32"), x) if zero else x.to("si32")
     return (centred.to("f32") * _spread(node, scale, x).to("f32")).to(node.result.dtype)
 
 
@@ -51,7 +49,7 @@ def matmul_integer(
     depth = max(a.shape[-1], b.shape[max(b.rank - 2, 0)])
     if node.target is Target.TOSA and depth == DYNAMIC:
         return None
-    a, b = _centre(node, a, a_zero and _per_row(a_zero)), _centre(node, b, b_zero)
+    a, b = _centre(a, a_zero and _per_row(a_zero)), _centre(b, b_zero)
     # TOSA has no product of 32-bit integers, and its 8-bit one takes only constant zero points.
     return _in_floats(matmul, a, b, depth) if node.target is Target.TOSA else matmul(a, b)
 
@@ -59,7 +57,7 @@ def matmul_integer(
 def conv_integer(
     node: Node, x: Tensor, w: Tensor, x_zero: Tensor | None = None, w_zero: Tensor | None = None
 ) -> Tensor:
-    x, w = _centre(node, x, x_zero), _centre(node, w, w_zero and _along(w_zero, 0, w.rank))
+    x, w = _centre(x, x_zero), _centre(w, w_zero and _along(w_zero, 0, w.rank))
     return _in_floats(lambda a, b: convolve(node, a, b), x, w, math.prod(w.shape[1:]))
 
 
@@ -69,7 +67,7 @@ def qlinear_matmul(node: Node, *operands: Tensor) -> Tensor | None:
     if sums is None:
         return None
     factor = _per_row(a_scale).to("f32") * b_scale.to("f32") / scale.to("f32")
-    return _to_codes(sums.to("f32") * factor, _widen(node, zero), node.result.dtype)
+    return _to_codes(sums.to("f32") * factor, zero.to("si32"), node.result.dtype)
 
 
 def qlinear_conv(node: Node, *operands: Tensor) -> Tensor:
@@ -78,14 +76,7 @@ def qlinear_conv(node: Node, *operands: Tensor) -> Tensor:
     if any(bias):
         sums = sums + _along(bias[0], 1, x.rank)
     factor = x_scale * _along(w_scale, 1, x.rank) / scale
-    return _to_codes(sums.to("f32") * factor, _widen(node, zero), node.result.dtype)
-
-
-def gather_codes(node: Node, table: Tensor, indices: Tensor) -> Tensor | None:
-    """The TOSA back end rejects a small table of unsigned codes, but moves the same bits signed."""
-    if table.dtype != "ui8" or node.target is not Target.TOSA or (small := table.literal()) is None:
-        return None
-    return node.again("si8", table.constant(small, "si8"), indices).to("ui8")
+    return _to_codes(sums.to("f32") * factor, zero.to("si32"), node.result.dtype)
 
 
 def _along(parameter: Tensor, dim: int, rank: int) -> Tensor:
@@ -107,17 +98,8 @@ def _spread(node: Node, parameter: Tensor, x: Tensor) -> Tensor:
     return _along(parameter, axis, x.rank)
 
 
-def _widen(node: Node, codes: Tensor) -> Tensor:
-    """`codes` as 32-bit integers."""
-    if codes.dtype != "ui8" or node.target is not Target.TOSA:
-        return codes.to("si32")
-    if (small := codes.literal()) is not None:
-        return codes.constant(small, "si32")
-    return codes.to("si32") & 0xFF  # TOSA has only signed integers.
-
-
-def _centre(node: Node, codes: Tensor, zero: Tensor | None) -> Tensor:
-    return _widen(node, codes) - _widen(node, zero) if zero else _widen(node, codes)
+def _centre(codes: Tensor, zero: Tensor | None) -> Tensor:
+    return codes.to("si32") - zero.to("si32") if zero else codes.to("si32")
 
 
 def _to_codes(real: Tensor, zero: Tensor | None, dtype: str) -> Tensor:
@@ -156,7 +138,6 @@ EXPANSIONS = {
     "DynamicQuantizeLinear": Expansion(dynamic_quantize, dynamic=True),
     "MatMulInteger": Expansion(matmul_integer, dynamic=True),
     "QLinearMatMul": Expansion(qlinear_matmul, dynamic=True),
-    "Gather": Expansion(gather_codes),
     "ConvInteger": Expansion(conv_integer),
     "QLinearConv": Expansion(qlinear_conv),
 }
