@@ -28,8 +28,8 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """
     check_writable(path)
     try:
-        if Path(path).exists() and not Path(path).is_file():
-            with Path(path).open("wb", _BUFFER_BYTES) as stream:
+        if _is_stream(Path(path)):
+            with Path(path).open("ab", _BUFFER_BYTES) as stream:
                 yield stream
         else:
             with _replacing(Path(path).resolve()) as stream:
@@ -108,6 +108,12 @@ def write_bytecode(module: ir.Module, stream: BinaryIO) -> None:
     library.mlirOperationWriteBytecode(ctypes.c_void_p(op_handle(module)), write, None)
     if failures:
         raise failures[0]
+
+
+def _is_stream(path: Path) -> bool:
+    """An open descriptor is one even if it leads to a file: its owner goes on writing there."""
+    is_descriptor = path.match("/dev/std*") or path.match("/dev/fd/*") or path.match("/proc/*/fd/*")
+    return path.exists() and (is_descriptor or not path.is_file())
 
 
 @contextmanager

@@ -107,6 +107,14 @@ def test_a_pipe_is_written_and_not_replaced(tmp_path):
     assert pipe.is_fifo()
 
 
+def test_a_descriptor_is_written_where_its_owner_left_off(tmp_path):
+    with (tmp_path / "log").open("a") as log:
+        print("before", file=log, flush=True)
+        output.write_text(f"/dev/fd/{log.fileno()}", "ours\n")
+        print("after", file=log)
+    assert (tmp_path / "log").read_text() == "before\nours\nafter\n"
+
+
 @pytest.mark.parametrize(
     ("name", "reason"),
     [("no/m.mlir", "no folder"), (".", "is a folder"), ("loop", "loop"), ("x" * 300, "too long")],

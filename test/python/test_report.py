@@ -210,6 +210,15 @@ def test_folded_shows_the_arithmetic(write, capsys):
     assert fold["reason"] == "128 + 0 = 128"
 
 
+def test_folded_shows_a_cast_that_changes_the_value(write, capsys):
+    body = f"""%n = torch.aten.size.int %x, %c0 : <7,f32>, int -> int
+    %half = torch.aten.div.int %n, %c2 : int, int -> !torch.float
+    %m = torch.aten.Int.float %half : !torch.float -> int
+    {ones("%m")}"""
+    cli.main(["explain", str(write("%x: <7,f32>", body)), "--folded"])
+    assert "aten.ones is [3] because cast(7 / 2) = 3" in capsys.readouterr().out
+
+
 HOSTILE = '</title><script>alert("&amp;")</script>\x1b[2J'
 
 

@@ -164,6 +164,32 @@ def test_onnx_causes_are_ranked(tmp_path):
     assert found == [("onnx.NonZero", "n1"), ("onnx.NonZero", "n0")]
 
 
+@pytest.mark.parametrize(
+    ("op", "result", "body"),
+    [
+        ("TopK", "float[?]", "y, i = TopK(x, k)"),
+        ("Unique", "float[?]", "y = Unique(x)"),
+        (
+            "If",
+            "float[?]",
+            """y = If(c) <then_branch = t () => (float[6] a) { a = Neg(x) },
+            else_branch = e () => (float[12] b) { b = Concat<axis=0>(x, x) }>""",
+        ),
+        (
+            "Loop",
+            "float[?, 6]",
+            """z, y = Loop(n, c, x) <body = b (int64 i, bool d, float[6] v)
+            => (bool e, float[6] w, float[6] s) { e = Identity(d) w = Neg(v) s = Abs(v) }>""",
+        ),
+    ],
+    ids=["TopK", "Unique", "If", "Loop"],
+)
+def test_onnx_ops_whose_size_is_data(tmp_path, op, result, body):
+    graph = f"g (float[6] x, int64[1] k, int64 n, bool c) => ({result} y) {{ {body} }}"
+    found = [(c.kind, c.op, c.location) for c in causes_of(onnx_file(tmp_path, graph))]
+    assert found == [("data-dependent", f"onnx.{op}", "node 'n0'")]
+
+
 def test_bert_with_only_its_batch_pinned(zoo_onnx, capsys):
     status, report = explain(capsys, zoo_onnx("bert"), "--dim", "batch=1")
     (cause,) = report["causes"]

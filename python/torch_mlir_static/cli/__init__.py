@@ -70,7 +70,7 @@ def _report(error: Exception, console: Console) -> int:
         console.error(str(error))
     elif isinstance(error, OSError):
         _drop_stdout()
-        console.error(str(error))
+        console.error(str(error).removeprefix(f"[Errno {error.errno}] "))
         return InputError.exit_status
     elif isinstance(error, MemoryError):
         console.error("out of memory")

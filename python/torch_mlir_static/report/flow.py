@@ -156,7 +156,7 @@ class Flow:
             return self.roots.add(Why.SELECTS, site, place_key(op), self._data_key(op, selectors))
 
         sizers = selectors + roles.sizers(op) + control.conditions(op)
-        if op.name in ("func.func", "func.call"):
+        if op.name == "func.call":  # Its results take over the callee's, and no more.
             sizers = []
         mask = self._inherited(op, value, sizers)
         if mask & DATA:
@@ -168,6 +168,11 @@ class Flow:
             return mask | self.roots.add(Why.NO_RULE, site, place_key(op))
         if mask or not self._may_blame or not roles.is_dynamic(value):
             return mask
+        return self._blame(site, sizers)
+
+    def _blame(self, site: Site, sizers: list[ir.Value]) -> int:
+        """A root for a dynamic shape that nothing before it explains."""
+        op = site.op
         if len(op.regions) and ops.name_of(op).endswith(("Loop", "Scan")):
             return self.roots.add(Why.VARIES, site, op)
         is_computed = any(roles.holds_tensors(v) and not self.fact(v).elements for v in sizers)
@@ -180,8 +185,10 @@ class Flow:
         operands = self.handovers.get(value) or list(op.operands)
         if ops.name_of(op) in roles.KEEPS_SHAPE:
             operands = operands[:1]
-        parts = [(self.fact(v).shape, self.shapes.get(v, 0)) for v in operands]
-        parts += [(self.fact(v).elements, self.contents.get(v, 0)) for v in sizers]
+        parts = [
+            *((self.fact(v).shape, self.shapes.get(v, 0)) for v in operands),
+            *((self.fact(v).elements, self.contents.get(v, 0)) for v in sizers),
+        ]
         passing = {dim.text for dim in _unknowns(self.fact(value).shape)}
         narrow = 0
         for numbers, mask in parts:

@@ -26,10 +26,10 @@ _TRANSPARENT = frozenset(
     [
         "NumToTensor", "Int", "IntImplicit", "ScalarImplicit", "item", "_local_scalar_dense",
         "scalar_tensor", "tensor", "tensor_static_info_cast", "derefine", "clone", "detach",
-        "lift_fresh_copy", "squeeze", "unsqueeze", "to_tensor", "to_vtensor",
+        "lift_fresh_copy", "squeeze", "unsqueeze", "to", "to_tensor", "to_vtensor",
     ]
 )  # fmt: skip
-"""Ops that only change how a number is held."""
+"""Ops that change how a number is held, and its value only if it does not fit."""
 
 
 def find_folds(module: ir.Module) -> list[Fold]:
@@ -77,7 +77,7 @@ class _Reader:
 
     def _reason(self, value: ir.Value) -> str:
         known, expression = self._known(value), self._expression(value, DEPTH, nested=False)
-        op = ops.producer(_unwrapped(value))
+        op = self._maker(value)
         if expression != known:
             return f"{expression} = {known}"
         if op is not None and _stem(op) in ("size", "sym_size") and len(op.operands) == 2:
@@ -85,19 +85,15 @@ class _Reader:
         return f"{_stem(op) if op is not None and len(op.operands) else 'a constant'} = {known}"
 
     def _expression(self, value: ir.Value, depth: int, nested: bool = True) -> str:
-        op, known = ops.producer(_unwrapped(value)), self._known(value) or "?"
+        op, known = self._maker(value), self._known(value) or "?"
         if op is None or not depth or ops.name_of(op) in roles.MEASURES:
             return known
         operands = [v for v in op.operands if self._known(v) is not None]
         if not operands or self._known(op.operands[0]) is None:
             return known
         stem = _stem(op)
-        if stem == "to":
-            return (
-                f"int({self._expression(operands[0], depth, False)})"
-                if self._rounds(op)
-                else (self._expression(operands[0], depth - 1, nested))
-            )
+        if stem in _TRANSPARENT:
+            return f"cast({self._expression(operands[0], depth - 1, nested=False)})"
         if stem == "div" and len(op.operands) == 3:
             stem = f"{_constant(op.operands[2]) or 'true'}_divide"
         if stem not in _INFIX or len(operands) < 2:
@@ -108,10 +104,14 @@ class _Reader:
         text = f"{left} {_INFIX[stem]} {right}"
         return f"({text})" if nested else text
 
-    def _rounds(self, cast: ir.Operation) -> bool:
-        return self._known(cast.operands[0]) != self._known(cast.results[0]) and "." not in str(
-            self._known(cast.results[0])
-        )
+    def _maker(self, value: ir.Value) -> ir.Operation | None:
+        """The op that computes `value`, behind those that hand it on unchanged."""
+        while (op := ops.producer(value)) is not None and _stem(op) in _TRANSPARENT:
+            given = self._facts.get(op.operands[0])
+            if given is None or given.elements != self._facts.get(value, Fact()).elements:
+                break
+            value = op.operands[0]
+        return op
 
 
 def _stem(op: ir.Operation) -> str:
@@ -135,9 +135,3 @@ def _constant(value: ir.Value) -> object:
         return ops.constant(value)
     except ops.NotConstantError:
         return None
-
-
-def _unwrapped(value: ir.Value) -> ir.Value:
-    while (op := ops.producer(value)) is not None and _stem(op) in _TRANSPARENT and op.operands:
-        value = op.operands[0]
-    return value
