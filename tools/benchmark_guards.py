@@ -13,8 +13,8 @@ import transformers
 
 import torch_mlir_static as tms
 
-_ROUNDS = 60
-_CALLS = 200
+_ROUNDS = 1000
+_CALLS = 10
 
 
 @dataclass(frozen=True)

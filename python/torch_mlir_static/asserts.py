@@ -20,19 +20,22 @@ from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.targets import Target
 
-_ASSERT_OPS = (
-    dialect.Aten_AssertScalarOp,
-    dialect.AtenSymConstrainRangeOp,
-    dialect.AtenSymConstrainRangeForSizeOp,
-    dialect.OperatorOp,
-)
+_BIND = "torch.bind_symbolic_shape"
+_CONSTRAINT_OPS = {
+    _BIND,
+    "torch.aten._assert_scalar",
+    "torch.aten.sym_constrain_range",
+    "torch.aten.sym_constrain_range_for_size",
+    "torch.operator",  # The dialect has no op for `_assert_async`.
+}
 
 
 def insert_runtime_asserts(module: ir.Module | ir.Operation) -> None:
     """Turn every constraint that imported IR states into a `torch.runtime.assert`."""
-    for op, condition in bindings.constraints(ops.find(module, dialect.BindSymbolicShapeOp)):
+    bound, checks = _constraint_ops(module)
+    for op, condition in bindings.constraints(bound):
         emit_assert(Builder(op), condition, _describe(op, condition))
-    _convert_assert_ops(module)
+    _convert(checks)
 
 
 def assert_on_inputs(module: ir.Module, inputs: Sequence[Expr], guards: Iterable[Guard]) -> None:
@@ -72,7 +75,7 @@ def gather(source: Source, request: Request) -> Guards:
         sizes.add(inputs[value], spec.shape or ())
 
     found = []
-    bound = ops.find(module, dialect.BindSymbolicShapeOp)
+    bound, checks = _constraint_ops(module)
     for op, condition in bindings.constraints(bound):
         named = _with_tensors(condition, inputs)
         if all(tensor in inputs for tensor in _tensors(condition)):
@@ -82,7 +85,7 @@ def gather(source: Source, request: Request) -> Guards:
         emit_assert(Builder(op), condition, _describe(op, named))
     for op in bound:
         op.erase()
-    _convert_assert_ops(module)
+    _convert(checks)
     guards = source.guards if source.guards is not None else Guards.for_inputs(source.inputs)
     return guards.extended(undecided(found, sizes))
 
@@ -146,8 +149,14 @@ def _with_line(message: str, op: ir.Operation) -> str:
     return f"{message} ({origin.file}:{origin.line})" if origin.file else message
 
 
-def _convert_assert_ops(root: ir.Module | ir.Operation) -> None:
-    for op in [op for op_class in _ASSERT_OPS for op in ops.find(root, op_class)]:
+def _constraint_ops(root: ir.Module | ir.Operation) -> tuple[list[ir.Operation], ...]:
+    """The shape bindings, and the ops that may be checks."""
+    found = [op for op in ops.walk(root) if op.name in _CONSTRAINT_OPS]
+    return [op for op in found if op.name == _BIND], [op for op in found if op.name != _BIND]
+
+
+def _convert(candidates: Iterable[ir.Operation]) -> None:
+    for op in candidates:
         name, builder = ops.name_of(op), Builder(op)
         if name in ("aten._assert_async", "aten._assert_async.msg"):
             checks = [(_truth(builder, op.operands[0]), _words(op))]

@@ -123,7 +123,7 @@ def test_a_change_fails_only_its_own_guard(model, guards, path):
     "change",
     [
         lambda linear: setattr(linear, "weight", nn.Parameter(linear.weight.detach().clone())),
-        lambda linear: setattr(linear.weight, "data", torch.zeros(4, 4)),
+        lambda linear: setattr(linear.weight, "data", torch.zeros(2, 8)),
         lambda linear: linear.half(),
         lambda linear: linear.load_state_dict({"weight": torch.zeros(4, 4)}),
     ],
@@ -220,7 +220,7 @@ def test_they_agree_on_the_model_too(paths):
     guards = tms.compile(model, (X,)).guards
     for path in (path for path in CHANGES if path in paths):
         CHANGES[path](model)
-    assert guards.holds(X) == (not paths)
+    assert guards.holds(X) == all(guard.observe((X,), {})[0] for guard in guards) == (not paths)
     assert failed(guards.check(X)) == paths
 
 

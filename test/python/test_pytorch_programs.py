@@ -9,7 +9,9 @@ from torch import nn
 from torch.export import Dim, export
 
 import torch_mlir_static as tms
-from torch_mlir_static import run
+from torch_mlir_static import frontends, run
+from torch_mlir_static.frontends.source import Request
+from torch_mlir_static.pins import Pins
 
 LINALG = "linalg-on-tensors"
 
@@ -216,6 +218,13 @@ def test_a_data_dependent_size_keeps_its_line():
 
     with pytest.raises(tms.DynamicShapeError, match=r"test_pytorch_programs\.py:\d+"):
         tms.compile(export(Sparse(), (torch.ones(3),)))
+
+
+def test_folds_show_the_programs_arithmetic():
+    function = Function(lambda x, past: torch.ones(x.size(0) + past.size(0)))
+    program = export(function, (torch.ones(8), torch.ones(4)), dynamic_shapes=({0: Dim.AUTO}, None))
+    (fold,) = frontends.load(program, Request(pins=Pins({"x": (100,)}), record_folds=True)).folds
+    assert (fold.op, fold.value, fold.reason) == ("aten.ones", "[104]", "100 + 4 = 104")
 
 
 def flip_a_weight(saved, path):

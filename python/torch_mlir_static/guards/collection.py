@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from torch_mlir_static.errors import GuardError
 from torch_mlir_static.guards import storage
-from torch_mlir_static.guards.evaluation import Function, all_of
-from torch_mlir_static.guards.expressions import make
+from torch_mlir_static.guards.evaluation import Function, all_of, either
+from torch_mlir_static.guards.expressions import Expr, make
 from torch_mlir_static.guards.guard import (
     CheckResult,
     Failure,
@@ -118,7 +118,15 @@ class Guards:
 
     @cached_property
     def _all_hold(self) -> Function:
-        return all_of(guard.condition for guard in self._checked)
+        """The conditions that the report tests one by one, as one function."""
+        by_shortcut: dict[int, list[Guard]] = {}
+        for guard in self._checked:
+            by_shortcut.setdefault(id(guard.shortcut), []).append(guard)
+        conditions: list[Expr | None] = []
+        for group in by_shortcut.values():
+            exact = [guard.condition for guard in group]
+            conditions += [either(group[0].shortcut, exact)] if group[0].shortcut else exact
+        return all_of(conditions)
 
     def _report(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> CheckResult:
         failures = []

@@ -6,11 +6,14 @@ is passed by reference, so no text from a model or a file is ever run.
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any
 
-from torch_mlir_static.guards.expressions import Expr, Text
+from torch_mlir_static.guards.expressions import Expr, Op, Text
 
 Function = Callable[[tuple[Any, ...], Mapping[str, Any]], Any]
+
+_CALL = Op("{0}(...)", "{0}(args, kwargs)")
 
 
 def same(actual: Any, expected: Any) -> bool:
@@ -93,6 +96,21 @@ def all_of(conditions: Iterable[Any]) -> Function:
         code = writer.code(condition)
         writer.lines.append(f"if not ({code}): return False")
     return writer.finish("True")
+
+
+def either(first: Iterable[Any], second: Iterable[Any]) -> Expr:
+    """A condition that holds if all of `first` hold, or else all of `second`."""
+    quick, exact = all_of(first), cache(lambda: all_of(second))
+
+    def holds(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Any:
+        try:
+            if quick(args, kwargs):
+                return True
+        except Exception:  # `first` may read what `second` does not.
+            pass
+        return exact()(args, kwargs)
+
+    return Expr(_CALL, (holds,))
 
 
 def value_of(tree: Any) -> Function:

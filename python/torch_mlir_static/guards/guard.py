@@ -11,7 +11,6 @@ from typing import Any
 from torch_mlir_static.guards.evaluation import Function, all_of, value_of
 from torch_mlir_static.guards.expressions import COMPARING, INEQUALITIES, Expr, Text, make, size
 
-
 MISSING = Text("nothing")
 
 _brief = reprlib.Repr()
@@ -40,6 +39,8 @@ class Guard:
     """The model's own words for it."""
     condition: Expr | None = field(default=None, repr=False)
     """None where the host cannot check it."""
+    shortcut: tuple[Expr, ...] = field(default=(), repr=False)
+    """Cheap conditions, shared with other guards, that together imply `condition`."""
 
     @staticmethod
     def of(kind: str, path: object, condition: Expr, source: str = "", message: str = "") -> Guard:

@@ -64,7 +64,7 @@ def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -
         _examples(subject, shapes),
         _reference(subject, trace.state.snapshot.holders(), trace.changed_state),
         Guards([*guards, *pending.left_out()]),
-        assumptions.folds(trace) if request.record_folds else [],
+        [*assumptions.folds(trace), *subject.folds] if request.record_folds else [],
     )
 
 

@@ -1,6 +1,6 @@
 """The guards and the folds that follow from a trace."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,13 +13,13 @@ from torch_mlir_static.frontends.source import Fold
 from torch_mlir_static.guards import Guard
 from torch_mlir_static.guards.constraints import constraint
 from torch_mlir_static.guards.expressions import COMPARING, IS, Expr, Op, make
-from torch_mlir_static.guards.guard import show
+from torch_mlir_static.guards.guard import MISSING, show
 
 _LISTED_ELEMENTS = 64
 
 _VALUES = Op("{0}.tolist()", "{0}.tolist()")
 _EQUAL = Op("{0} == {1}", "{2}({0}, {1})", COMPARING)
-_ADDRESS = Op("{0}.data_ptr()", "{0}.data_ptr()")
+_CALL = Op("{0}()", "{0}()")
 _DTYPE = Op("{0}.dtype", "{0}.dtype")
 
 
@@ -34,14 +34,50 @@ def _size_guard(condition: Condition, sizes: Mapping[str, Expr]) -> Guard:
 
 def model_guards(trace: Trace) -> Iterator[Guard]:
     """What the trace assumed of the model's attributes, buffers and weights."""
-    yield from trace.state.guards
+    yield from _with_shortcut(trace.state.guards)
     read = {id(tensor): origin for use, origin in reversed(trace.uses) for tensor in use.sources}
+    weights = []
     for key, (tensor, first_use) in trace.frozen.items():
         for place in trace.state.tensors.get(key, ()):
             if key in read:
                 yield from _value_guards(tensor, place, frames.place(read[key]))
             else:
-                yield from _weight_guards(tensor, place, frames.place(first_use))
+                weights.append((tensor, place, frames.place(first_use)))
+    ordinary = {id(tensor): tensor for tensor, _, _ in weights if _is_ordinary(tensor)}
+    shortcut = (
+        Expr(_CALL, (internals.tensors_unchanged(tuple(ordinary.values())),)),
+        *_in_place([Expr(IS, (place.reading, tensor)) for tensor, place, _ in weights]),
+    )
+    for tensor, place, source in weights:
+        for guard in _weight_guards(tensor, place, source):
+            yield replace(guard, shortcut=shortcut) if id(tensor) in ordinary else guard
+
+
+def _is_ordinary(tensor: torch.Tensor) -> bool:
+    return type(tensor) in (torch.Tensor, torch.nn.Parameter) and not tensor.is_inference()
+
+
+def _with_shortcut(guards: Sequence[Guard]) -> Iterator[Guard]:
+    shortcut = _in_place([guard.condition for guard in guards if _holder(guard.condition)])
+    for guard in guards:
+        yield replace(guard, shortcut=shortcut) if _holder(guard.condition) else guard
+
+
+def _in_place(conditions: Sequence[Any]) -> tuple[Expr, ...]:
+    """`conditions`, with one test of their dicts for all those that only look into a dict."""
+    holders = {id(holder): holder for holder in map(_holder, conditions) if holder}
+    untouched = Expr(_CALL, (internals.dicts_unchanged(list(holders.values())),))
+    return untouched, *(condition for condition in conditions if not _holder(condition))
+
+
+def _holder(condition: Any) -> dict[Any, Any] | None:
+    """The dict that now holds the very object that `condition` expects, if it asks no more."""
+    reading, expected = condition.operands
+    if reading.name != "item" or not isinstance(holder := reading.operands[0], dict):
+        return None
+    is_busy = "__builtins__" in holder  # Globals change all the time.
+    is_there = holder.get(reading.operands[1], MISSING) is expected
+    return holder if is_there and not is_busy else None
 
 
 def _weight_guards(tensor: torch.Tensor, place: Place, source: str) -> Iterator[Guard]:
@@ -49,10 +85,8 @@ def _weight_guards(tensor: torch.Tensor, place: Place, source: str) -> Iterator[
     claims = {
         " is the frozen tensor": Expr(IS, (place.reading, tensor)),
         f".shape == {shape}": make("==", make("shape", place.reading), shape),
+        f".dtype == {tensor.dtype}": make("==", Expr(_DTYPE, (place.reading,)), tensor.dtype),
     }
-    if type(tensor) in (torch.Tensor, torch.nn.Parameter):  # Catches `.data = ...` and `.half()`.
-        address = Expr(_ADDRESS, (place.reading,))
-        claims[" has the same storage"] = make("==", address, tensor.data_ptr())
     if version is not None:
         current = Expr(internals.VERSION, (place.reading,))
         claims[f" is unchanged since version {version}"] = make("==", current, version)

@@ -104,7 +104,7 @@ class Call:
         )
 
     def own_pins(self, pins: Pins) -> dict[int, Shape]:
-        """The shape that `pins` gives to each input that it names. It must have the input's rank."""
+        """The shape of each input that `pins` names. It must have the input's rank."""
         free = self.specs([(None,) * tensor.dim() for _, tensor in self.tensors])
         Pins(pins.shapes).apply(free)
         return pins.by_position(free)

@@ -36,7 +36,7 @@ def is_machinery(file: str) -> bool:
     if any(path.is_relative_to(folder) for folder in _MACHINERY):
         return True
     is_standard = path.is_relative_to(_STANDARD_LIBRARY) and "site-packages" not in path.parts
-    return is_standard or file.startswith("<frozen")
+    return is_standard or file.startswith(("<frozen", "<eval_with_key>"))
 
 
 @cache

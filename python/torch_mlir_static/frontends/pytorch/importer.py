@@ -6,7 +6,6 @@ the operands of mixed comparisons, lacks most functions on sizes, and drops `_as
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -18,26 +17,15 @@ from torch_mlir import ir
 from torch_mlir.extras import fx_importer as stock
 
 from torch_mlir_static.errors import Error, LoweringError
-from torch_mlir_static.frontends.pytorch import decompositions, frames, literals
+from torch_mlir_static.frontends.pytorch import arithmetic, decompositions, frames, literals
 from torch_mlir_static.frontends.pytorch.conditions import PendingAsserts
 from torch_mlir_static.guards.emission import BOOL, FLOAT, INT, emit, emit_assert
-from torch_mlir_static.guards.expressions import make, power
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.origins import Origin
 
 aten: Any = torch.ops.aten
 
-_ON_NUMBERS: dict[Any, str] = {
-    **{operator.add: "+", operator.sub: "-", operator.mul: "*", operator.truediv: "/"},
-    **{operator.floordiv: "//", operator.mod: "%", operator.abs: "abs"},
-    **{operator.eq: "==", operator.ne: "!=", operator.lt: "<", operator.le: "<="},
-    **{operator.gt: ">", operator.ge: ">=", torch.sym_not: "not"},
-    **{torch.sym_min: "min", torch.sym_max: "max", torch.sym_float: "float"},
-    **{torch.sym_int: "trunc", math.trunc: "trunc", math.floor: "floor", math.ceil: "ceil"},
-    **{round: "round", math.sqrt: "sqrt", torch.sym_sqrt: "sqrt"},  # type: ignore[attr-defined]
-}
-_ON_BOOLS = {operator.and_: "and", operator.or_: "or"}
 _ITEM_OPS = {BOOL: "aten.Bool.Tensor", INT: "aten.Int.Tensor", FLOAT: "aten.Float.Tensor"}
 _ASSERTS = (aten._assert_async.default, aten._assert_async.msg)
 
@@ -58,9 +46,6 @@ def import_graph(graph: fx.GraphModule, asserts: PendingAsserts) -> ir.Module:
         importer = _Importer(context, asserts)
         try:
             importer.import_graph_module(graph, func_name="main")
-            # The guards make this true. Without it, stock lowers a view of two free dims wrongly.
-            for function in ops.functions(importer.module):
-                function.attributes["torch.assume_strict_symbolic_shapes"] = ir.UnitAttr.get()
             importer.module.operation.verify()
         except ir.MLIRError as error:
             problem = error.error_diagnostics[0]
@@ -142,35 +127,13 @@ class _NodeImporter(stock.GraphNodeImporter):  # type: ignore[misc]
         elif node.target is aten._local_scalar_dense.default:
             type = str(self._cc.node_val_to_type(node))
             value = builder.op(_ITEM_OPS[type], type, self._value(node.args[0]))
-        elif (formula := self._formula(node)) is not None:
-            value = emit(builder, formula)
+        elif arithmetic.is_arithmetic(node):
+            value = emit(builder, arithmetic.formula(node, fx.map_arg(node.args, self._value)))
         else:
             return False
         if value is not None:
             self.bind_node_value(node, value)
         return True
-
-    def _formula(self, node: fx.Node) -> Any:
-        """The expression for Python arithmetic on sizes, or None for any other node."""
-        if node.op != "call_function" or not stock.is_scalar_arg(node):
-            return None
-        if node.target is operator.getitem or hasattr(node.target, "overloadpacket"):
-            return None
-        operands: Any = fx.map_arg(node.args, self._value)
-        if node.target in _ON_NUMBERS:
-            return make(_ON_NUMBERS[node.target], *operands)
-        if node.target in _ON_BOOLS and isinstance(node.meta["val"], torch.SymBool | bool):
-            return make(_ON_BOOLS[node.target], *operands)
-        if node.target is operator.neg:
-            return make("-", 0, *operands)
-        if node.target is operator.pow:
-            return power(*operands)
-        if node.target is torch.sym_sum:
-            first, *rest = operands[0]
-            for term in rest:
-                first = make("+", first, term)
-            return first
-        raise NotImplementedError("there is no op for it on sizes that are not constant")
 
     def _value(self, argument: Any) -> Any:
         return self.resolve_node_value(argument) if isinstance(argument, fx.Node) else argument

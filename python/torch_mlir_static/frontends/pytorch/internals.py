@@ -7,6 +7,7 @@ never a shorter list of guards.
 from __future__ import annotations
 
 import functools
+import operator
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -83,6 +84,33 @@ def _loud(function: Callable[_P, _T]) -> Callable[_P, _T]:
 def version(tensor: torch.Tensor) -> int | None:
     """None for a tensor made in inference mode, which counts no changes."""
     return None if tensor.is_inference() else tensor._version
+
+
+@_loud
+def tensors_unchanged(tensors: tuple[torch.Tensor, ...]) -> Callable[[], bool]:
+    """A quick test that distinct tensors keep their present shapes, dtypes and versions."""
+    guards: Any = torch._C._dynamo.guards
+    layouts = guards.TensorGuards(
+        *tensors,
+        dynamic_dims_sizes=[list(tensor.shape) for tensor in tensors],
+        dynamic_dims_strides=[[None] * tensor.dim() for tensor in tensors],
+    )
+    changes = operator.attrgetter("_version")
+    versions, check = list(map(changes, tensors)), layouts.check
+    return lambda: check(*tensors) and list(map(changes, tensors)) == versions
+
+
+@_loud
+def dicts_unchanged(dicts: Sequence[dict[Any, Any]]) -> Callable[[], bool]:
+    """A quick test that nothing has been stored in some dicts, or removed from them, since now."""
+    stamp = torch._C._dynamo.guards.dict_version
+    total = sum(map(stamp, dicts))  # A stamp only ever grows.
+    return lambda: sum(map(stamp, dicts)) == total
+
+
+def script_forward(module: torch.jit.ScriptModule) -> Any:
+    """The compiled `forward`. While tracing, the module itself would call the Python one."""
+    return module._c._get_method("forward")
 
 
 def is_traced(tensor: torch.Tensor) -> bool:

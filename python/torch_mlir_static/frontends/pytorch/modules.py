@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.pytorch import calls
+from torch_mlir_static.frontends.pytorch import calls, internals
 from torch_mlir_static.frontends.pytorch.calls import Call
 from torch_mlir_static.frontends.pytorch.subject import Subject, require_fit
 from torch_mlir_static.frontends.source import Request
@@ -44,7 +44,10 @@ def prepare(model: Callable[..., Any], request: Request) -> Subject:
     hints = [[max(size, _TYPICAL_BATCH) for size in x.shape] for _, x in call.tensors]
     if isinstance(model, torch.jit.ScriptModule | torch.jit.ScriptFunction):
         advice += "\nThis is TorchScript: pass the nn.Module or function that it was made from."
-    return Subject(model, call, call.specs(shapes), hints, model, advice=advice)
+    function = (
+        internals.script_forward(model) if isinstance(model, torch.jit.ScriptModule) else model
+    )
+    return Subject(function, call, call.specs(shapes), hints, model, advice=advice)
 
 
 def _check_usable(model: Callable[..., Any]) -> None:

@@ -10,19 +10,17 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
-from torch import fx
 from torch.export import ExportedProgram
-from torch.export.graph_signature import InputKind, OutputKind
 
 from torch_mlir_static.errors import GuardError, InputError
 from torch_mlir_static.frontends.pytorch import calls, frames, internals, structure
 from torch_mlir_static.frontends.pytorch.calls import Call
 from torch_mlir_static.frontends.pytorch.dims import Dims
+from torch_mlir_static.frontends.pytorch.runner import Runner
 from torch_mlir_static.frontends.pytorch.subject import Subject, require_fit
 from torch_mlir_static.frontends.source import Request
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.guards.evaluation import value_of
-from torch_mlir_static.irtools.origins import Origin
 
 
 def read(path: Path) -> ExportedProgram:
@@ -71,7 +69,7 @@ def _quiet_export() -> Iterator[list[BaseException]]:
 
 
 def prepare(program: ExportedProgram, request: Request) -> Subject:
-    runner = _Runner(program)
+    runner = Runner(program, request.record_folds)
     exported = _exported_call(program, runner.user_values)
     has_examples = bool(request.args or request.kwargs)
     call = (
@@ -92,6 +90,7 @@ def prepare(program: ExportedProgram, request: Request) -> Subject:
         watched=SimpleNamespace(state_dict=program.state_dict, constants=program.constants),
         constraints=dims.check(shapes),
         origin=lambda: runner.origin,
+        folds=runner.folds.values(),
         dynamic_values=sum(map(_is_dynamic, values)),
     )
 
@@ -140,46 +139,3 @@ def _with_own_examples(program: ExportedProgram, exported: Call) -> Call:
         return torch.empty(sizes, dtype=leaf.dtype, device="meta")
 
     return exported.map_leaves(concrete)
-
-
-class _Runner(fx.Interpreter):
-    """Runs a program's graph on real or traced tensors, and knows the source of each step."""
-
-    def __init__(self, program: ExportedProgram) -> None:
-        super().__init__(program.graph_module)
-        self.extra_traceback = False
-        self.origin: Origin | None = None
-        self._program = program
-        self._specs = program.graph_signature.input_specs
-        placeholders = program.graph.find_nodes(op="placeholder")
-        self.user_values = [
-            getattr(spec.arg, "value", node.meta.get("val"))
-            for spec, node in zip(self._specs, placeholders, strict=True)
-            if spec.kind is InputKind.USER_INPUT
-        ]
-
-    def call(self, /, *args: Any, **kwargs: Any) -> list[Any]:
-        program = self._program
-        leaves = iter(internals.flatten_call(program, args, kwargs))
-        state: dict[Any, Any] = {**program.constants, **program.state_dict}
-        inputs = {
-            spec.target or spec.arg.name: (
-                next(leaves) if spec.kind is InputKind.USER_INPUT else state[spec.target]
-            )
-            for spec in self._specs
-        }
-        values = self.run(*inputs.values(), enable_io_processing=False)
-        self.origin = None
-        outputs = []
-        for spec, value in zip(program.graph_signature.output_specs, values, strict=True):
-            if spec.kind is OutputKind.USER_OUTPUT:
-                outputs.append(value)
-            elif spec.target in inputs:
-                inputs[spec.target].copy_(value)
-        return outputs
-
-    def run_node(self, n: fx.Node) -> Any:
-        origin = frames.of_node(n)
-        if origin.file or self.origin is None:
-            self.origin = origin
-        return super().run_node(n)

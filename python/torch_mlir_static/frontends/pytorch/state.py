@@ -22,8 +22,6 @@ from torch_mlir_static.frontends.pytorch.snapshots import CONTAINERS, Snapshot
 from torch_mlir_static.guards.expressions import IS, Expr, Op, make
 from torch_mlir_static.guards.guard import MISSING, Guard, show
 
-_LOOKUP = Op("{0}.{1}", "{0}.get({1}, {2})")
-_GETATTR = Op("{0}.{1}", "getattr({0}, {1}, {2})")
 _SEQUENCES = (nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict)
 
 
@@ -151,7 +149,7 @@ class State:
             for name, member in attributes[table].items():
                 if member is not None:
                     self._read.add((id(module), name))
-                    reading = make("item", make("item", attributes, table), name)
+                    reading = make("item", attributes[table], name)
                     self._see(member, Place(f"{path}.{name}", reading))
 
     def _enter_script(self, module: nn.Module, path: str) -> None:
@@ -209,21 +207,30 @@ class State:
         if before is not MISSING:
             value, reading = before, make("item", attributes, name)
         elif table:
-            value, reading = None, make("item", make("item", attributes, table), name)
+            value, reading = None, make("item", attributes[table], name)
             if attributes[table][name] is not None:
                 return  # The trace added it.
         elif hasattr(type(on_class), "__get__"):
             return  # A method or a property: what it reads is seen by itself.
-        elif on_class is not MISSING or tables:
-            value = getattr(owner, name, MISSING)
-            reading = Expr(_GETATTR, (owner, name, MISSING))
         else:
-            value, reading = MISSING, Expr(_LOOKUP, (attributes, name, MISSING))
+            value = getattr(owner, name, MISSING)
+            inherited = make("attribute", type(owner), name) if on_class is not MISSING else MISSING
+            holders = (attributes, *(attributes[table] for table in tables))
+            reading = Expr(_shadowed(len(holders)), (owner, name, inherited, *holders))
+            if value is not on_class:  # The class has its own `__getattr__`.
+                reading = make("attribute", owner, name)
         source = frames.place(frames.here(self.scopes))
         self._see(value, Place(f"{self._paths[id(owner)]}.{name}", reading), source)
 
 
 _MODULES = internals.MEMBER_TABLES[0]
+
+
+@functools.cache
+def _shadowed(holders: int) -> Op:
+    """Reads an attribute that an instance lacks, without the cost of an `AttributeError`."""
+    is_own = " or ".join(f"{{1}} in {{{index + 3}}}" for index in range(holders))
+    return Op("{0}.{1}", f"getattr({{0}}, {{1}}) if {is_own} else {{2}}")
 
 
 def _stored_name(owner: Any, name: str) -> str:

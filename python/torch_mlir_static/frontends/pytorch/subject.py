@@ -1,11 +1,12 @@
 """A model made ready to trace, whatever form it came in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch.calls import Call
+from torch_mlir_static.frontends.source import Fold
 from torch_mlir_static.guards import Guard
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.pins import InputSpec, Shape
@@ -27,6 +28,8 @@ class Subject:
     """The source of the op that now runs, for a model that has no Python code of its own."""
     advice: str = ""
     """Added to the message if the trace fails."""
+    folds: Iterable[Fold] = ()
+    """What running `function` has resolved by itself."""
     dynamic_values: int | None = None
     """How many values were dynamic before the pins, for a model that came as a graph."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +22,7 @@ from torch_mlir_static.guards.expressions import Expr, size
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.pins import Shape
 from torch_mlir_static.report import Cause, Kind, Report
+from torch_mlir_static.report.sources import source_line
 from torch_mlir_static.targets import Target
 
 LOCK = threading.RLock()
@@ -148,10 +148,9 @@ class _Session(Substituting):
     def _forward(self, *inputs: torch.Tensor) -> list[torch.Tensor]:
         trace, subject = self._trace, self._subject
         args, kwargs = subject.call.with_tensors(inputs)
-        with self:
-            with trace.state.watching(subject.watched):
-                returned = frames.run(subject.function, args, kwargs)
-                outputs = structure.results(returned)
+        with self, trace.state.watching(subject.watched):
+            returned = frames.run(subject.function, args, kwargs)
+            outputs = structure.results(returned)
         if not outputs:
             raise InputError(f"the model returns no tensor, but a {type(returned).__name__}")
         trace.changed_inputs = [i for i, x in enumerate(inputs) if internals.was_changed(x)]
@@ -219,15 +218,11 @@ def _branch_on_data(origin: Origin) -> Error:
         hint="use torch.where or torch.cond, or state what always holds with torch._check",
         affected=0,
         origin=origin,
-        source_line=_source_line(origin),
+        source_line=source_line(origin.file, origin.line),
     )
     return DynamicShapeError(Report((cause,)))
 
 
-def _source_line(origin: Origin) -> str:
-    return linecache.getline(origin.file, origin.line).strip()
-
-
 def _at(origin: Origin, problem: str) -> str:
-    line = _source_line(origin)
+    line = source_line(origin.file, origin.line)
     return f"{origin}: " * bool(origin.file) + problem + f"\n    {line}" * bool(line)
