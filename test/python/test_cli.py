@@ -161,6 +161,7 @@ def test_no_traceback(run, monkeypatch, error, status, message):
     assert found[0] == status and message in found[2]
 
 
+@pytest.mark.filterwarnings("always")
 def test_a_warning_is_one_line_and_stray_prints_stay_out_of_the_ir(run, monkeypatch):
     real = compiler.compile_request
 
@@ -177,7 +178,7 @@ def test_a_warning_is_one_line_and_stray_prints_stay_out_of_the_ir(run, monkeypa
 def on_a_terminal(run, monkeypatch, line):
     """What the command writes when stderr is a terminal."""
     leader, follower = pty.openpty()
-    with open(follower, "w") as terminal, monkeypatch.context() as patch:
+    with os.fdopen(follower, "w") as terminal, monkeypatch.context() as patch:
         patch.setenv("TERM", "xterm")
         patch.setattr(sys, "stderr", terminal)
         run(line)

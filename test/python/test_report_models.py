@@ -154,6 +154,13 @@ def test_an_onnx_shape_input_is_data_until_it_is_an_initializer(tmp_path):
     assert not tms.compile(model).report.causes
 
 
+def test_an_exporter_stack_trace_gives_the_python_line(tmp_path):
+    torch.onnx.export(Outer().eval(), (torch.randn(4, 3),), tmp_path / "m.onnx", verbose=False)
+    (cause,) = causes_of(tmp_path / "m.onnx")
+    assert (cause.op, cause.source_line) == ("onnx.NonZero", "return torch.nonzero(x > 0)")
+    assert cause.location.startswith("node ") and Path(__file__).name in cause.location
+
+
 def test_onnx_causes_are_ranked(tmp_path):
     path = onnx_file(
         tmp_path,
