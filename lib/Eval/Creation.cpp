@@ -31,8 +31,10 @@ Shape validShape(const Datum &sizes) {
 Tensor filled(std::optional<Shape> shape, std::optional<DType> dtype, const Number &value) {
   Tensor tensor{std::move(shape), dtype};
   try {
+    // Eager fills in a single 16-bit float without a range check.
     if (dtype)
-      tensor.elements = Elements({checkedCast(value, *dtype)});
+      tensor.elements = Elements(
+          {(isHalf(*dtype) && tensor.countUpTo(1) == 1 ? cast : checkedCast)(value, *dtype)});
   } catch (Undecided) {
     // The type is still right.
   }

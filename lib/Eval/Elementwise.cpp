@@ -37,6 +37,16 @@ std::optional<DType> commonDType(const Operands &operands) {
   return dtype;
 }
 
+/// Eager refuses a bad scalar operand even where there is no element to use it on.
+bool takesItsScalars(const Operands &operands, const Kernel &kernel) try {
+  std::vector<Number> numbers;
+  for (const Datum &operand : operands)
+    numbers.push_back(operand.ifTensor() ? Integer(1) : operand.number());
+  return kernel(numbers).isConstant();
+} catch (const Raises &) {
+  return true; // A division by zero that is never made.
+}
+
 /// Broadcasts tensors and scalars, and applies `kernel` to the elements at each position.
 /// With `partial`, the kernel may make do with the first operand's elements alone.
 Tensor map(const Call &call, const Operands &operands, std::optional<DType> dtype,
@@ -66,6 +76,8 @@ Tensor map(const Call &call, const Operands &operands, std::optional<DType> dtyp
   bool splats = std::ranges::all_of(operands, [](const Datum &operand) {
     return !operand.ifTensor() || operand.tensor().elements.stored().size() <= 1;
   });
+  if (result.countUpTo(0) && !takesItsScalars(operands, kernel))
+    return result;
   if (!splats || result.countUpTo(0))
     return call.generate(std::move(result), compute);
   result.elements = Elements({compute({})});
@@ -164,11 +176,8 @@ Number raiseToScalar(const Number &base, const Number &exponent, DType dtype) {
   if (!exponent.isConstant())
     return Number::unknown(dtype);
   double power = exponent.toDouble();
-  if (!isFloat(dtype)) {
-    if (power < 0)
-      throw Raises{"an integer is raised to a negative power"};
+  if (!isFloat(dtype))
     return arith::power(base, checkedCast(exponent, dtype), dtype);
-  }
   Number square = arith::multiply(base, base, dtype);
   if (dtype != DType::Float16) {
     if (power == 0.5 || power == -0.5)
@@ -184,6 +193,9 @@ Number raiseToScalar(const Number &base, const Number &exponent, DType dtype) {
 }
 
 Datum powerOfScalar(const Call &call) {
+  auto dtype = commonDType({call[0], call[1]});
+  if (dtype && category(*dtype) < Category::Float && less(call[1].integer(), 0) == true)
+    throw Raises{"an integer is raised to a negative power"};
   return mapIn(call, {call[0], call[1]}, Numbers, [](auto numbers, DType dtype) {
     return raiseToScalar(cast(numbers[0], dtype), numbers[1], dtype);
   });
@@ -201,7 +213,8 @@ Rule clamp(size_t low, size_t high) {
       }
     if (limits.empty())
       throw Undecided{};
-    return mapIn(call, operands, Numbers, [&](auto numbers, DType dtype) {
+    Domain domain = operands.size() == 2 && operands[1].ifTensor() ? All : Numbers;
+    return mapIn(call, operands, domain, [&](auto numbers, DType dtype) {
       Number result = cast(numbers[0], dtype);
       for (size_t bound = 1; bound < operands.size(); ++bound) {
         auto convert = operands[bound].ifTensor() ? cast : checkedCast;
@@ -232,7 +245,10 @@ Datum maskedFill(const Call &call) {
   return choose(call, {call[1], call[2], call[0]}, call[0].tensor().knownDType);
 }
 
-Number square(const Number &number, DType dtype) { return arith::multiply(number, number, dtype); }
+Datum square(const Call &call) {
+  const Datum operands[] = {call[0], Integer(2)};
+  return powerOfScalar({operands, call.declaredDType, call.maxElements});
+}
 
 Number relu(const Number &number, DType dtype) {
   return arith::maximum(number, cast(Integer(0), dtype), dtype);
@@ -283,7 +299,7 @@ RuleTable elementwiseRules() {
       {"aten.sgn", unary(arith::sign, All)},
       {"aten.sign", unary(arith::sign, All)},
       {"aten.sqrt", unary(arith::sqrt, InFloats)},
-      {"aten.square", unary(square, Numbers)},
+      {"aten.square", square},
       {"aten.trunc", unary(arith::trunc, Numbers)},
       {"aten.where.Scalar", where},
       {"aten.where.ScalarOther", where},

@@ -12,6 +12,8 @@ namespace {
 struct Group {
   std::vector<Number> numbers;
   int64_t times = 1;
+  /// Whether they lie along one dim, so that their order in memory is that of `numbers`.
+  bool inRow = false;
 };
 
 using Reducer = Number (*)(const Group &, DType);
@@ -40,9 +42,11 @@ bool sumsExactly(const Group &group, DType dtype) {
       group.numbers, [&](const Number &number) { return std::fmod(number.toDouble(), unit) == 0; });
 }
 
-/// The order in which eager adds or multiplies more than two floats depends on the processor, so
-/// such a result is folded only where the order cannot matter.
-bool hasOneOrder(const Group &group) { return group.times * std::ssize(group.numbers) <= 2; }
+/// Eager combines up to four floats in a row from first to last. For more, its order depends on
+/// the processor and on strides, so those are folded only where the order cannot matter.
+bool hasOneOrder(const Group &group, DType dtype) {
+  return group.times == 1 && group.numbers.size() <= (group.inRow && !isHalf(dtype) ? 4 : 2);
+}
 
 bool isConstant(const Group &group) {
   return std::ranges::all_of(group.numbers, &Number::isConstant);
@@ -50,7 +54,8 @@ bool isConstant(const Group &group) {
 
 Number sum(const Group &group, DType dtype) {
   DType wide = isHalf(dtype) ? DType::Float32 : dtype;
-  if (isFloat(dtype) && !(isConstant(group) && (hasOneOrder(group) || sumsExactly(group, wide))))
+  if (isFloat(dtype) &&
+      !(isConstant(group) && (hasOneOrder(group, dtype) || sumsExactly(group, wide))))
     return Number::unknown(dtype);
   Number total = combine(group, arith::add, cast(Integer(0), wide), wide);
   return cast(arith::multiply(total, cast(Integer(group.times), wide), wide), dtype);
@@ -68,11 +73,10 @@ Number prod(const Group &group, DType dtype) {
     double size = std::fabs(number.toDouble());
     bound *= std::trunc(size) == size ? std::pow(std::max(size, 1.0), group.times) : INFINITY;
   }
-  if (!hasOneOrder(group) && !(roundTo(bound + 1, dtype) == bound + 1 && bound + 1 != bound))
+  if (!hasOneOrder(group, dtype) && !(roundTo(bound + 1, dtype) == bound + 1 && bound + 1 != bound))
     return Number::unknown(dtype);
   Number total = combine(group, arith::multiply, one, dtype);
-  if (group.times == 2)
-    return arith::multiply(total, total, dtype);
+
   return cast(arith::power(total, Number::real(group.times), DType::Float64), dtype);
 }
 
@@ -132,13 +136,16 @@ Tensor reduce(const Call &call, const Tensor &self, Layout layout, std::optional
   auto count = group.countUpTo(INT64_MAX);
   if (self.elements.exist() && self.isStatic() && self.knownDType && dtype && count) {
     auto finish = [&](const Group &all) { return cast(reducer(all, self.dtype()), *dtype); };
-    if (*count == 0)
+    bool inRow = std::ranges::count(group.sizes(), 1) + 1 >= self.rank();
+    if (self.elements.isSplat() && *count <= 4)
+      result.elements = Elements({finish({std::vector(*count, self.elements[0]), 1, inRow})});
+    else if (*count == 0)
       result.elements = Elements({finish({})});
     else if (self.elements.isSplat())
       result.elements = Elements({finish({{self.elements[0]}, *count})});
     else if (self.countUpTo(call.maxElements))
       result = call.generate(result, [&](const Index &outer) {
-        Group all;
+        Group all{{}, 1, inRow};
         forEachIndex(group.sizes(), [&](Index at) {
           std::ranges::transform(at, outer, at.begin(), std::plus());
           all.numbers.push_back(cast(elementAt(self, at), self.dtype()));
@@ -183,10 +190,24 @@ Rule selection(Reducer reducer, Layout layout, std::optional<DType> dtype = std:
   };
 }
 
+/// `argmax` and `argmin`.
+template <arith::Binary pick>
+Datum position(const Call &call) {
+  if (call[0].tensor().knownDType == DType::Bool)
+    throw Raises{"it does not take a bool tensor"};
+  return selection(positionOfExtreme<pick>, {1, 2}, DType::Int64)(call);
+}
+
 template <arith::Binary pick>
 Datum extremeAndPosition(const Call &call) {
   return List{selection(extreme<pick>, {1, 2})(call),
               selection(positionOfExtreme<pick>, {1, 2}, DType::Int64)(call)};
+}
+
+/// The library has no shape for it.
+Datum logSumExp(const Call &call) {
+  const Tensor &self = call[0].tensor();
+  return reduce(call, {self.knownShape, {}}, {1, 2}, atLeastFloat(self.dtype()), nullptr);
 }
 
 Datum countNonzero(const Call &call) {
@@ -227,12 +248,13 @@ RuleTable reductionRules() {
       {"aten.any", logical(any, whole)},
       {"aten.any.dim", logical(any, alongDims)},
       {"aten.any.dims", logical(any, alongDims)},
-      {"aten.argmax", selection(positionOfExtreme<arith::maximum>, alongDims, DType::Int64)},
-      {"aten.argmin", selection(positionOfExtreme<arith::minimum>, alongDims, DType::Int64)},
+      {"aten.argmax", position<arith::maximum>},
+      {"aten.argmin", position<arith::minimum>},
       {"aten.count_nonzero", countNonzero},
       {"aten.count_nonzero.dim_IntList", countNonzero},
       {"aten.cumprod", scan(arith::multiply, 1)},
       {"aten.cumsum", scan(arith::add, 0)},
+      {"aten.logsumexp", logSumExp},
       {"aten.max", selection(extreme<arith::maximum>, whole)},
       {"aten.max.dim", extremeAndPosition<arith::maximum>},
       {"aten.min", selection(extreme<arith::minimum>, whole)},

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <memory>
 #include <mutex>
+#include <string>
 
 namespace {
 
@@ -62,16 +63,45 @@ private:
   stack_t previousStack;
 };
 
-} // namespace
-
-/// Gives 0 for success, -1 for failure, or the signal. After a signal, the pass manager and the
-/// op are in no known state, and must be leaked.
-extern "C" __attribute__((visibility("default"))) int tmsRunGuarded(MlirPassManager manager,
-                                                                    MlirOperation op) {
+int runCatchingSignals(MlirPassManager manager, MlirOperation op) {
   Handlers handlers;
   sigjmp_buf here;
   if (int signal = sigsetjmp(here, 1))
     return signal;
   landing = &here;
   return mlirPassManagerRunOnOp(manager, op).value ? 0 : -1;
+}
+
+struct Listener {
+  void (*onError)(const void *location, const char *message);
+  bool passOn;
+};
+
+MlirLogicalResult report(MlirDiagnostic diagnostic, void *data) {
+  auto &listener = *static_cast<Listener *>(data);
+  if (mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticError) {
+    std::string message;
+    auto append = [](MlirStringRef piece, void *text) {
+      static_cast<std::string *>(text)->append(piece.data, piece.length);
+    };
+    mlirDiagnosticPrint(diagnostic, append, &message);
+    listener.onError(mlirDiagnosticGetLocation(diagnostic).ptr, message.c_str());
+  }
+  return {!listener.passOn};
+}
+
+} // namespace
+
+/// Gives 0 for success, -1 for failure, or the signal. After a signal, the pass manager and the
+/// op are in no known state, and must be leaked. With `passOn`, the context's own diagnostic
+/// handlers are called too, and those written in Python need the caller to hold the GIL.
+extern "C" __attribute__((visibility("default"))) int
+tmsRunGuarded(MlirPassManager manager, MlirOperation op, decltype(Listener::onError) onError,
+              bool passOn) {
+  Listener listener{onError, passOn};
+  MlirContext context = mlirOperationGetContext(op);
+  uint64_t handler = mlirContextAttachDiagnosticHandler(context, report, &listener, nullptr);
+  int status = runCatchingSignals(manager, op);
+  mlirContextDetachDiagnosticHandler(context, handler);
+  return status;
 }

@@ -46,6 +46,13 @@ void tmsReveal(MlirOperation root) { reveal(Op{root}); }
 
 void tmsTakeCensus(MlirOperation root, Census *census) { *census = takeCensus(Op{root}); }
 
+bool tmsContains(MlirOperation root, const char *fullName) {
+  bool found = false;
+  Op{root}.walk(
+      [&, wanted = std::string_view(fullName)](Op op) { found |= op.fullName() == wanted; });
+  return found;
+}
+
 void tmsDescribe(MlirOperation root, bool withFacts, bool checkDeclared,
                  void (*receive)(const char *)) {
   receive(describeAsJson(Op{root}, {.checkDeclared = checkDeclared}, withFacts).c_str());

@@ -63,7 +63,7 @@ Datum Inference::named(const Datum &datum) {
     if (size.isUnknown())
       size = fresh(true);
   auto count = tensor.countUpTo(maxPartlyKnown);
-  if (count && tensor.knownDType == DType::Int64 && !tensor.isConstant()) {
+  if (count > 0 && tensor.knownDType == DType::Int64 && !tensor.isConstant()) {
     std::vector<Number> numbers;
     for (int64_t index = 0; index < *count; ++index)
       numbers.push_back(tensor.elements[index].isUnknown() ? fresh(false) : tensor.elements[index]);

@@ -1,5 +1,6 @@
 #include "torch-mlir-static/Shapes/Library.h"
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 #include <unordered_map>
@@ -75,7 +76,7 @@ Datum asArgument(const Datum &operand, std::string_view prefix) {
 
 List call(std::string_view prefix, std::string_view op, std::span<const Datum> operands,
           size_t numResults) {
-  if (const Override *other = findOverride(op)) {
+  if (const Override *other = findOverride(op); other && !other->like.empty()) {
     op = other->like;
     if (other->operands)
       operands = operands.first(std::min(other->operands, operands.size()));
@@ -98,11 +99,24 @@ List call(std::string_view prefix, std::string_view op, std::span<const Datum> o
 
 bool hasShapeFunction(std::string_view op) {
   const Override *other = findOverride(op);
-  return sources().contains(std::string(shapePrefix).append(other ? other->like : op));
+  return other || sources().contains(std::string(shapePrefix).append(op));
 }
 
-List libraryShapes(std::string_view op, std::span<const Datum> operands, size_t numResults) {
+List libraryShapes(std::string_view op, std::span<const Datum> operands, size_t numResults) try {
+  const Override *other = findOverride(op);
+  if (other && other->shape && numResults == 1)
+    return {listOf(other->shape({operands, std::nullopt, 0}))};
   return call(shapePrefix, op, operands, numResults);
+} catch (Undecided) {
+  return List(numResults);
+} catch (const Raises &) {
+  // Some functions refuse an empty batch, which eager takes.
+  if (std::ranges::none_of(operands, [](const Datum &operand) {
+        return operand.ifTensor() && operand.tensor().knownShape &&
+               product(operand.tensor().shape()).is(0);
+      }))
+    throw;
+  return List(numResults);
 }
 
 List libraryDTypes(std::string_view op, std::span<const Datum> operands, size_t numResults) {

@@ -1,26 +1,113 @@
-// Ops that the shape library lacks, and that have the shape and dtype of another op.
-// Where the library is wrong or too weak, a rule in Eval/ goes first.
+// Where the shape library lacks an op, or is wrong about it, and the evaluator has no rule for it.
 #include "torch-mlir-static/Shapes/Library.h"
 
-#include <unordered_map>
-
 namespace tms {
+namespace {
+
+Shape broadcastOfTwo(const Call &call) {
+  return broadcast(call[0].tensor().shape(), call[1].tensor().shape());
+}
+
+Shape cosineSimilarity(const Call &call) {
+  Shape shape = broadcastOfTwo(call);
+  int64_t dim = normalizeDim(call[2].constant(), shape.size());
+  if (!shape.empty())
+    shape.erase(shape.begin() + dim);
+  return shape;
+}
+
+/// `fft(self, n, dim)`. The transform of a real signal keeps only half of the frequencies.
+Override::ShapeRule fourier(bool halved) {
+  return [=](const Call &call) {
+    Shape shape = call[0].tensor().shape();
+    if (shape.empty())
+      throw Undecided{};
+    Integer &size = shape[call.dim(2, call[0].tensor())];
+    size = call[1].isNone() ? size : call[1].integer();
+    size = halved ? floorDivide(size, 2) + 1 : size;
+    return shape;
+  };
+}
+
+/// The element for `axis` of a list that may hold one number for all axes.
+Integer perAxis(const Datum &list, size_t axis) {
+  Shape numbers = list.integers();
+  if (numbers.size() != 1 && axis >= numbers.size())
+    throw Undecided{};
+  return numbers[numbers.size() == 1 ? 0 : axis];
+}
+
+/// `conv(input, weight, bias, stride, padding, dilation, groups)`, or when transposed
+/// `(input, weight, bias, stride, padding, output_padding, groups, dilation)`.
+/// The library forgets inputs without a batch dim, and pads wrongly for "same".
+Override::ShapeRule convolution(bool transposed) {
+  return [=](const Call &call) {
+    Shape shape = call[0].tensor().shape(), weight = call[1].tensor().shape();
+    auto mismatch = [&] { return Raises{"the weight does not fit the input"}; };
+    if (weight.size() < 3 || (shape.size() != weight.size() && shape.size() + 1 != weight.size()))
+      throw mismatch();
+    auto size = shape.end() - (weight.size() - 1);
+    const Integer &groups = call[6].integer();
+    if (equal(*size, transposed ? weight[0] : weight[1] * groups) == false)
+      throw mismatch();
+    *size = transposed ? weight[1] * groups : weight[0];
+    if (call[4].ifText() && call[4].text() == "same")
+      return shape;
+
+    for (size_t axis = 0; ++size != shape.end(); ++axis) {
+      Integer stride = perAxis(call[3], axis);
+      Integer padding = call[4].ifText() ? 0 : perAxis(call[4], axis) * 2;
+      Integer reach = perAxis(call[transposed ? 7 : 5], axis) * (weight[axis + 2] - 1) + 1;
+      if (!surelyAtMost(1, stride))
+        throw Undecided{};
+      if (!transposed && less(*size + padding, reach) == true)
+        throw Raises{"the kernel is larger than the padded input"};
+      *size = transposed ? (*size - 1) * stride - padding + reach + perAxis(call[5], axis)
+                         : floorDivide(*size + padding - reach, stride) + 1;
+    }
+    return shape;
+  };
+}
+
+Shape shapeOfInput(const Call &call) { return call[0].tensor().shape(); }
+
+/// Leaves the sizes open, where the library's are wrong and we have no better ones.
+Shape noAnswer(const Call &) { throw Undecided{}; }
+
+} // namespace
 
 const Override *findOverride(std::string_view op) {
-  constexpr Override likeInput = {"aten.detach", 1};
+  static const Override likeInput = {shapeOfInput, "aten.detach", 1};
   static const std::unordered_map<std::string_view, Override> overrides = {
-      {"aten._adaptive_avg_pool2d", {"aten.adaptive_avg_pool2d"}},
-      {"aten._adaptive_avg_pool3d", {"aten.adaptive_avg_pool3d"}},
+      {"aten._adaptive_avg_pool2d", {.like = "aten.adaptive_avg_pool2d"}},
+      {"aten._adaptive_avg_pool3d", {.like = "aten.adaptive_avg_pool3d"}},
       {"aten._unsafe_index_put.hacked_twin", likeInput},
-      {"aten.as_strided_copy", {"aten.as_strided"}},
+      {"aten.as_strided_copy", {.like = "aten.as_strided"}},
       {"aten.as_strided_scatter", likeInput},
-      {"aten.diagonal_copy", {"aten.diagonal"}},
+      {"aten.conv1d", {convolution(false)}},
+      {"aten.conv1d.padding", {convolution(false), "aten.detach", 1}},
+      {"aten.conv2d", {convolution(false)}},
+      {"aten.conv2d.padding", {convolution(false), "aten.detach", 1}},
+      {"aten.conv3d", {convolution(false)}},
+      {"aten.conv3d.padding", {convolution(false), "aten.detach", 1}},
+      {"aten.conv_transpose1d", {convolution(true)}},
+      {"aten.conv_transpose2d.input", {convolution(true)}},
+      {"aten.conv_transpose3d.input", {convolution(true)}},
+      {"aten.cosine_similarity", {cosineSimilarity}},
+      {"aten.diagonal_copy", {.like = "aten.diagonal"}},
       {"aten.diagonal_scatter", likeInput},
-      {"aten.erfinv", {"aten.erf"}},
-      {"aten.logsumexp", {"aten.amax"}},
+      {"aten.erfinv", {.like = "aten.erf"}},
+      {"aten.fft_fft", {fourier(false)}},
+      {"aten.fft_ifft", {fourier(false)}},
+      {"aten.fft_rfft", {fourier(true)}},
+      {"aten.logaddexp", {broadcastOfTwo}},
+      {"aten.logaddexp2", {broadcastOfTwo}},
+      {"aten.masked_scatter", {broadcastOfTwo}},
+      {"aten.polar", {broadcastOfTwo}},
       {"aten.scatter.reduce", likeInput},
-      {"aten.unfold_copy", {"aten.unfold"}},
-      {"aten.xlogy.Tensor", {"aten.div.Tensor"}},
+      {"aten.stft.center", {noAnswer}},
+      {"aten.unfold_copy", {.like = "aten.unfold"}},
+      {"aten.xlogy.Tensor", {.like = "aten.div.Tensor"}},
   };
   auto found = overrides.find(op);
   return found == overrides.end() ? nullptr : &found->second;

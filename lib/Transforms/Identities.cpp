@@ -24,8 +24,14 @@ bool dropIfTypeIsKept(Op op, Rewriter &rewriter) {
 
 /// slice(x, dim, start, end, 1) -> x, where nothing is cut off.
 bool dropWholeSlice(Op op, Rewriter &rewriter) {
-  return op.numOperands() == 5 && rewriter.constantInt(op.operand(4)) == 1 &&
-         dropIfTypeIsKept(op, rewriter);
+  if (op.numOperands() != 5 || rewriter.constantInt(op.operand(4)) != 1)
+    return false;
+  // This holds whichever dim is meant.
+  bool isWhole = rewriter.constantInt(op.operand(2)) == 0 &&
+                 rewriter.constantInt(op.operand(3)) == INT64_MAX &&
+                 op.operand(0).type() == op.result().type() &&
+                 op.result().type().is(TypeKind::ValueTensor);
+  return isWhole ? rewriter.replace(op.operand(0)) : dropIfTypeIsKept(op, rewriter);
 }
 
 /// index_select(x, dim, [0]) -> x, where the dim has one element.
@@ -34,11 +40,10 @@ bool dropOnlyChoice(Op op, Rewriter &rewriter) {
   return index && index->countUpTo(1) == 1 && dropIfTypeIsKept(op, rewriter);
 }
 
-/// floor(x) -> x, for integers.
-bool dropRoundingOfInts(Op op, Rewriter &rewriter) {
+/// any.dims(x, dims) -> x, for bools and dims of one element.
+bool dropAnyOfOne(Op op, Rewriter &rewriter) {
   const Tensor *result = rewriter.fact(op.result()).ifTensor();
-  return result && result->knownDType && category(result->dtype()) == Category::Int &&
-         dropIfTypeIsKept(op, rewriter);
+  return result && result->knownDType == DType::Bool && dropIfTypeIsKept(op, rewriter);
 }
 
 /// where(true, a, b) -> a;  where(c, a, a) -> a
@@ -76,15 +81,9 @@ PatternTable identityPatterns() {
   return {
       {"aten._to_copy", dropIfTypeIsKept},
       {"aten.add.int", reuseEqualInt},
-      {"aten.any.dims",
-       [](Op op, Rewriter &rewriter) {
-         const Tensor *result = rewriter.fact(op.result()).ifTensor();
-         return result && result->knownDType == DType::Bool && dropIfTypeIsKept(op, rewriter);
-       }},
+      {"aten.any.dims", dropAnyOfOne},
       {"aten.broadcast_to", dropIfTypeIsKept},
-      {"aten.ceil", dropRoundingOfInts},
       {"aten.expand", dropIfTypeIsKept},
-      {"aten.floor", dropRoundingOfInts},
       {"aten.floordiv.int", reuseEqualInt},
       {"aten.index_select", dropOnlyChoice},
       {"aten.mul.int", reuseEqualInt},
@@ -93,8 +92,6 @@ PatternTable identityPatterns() {
       {"aten.sub.int", reuseEqualInt},
       {"aten.to.dtype", dropIfTypeIsKept},
       {"aten.view", dropIfTypeIsKept},
-      {"aten.where.ScalarOther", dropDecidedWhere},
-      {"aten.where.ScalarSelf", dropDecidedWhere},
       {"aten.where.self", dropDecidedWhere},
       {"tensor_static_info_cast", dropEmptyCast},
   };

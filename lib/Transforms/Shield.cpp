@@ -1,8 +1,8 @@
 // Hides ops from stock's folds and patterns where those are wrong: see docs/stock-faults.md.
 // A hidden op is a `torch.operator` that keeps the name, operands, attributes and location.
 #include "torch-mlir-static/IR/Builder.h"
-#include "torch-mlir-static/IR/Effects.h"
 #include "torch-mlir-static/Shapes/Bridge.h"
+#include "torch-mlir-static/Shapes/Inference.h"
 #include "torch-mlir-static/Transforms/Passes.h"
 
 #include <algorithm>
@@ -60,9 +60,9 @@ const Names faultyTensorOps = {"aten.add.Scalar",
 const Names blindToMutation = {"aten.__getitem__.t",      "aten.eq.int_list", "aten.len.t",
                                "aten.masked_fill.Tensor", "aten.sort.int",    "prim.min.self_int"};
 
-bool hasFloatElements(Value value) {
+std::optional<DType> dtypeOf(Value value) {
   Datum type = describe(value.type());
-  return type.ifTensor() && type.tensor().knownDType && isFloat(type.tensor().dtype());
+  return type.ifTensor() ? type.tensor().knownDType : std::nullopt;
 }
 
 bool isPositiveConstant(Value value) {
@@ -74,7 +74,7 @@ bool isPositiveConstant(Value value) {
 bool hasFaultyForm(Op op, std::string_view name) {
   // Stock makes the exponent an int, which changes the dtype that an integer base gives.
   if (name == "aten.pow.Tensor_Scalar" || name == "aten.pow.Tensor_Tensor")
-    return !hasFloatElements(op.operand(0));
+    return !isFloat(dtypeOf(op.operand(0)).value_or(DType::Bool));
   // Stock crashes on a `dense_resource` value.
   if (name == "aten.masked_fill.Tensor") {
     Op literal = op.operand(2).producer("vtensor.literal");
@@ -93,10 +93,42 @@ bool hasFaultyForm(Op op, std::string_view name) {
   return false;
 }
 
-bool mustHide(Op op, StockRewrites rewrites, Mutations &mutations) {
+/// Stock drops the rounding of a bool, which eager refuses.
+bool roundsBool(Op op) {
+  static const Names roundings = {"aten.ceil", "aten.floor", "aten.round", "aten.trunc"};
+  return roundings.contains(op.name()) && dtypeOf(op.operand(0)) == DType::Bool;
+}
+
+/// An op that puts a constant into a tensor whose dtype cannot hold it. Eager raises, and stock's
+/// decomposition would wrap the constant around.
+bool overflowsItsDType(Op op, Inference &inference) try {
+  static const Names fillers = {"aten.full", "aten.masked_fill.Scalar", "aten.scalar_tensor",
+                                "aten.where.ScalarOther", "aten.where.ScalarSelf"};
+  if (!fillers.contains(op.name()))
+    return false;
+  auto dtype = inference.of(op.result()).tensor().knownDType;
+  // The value is the first scalar operand. It matters only where the op could have been folded.
+  for (Value operand : op.operands())
+    if (const Tensor *tensor = inference.of(operand).ifTensor();
+        tensor && !tensor->elements.exist())
+      return false;
+  for (Value operand : op.operands())
+    if (const Number *value = inference.of(operand).ifNumber(); value && dtype) {
+      checkedCast(*value, *dtype);
+      break;
+    }
+  return false;
+} catch (Undecided) {
+  return true;
+}
+
+bool mustHide(Op op, StockRewrites rewrites, Inference &inference, Mutations &mutations) {
   if (!op.fullName().starts_with("torch.") || op.fullName() == "torch.operator")
     return false;
   std::string_view name = op.name();
+  // Stock takes for granted that an op is valid.
+  if (inference.raises(op) || overflowsItsDType(op, inference) || roundsBool(op))
+    return true;
   if (rewrites == StockRewrites::Lowering) {
     // Tensor ops stay in sight, but see no constant. Ops on mutable tensors have to be converted.
     auto isMutable = [](Value value) { return value.type().is(TypeKind::MutableTensor); };
@@ -136,8 +168,11 @@ std::vector<Op> collect(Op root, const std::function<bool(Op)> &isWanted) {
 } // namespace
 
 void hideFromStock(Op root, StockRewrites rewrites) {
+  Inference inference(root, {});
+  inference.infer(root);
   Mutations mutations;
-  for (Op op : collect(root, [&](Op op) { return mustHide(op, rewrites, mutations); })) {
+  auto isUnsafe = [&](Op op) { return mustHide(op, rewrites, inference, mutations); };
+  for (Op op : collect(root, isUnsafe)) {
     std::vector<MlirNamedAttribute> attributes = op.attributes();
     attributes.push_back(
         Builder(op).stringAttribute("name", std::string(hiddenPrefix).append(op.fullName())));

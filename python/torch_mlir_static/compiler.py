@@ -58,6 +58,7 @@ def compile_request(model: Any, request: Request, static: bool) -> Compiled:
     stages.enter("importing")
     source = frontends.load(model, request)
     module = source.module
+    report.name_selections(module)
     if request.record_folds:
         source.folds += report.find_folds(module)
     guards = asserts.gather(source, request)

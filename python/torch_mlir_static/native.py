@@ -23,23 +23,25 @@ class Census(ctypes.Structure):
 
 
 Receiver = CFUNCTYPE(None, c_char_p)
+ErrorReceiver = CFUNCTYPE(None, c_void_p, c_char_p)
 
 
-def _load() -> ctypes.CDLL:
+def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
     """Importing `torch_mlir.ir` has loaded the library that the plugin links to."""
     # An editable install keeps the sources and the built plugin in two folders.
     installed = (Path(folder, _FILE) for folder in torch_mlir_static.__path__)
     path = os.environ.get("TORCH_MLIR_STATIC_PLUGIN") or next(filter(Path.exists, installed), None)
     if path is None:
         raise ImportError(f"{_FILE} has not been built: install torch-mlir-static with pip")
-    library = ctypes.CDLL(str(path))
+    library = loader(str(path))
     for name, result, *arguments in (
         ("tmsAddResolvePass", None, c_void_p, c_bool, c_int64),
+        ("tmsContains", c_bool, c_void_p, c_char_p),
         ("tmsDescribe", None, c_void_p, c_bool, c_bool, Receiver),
         ("tmsHide", None, c_void_p, c_bool),
         ("tmsResolve", c_bool, c_void_p, c_int64),
         ("tmsReveal", None, c_void_p),
-        ("tmsRunGuarded", c_int, c_void_p, c_void_p),
+        ("tmsRunGuarded", c_int, c_void_p, c_void_p, ErrorReceiver, c_bool),
         ("tmsTakeCensus", None, c_void_p, POINTER(Census)),
     ):
         function = getattr(library, name)
@@ -47,11 +49,22 @@ def _load() -> ctypes.CDLL:
     return library
 
 
-plugin = _load()
+plugin = _load(ctypes.CDLL)
+plugin_with_gil = _load(ctypes.PyDLL)
+"""For calls that may reach the diagnostic handlers of MLIR's Python bindings."""
 
 _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+
+
+_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
+    ("PyCapsule_New", ctypes.pythonapi)
+)
+
+
+def location_of(handle: int) -> ir.Location:
+    return ir.Location._CAPICreate(_new_capsule(handle, b"torch_mlir.ir.Location._CAPIPtr", None))
 
 
 def op_handle(root: ir.Module | ir.Operation) -> int:

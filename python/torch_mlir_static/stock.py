@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
+from torch_mlir_static import native
 from torch_mlir_static.errors import LoweringError
-from torch_mlir_static.native import manager_handle, op_handle, plugin
 
 if TYPE_CHECKING:
     from torch_mlir_static.irtools.origins import Origin
@@ -44,16 +44,16 @@ def run(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
     op, context = root.operation, root.context
     pipeline = f"{op.name}({pipeline})"
     manager = PassManager.parse(pipeline, context)
-    errors: list[tuple[ir.Location, str]] = []
-
-    def collect(diagnostic: ir.Diagnostic) -> bool:
-        if diagnostic.severity == ir.DiagnosticSeverity.ERROR:
-            errors.append((diagnostic.location, diagnostic.message))
-        return not context.emit_error_diagnostics
+    errors: list[tuple[int, bytes]] = []
+    receiver = native.ErrorReceiver(lambda *error: errors.append(error))
+    # Such a context, as the opt driver's is, shows diagnostics through handlers of its own.
+    pass_on = context.emit_error_diagnostics
+    plugin = native.plugin_with_gil if pass_on else native.plugin
 
     before = op.clone(ip=False)  # It shares the weights.
-    with context.attach_diagnostic_handler(collect):
-        status = plugin.tmsRunGuarded(manager_handle(manager), op_handle(op))
+    status = plugin.tmsRunGuarded(
+        native.manager_handle(manager), native.op_handle(op), receiver, pass_on
+    )
     if status > 0:
         # Freeing what the crash left behind could crash again, also when Python exits.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object((root, op, manager)))
@@ -61,7 +61,11 @@ def run(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
     if status < 0:
         from torch_mlir_static.irtools.origins import Origin  # The opt driver starts without it.
 
-        raise PassError(stage, [Diagnostic(Origin.of(place), text) for place, text in errors])
+        found = [
+            Diagnostic(Origin.of(native.location_of(place)), text.decode(errors="replace"))
+            for place, text in errors
+        ]
+        raise PassError(stage, found)
 
 
 def _crash_error(before: ir.Operation, pipeline: str, stage: str, number: int) -> PassCrashError:

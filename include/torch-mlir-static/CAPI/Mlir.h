@@ -11,6 +11,7 @@ extern "C" {
 struct MlirAttribute { const void *ptr; };
 struct MlirBlock { void *ptr; };
 struct MlirContext { void *ptr; };
+struct MlirDiagnostic { void *ptr; };
 struct MlirDialectHandle { const void *ptr; };
 struct MlirExternalPass { void *ptr; };
 struct MlirIdentifier { const void *ptr; };
@@ -66,6 +67,16 @@ MlirModule mlirModuleCreateParse(MlirContext, MlirStringRef);
 MlirOperation mlirModuleGetOperation(MlirModule);
 MlirIdentifier mlirIdentifierGet(MlirContext, MlirStringRef);
 MlirStringRef mlirIdentifierStr(MlirIdentifier);
+
+// Diagnostics.
+enum MlirDiagnosticSeverity : int { MlirDiagnosticError };
+using MlirDiagnosticHandler = MlirLogicalResult (*)(MlirDiagnostic, void *);
+uint64_t mlirContextAttachDiagnosticHandler(MlirContext, MlirDiagnosticHandler, void *,
+                                            void (*)(void *));
+void mlirContextDetachDiagnosticHandler(MlirContext, uint64_t);
+MlirLocation mlirDiagnosticGetLocation(MlirDiagnostic);
+MlirDiagnosticSeverity mlirDiagnosticGetSeverity(MlirDiagnostic);
+void mlirDiagnosticPrint(MlirDiagnostic, MlirStringCallback, void *);
 
 // Operations.
 MlirOperationState mlirOperationStateGet(MlirStringRef, MlirLocation);

@@ -1,7 +1,7 @@
 // torch-mlir's shape and dtype functions, which it ships as torch-dialect IR.
 #pragma once
 
-#include "torch-mlir-static/Eval/Datum.h"
+#include "torch-mlir-static/Eval/Rules.h"
 #include "torch-mlir-static/IR/Core.h"
 
 namespace tms {
@@ -23,8 +23,12 @@ Datum interpret(Op function, const List &arguments);
 
 /// Where we do not take the library's word for an op.
 struct Override {
-  /// The op whose functions serve in its place; empty to have none.
-  std::string_view like;
+  using ShapeRule = std::function<Shape(const Call &)>;
+
+  /// Gives the shape in place of the library.
+  ShapeRule shape = nullptr;
+  /// Another op, whose functions serve for this one.
+  std::string_view like = {};
   /// How many of the leading operands those functions take; 0 for all.
   size_t operands = 0;
 };

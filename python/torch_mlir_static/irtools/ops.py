@@ -7,6 +7,7 @@ from torch_mlir import ir
 from torch_mlir.dialects import torch as torch_dialect
 
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.native import op_handle, plugin
 
 
 class NotConstantError(Exception):
@@ -14,8 +15,8 @@ class NotConstantError(Exception):
 
 
 def new_context() -> ir.Context:
-    """A single-threaded context that knows the torch dialect."""
-    context = ir.Context()
+    """A single-threaded context with the torch dialect. Others load when they are needed."""
+    context = ir.Context(load_on_create_dialects=["func"])
     torch_dialect.register_dialect(context)
     return context
 
@@ -25,9 +26,11 @@ def walk(root: ir.Module | ir.Operation) -> list[ir.Operation]:
     return find(root, None)
 
 
-def find(root: ir.Module | ir.Operation, op_class: type | None) -> list[ir.Operation]:
+def find(root: ir.Module | ir.Operation, op_class: type[ir.OpView] | None) -> list[ir.Operation]:
     """The ops of one class, such as `func.CallOp`. The bindings filter them, which is quick."""
     found: list[ir.Operation] = []
+    if op_class and not plugin.tmsContains(op_handle(root), op_class.OPERATION_NAME.encode()):
+        return found
 
     def visit(op: ir.Operation) -> ir.WalkResult:
         found.append(op.operation)

@@ -30,6 +30,8 @@ class Origin:
 
     @staticmethod
     def of(location: ir.Location) -> Origin:
+        if type(location) is ir.Location:  # A diagnostic's location comes without its subclass.
+            location = ir.Location.from_attr(location.attr, location.context)
         if isinstance(location, ir.FileLineColLoc):
             return Origin("", "", location.filename, location.start_line, location.start_col)
         if isinstance(location, ir.NameLoc):
