@@ -10,6 +10,7 @@ from torch.testing import assert_close
 
 from torch_mlir_static import InputError
 from torch_mlir_static.dynamo import dynamo_guards
+from torch_mlir_static.run import RunError
 
 
 @pytest.fixture(autouse=True)
@@ -96,6 +97,20 @@ def test_writes_views_numbers_and_graph_breaks():
         assert_close(outputs, function(theirs, scale), check_stride=True)
         assert_close(ours, theirs)
         assert outputs[1].data_ptr() == ours.data_ptr()
+
+
+def test_constants_strided_inputs_and_no_inputs():
+    def function(x):
+        return x.t().view(-1) * torch.tensor([1.0, 2, 3, 4, 5, 6])
+
+    x = torch.randn(2, 3).t()
+    assert_close(compiled(function)(x), function(x))
+    assert compiled(lambda: torch.arange(3) * 2)().tolist() == [0, 2, 4]
+
+
+def test_index_out_of_range_is_an_error():
+    with pytest.raises(RunError, match="index"):
+        compiled(nn.Embedding(3, 2))(torch.tensor([5]))
 
 
 def test_runs_with_gradients_on_but_refuses_to_train():

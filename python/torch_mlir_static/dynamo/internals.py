@@ -57,7 +57,7 @@ def cache_entries(code: CodeType) -> list[CacheEntry]:
     with _private_fields():
         entries = eval_frame._debug_get_cache_entry_list(code)
         live = [entry for entry in entries if entry.guard_manager.root is not None]
-        live.sort(key=lambda entry: entry.compile_id.frame_compile_id)
+        live.sort(key=lambda entry: entry.compile_id.frame_compile_id or 0)
         return [_cache_entry(entry) for entry in live if entry.code is not None]
 
 
@@ -116,7 +116,7 @@ def frame_being_traced() -> tuple[CodeType, dict[str, Any]] | None:
     except AttributeError:  # The back end was called by hand.
         return None
     with _private_fields():
-        return translator and (translator.f_code, dict(translator.f_locals))
+        return (translator.f_code, dict(translator.f_locals)) if translator else None
 
 
 def argument_sources(graph: torch.fx.GraphModule) -> list[tuple[str, bool]]:

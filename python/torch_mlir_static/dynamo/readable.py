@@ -10,7 +10,8 @@ from typing import Any
 from torch_mlir_static.dynamo import internals
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.guards import CheckResult, Failure, Guard, Guards
-from torch_mlir_static.guards.guard import MISSING, Text, show
+from torch_mlir_static.guards.expressions import Text
+from torch_mlir_static.guards.guard import MISSING, show
 
 _SPELLINGS = [
     (r"\b[LG]\['(\w+)'\]", r"\1"),

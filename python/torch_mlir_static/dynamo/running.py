@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from functorch.compile import aot_function, make_boxed_func
 from torch import Tensor
+from torch._functorch.aot_autograd import aot_function
+from torch._subclasses.fake_tensor import unset_fake_temporarily
 
 from torch_mlir_static import compiler, run
 from torch_mlir_static.errors import InputError
@@ -21,14 +22,14 @@ from torch_mlir_static.targets import Target
 @dataclass(frozen=True)
 class Options:
     output_type: Target
-    engine: str
+    engine: str | None
 
     @staticmethod
     def parse(options: Mapping[str, Any]) -> Options:
         if unknown := sorted(set(options) - {"output_type", "engine"}):
             raise InputError(f"unknown option {unknown[0]!r}; use output_type and engine")
-        engine = options.get("engine", "iree" if run.has_iree() else "llvm")
-        check_engine(engine)
+        if (engine := options.get("engine")) is not None:
+            check_engine(engine)
         return Options(Target.parse(options.get("output_type", Target.LINALG)), engine)
 
 
@@ -39,7 +40,8 @@ def compile_static(function: Callable[..., Any], options: Options) -> Callable[.
     """
 
     def compile_graph(graph: torch.fx.GraphModule, examples: Sequence[Tensor]) -> Any:
-        return make_boxed_func(_StaticGraph(graph, examples, options))
+        with unset_fake_temporarily():  # The graph may hold real constants.
+            return _StaticGraph(graph, examples, options)
 
     traced = aot_function(function, compile_graph)
 
@@ -61,6 +63,8 @@ class _StaticGraph:
     a copy, and `as_strided` finds the layout that it was traced with.
     """
 
+    _boxed_call = True  # AOTAutograd then passes the inputs as one list.
+
     def __init__(
         self, graph: torch.fx.GraphModule, examples: Sequence[Tensor], options: Options
     ) -> None:
@@ -73,7 +77,7 @@ class _StaticGraph:
         graph.recompile()
         orders = self._orders = [_memory_order(example) for example in examples]
 
-        def tensor_outputs(*inputs: Tensor) -> list[Tensor]:
+        def tensor_outputs(inputs: Sequence[Tensor]) -> list[Tensor]:
             pairs = zip(inputs, orders, strict=True)
             outputs = graph(*(x.permute(np.argsort(order).tolist()) for x, order in pairs))
             return [output for output in outputs if isinstance(output, Tensor)]
@@ -85,11 +89,13 @@ class _StaticGraph:
         target = options.output_type
         has_asserts = target in (Target.TORCH, Target.LINALG)
         compiled = compiler.compile(
-            tensor_outputs, blanks, output_type=target, runtime_asserts=has_asserts
+            tensor_outputs, (blanks,), output_type=target, runtime_asserts=has_asserts
         )
-        self._program = run.Program(compiled.module, target, options.engine)
+        self._program = run.Program(
+            compiled.module, target, options.engine or "auto", prefer="iree"
+        )
 
-    def __call__(self, *tensors: Tensor) -> list[Any]:
+    def __call__(self, tensors: Sequence[Tensor]) -> list[Any]:
         inputs = [x.permute(order) for x, order in zip(tensors, self._orders, strict=True)]
         arrays = iter(self._program(inputs))
         return [
@@ -100,7 +106,7 @@ class _StaticGraph:
 
 def _memory_order(x: Tensor) -> list[int]:
     dims = list(range(x.dim()))
-    return dims if x.is_contiguous() else sorted(dims, key=lambda dim: -x.stride(dim))
+    return dims if x.is_contiguous() else sorted(dims, key=lambda dim: -x.stride()[dim])
 
 
 def _to_tensor(array: Array, like: Tensor) -> Tensor:

@@ -47,7 +47,7 @@ def _declare(function: ir.Operation, module: ir.Module) -> None:
 
 
 def _is_heavy(op: ir.Operation) -> bool:
-    sizes = {}
+    sizes: dict[str, int] = {}
     for operand, indexing in zip(op.operands, op.attributes["indexing_maps"], strict=True):
         shape = getattr(operand.type, "shape", ())
         sizes |= dict(zip(map(str, indexing.value.results), shape, strict=True))

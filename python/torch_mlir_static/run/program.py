@@ -44,13 +44,19 @@ def check_engine(engine: str) -> None:
 
 
 class Program:
-    """Compiles `module` once, to be called any number of times. `module` is not changed."""
+    """Compiles `module` once, to be called any number of times. `module` is not changed.
 
-    def __init__(self, module: ir.Module, output_type: Any, engine: str = "auto") -> None:
+    `prefer` is the engine that "auto" tries first.
+    """
+
+    def __init__(
+        self, module: ir.Module, output_type: Any, engine: str = "auto", prefer: str = "llvm"
+    ) -> None:
         check_engine(engine)
         self.signature = Signature.of(module)
         self.engine = engine
         """The engine in use, once the first call has chosen it."""
+        self._prefer = prefer
         self._module = module
         self._target = Target.parse(output_type)
         self._child: _Child | None = None
@@ -83,6 +89,7 @@ class Program:
         engines = [self.engine]
         if self.engine == "auto":
             engines = ["llvm", "iree"] if has_iree() else ["llvm"]
+            engines.sort(key=lambda engine: engine != self._prefer)
         failures = []
         with tempfile.TemporaryDirectory(prefix="torch-mlir-static-") as folder:
             path = Path(folder, "module.mlirbc")

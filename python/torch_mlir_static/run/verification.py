@@ -174,7 +174,8 @@ def _seeded_case(
     candidates = samples.seeded(source.inputs, signature.arguments, seed, source.reference is None)
     if source.reference is None:
         return next(candidates), None
-    accepted, refusals = [], []
+    accepted: list[tuple[list[Array], list[Array]]] = []
+    refusals = []
     for arrays in candidates:
         try:
             outputs = _run_reference(source.reference, arrays, "seeded inputs")
