@@ -1,1 +1,0 @@
-from torch_mlir_static.irtools.literals import *  # noqa: F403
