@@ -8,11 +8,13 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 from onnx_models import check, floats, model, result_shapes
-from test_onnx_control_flow import FUNCTIONS, GROWING
+from test_onnx_control_flow import GROWING
 
 import torch_mlir_static as tms
 
 X = floats(2, 128)
+# The stock importer writes this operator as a call of a function.
+CALLING = "(float[n,3] x) => (float[n,3] y) { y = MeanVarianceNormalization<axes=[1]>(x) }"
 
 
 def linear():
@@ -148,7 +150,7 @@ def test_names_stay_text():
     [
         (linear(), (2, 128), [(2, 96)]),
         (model(GROWING), (3, 2), [(12, 2), (3, 2)]),
-        (model(FUNCTIONS, domains='"local" : 1'), (2, 3), [(4, 6)]),
+        (model(CALLING), (2, 3), [(2, 3)]),
     ],
     ids=["weights", "loop", "functions"],
 )
@@ -159,8 +161,6 @@ def test_ir_from_the_stock_importer_is_pinned_later(tmp_path, source, shape, exp
     onnx.save(source, path := tmp_path / "m.onnx")
     imported = tmp_path / "m.mlir"
     importer = [sys.executable, "-m", "torch_mlir.tools.import_onnx"]
-    if source.functions:
-        importer.append("--disable-function-expansion-allowlist")
     subprocess.run([*importer, path, "-o", imported], check=True)
     assert result_shapes(tms.compile(imported, input_shapes={0: shape})) == expected
     x = floats(*shape)

@@ -56,6 +56,7 @@ def test_operator_of_opset(opset, body):
         (11, "y = Resize(x, e, e, s)", "float[0] e = {}, int64[4] s = {2, 3, 6, 7}"),
         (9, "y = BatchNormalization(x, s, s, s, s)", "float[3] s = {1, 2, 3}"),
         (9, "y = Scatter<axis=1>(x, i, u)", "int64[1,1,1,1] i = {2}, float[1,1,1,1] u = {7}"),
+        (19, 'y = Pad<mode="wrap">(x, p)', "int64[8] p = {0, 1, 2, 0, 0, 0, 3, 1}"),
         (21, "y = GroupNormalization<num_groups=1>(x, s, s)", "float[3] s = {1, 2, 3}"),
         (23, "y = RMSNormalization(x, s)", "float[5] s = {1, 2, 3, 4, 5}"),
     ],
@@ -69,6 +70,24 @@ def test_integer_division_and_both_remainders_at_run_time():
     graph = "(int64[n] a, int64[n] b) => (int64[n] q, int64[n] r, int64[n] f) "
     body = "{ q = Div(a, b) r = Mod(a, b) s = Sub(b, r) t = Mul(s, r) f = Mod<fmod=1>(t, b) }"
     check(model(graph + body), a, b)
+
+
+def test_cumulative_sum_keeps_a_narrow_type():
+    source = model("(int32[n] x) => (int32[n] y) <int64 a = {0}> { y = CumSum(x, a) }")
+    check(source, np.array([3, -5, 9], np.int32))
+
+
+def test_compress_by_a_constant():
+    check(on_x("y = Compress<axis=1>(x, c)", 17, constants="bool[3] c = {1, 0, 1}"), X)
+
+
+def test_operators_of_onnxruntime_follow_the_pins():
+    source = model(
+        """(float[n,3] x) => (float[1,1] y) <float[1,1] t> {
+            t = com.microsoft.FusedMatMul<transB=1>(x, x)  y = Relu(t) }""",
+        domains='"com.microsoft" : 1',
+    )
+    check(source, floats(4, 3))
 
 
 def test_an_opset_too_old_is_refused():

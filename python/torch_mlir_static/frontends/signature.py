@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from torch_mlir import ir
+from torch_mlir.dialects import func
+from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.errors import GuardError
 from torch_mlir_static.irtools import ops
@@ -22,12 +24,12 @@ _SSA_NAME = re.compile(rb"%([A-Za-z_$.][\w$.-]*)\s*:")
 
 def inputs_of(function: ir.Operation, text: bytes = b"") -> tuple[InputSpec, ...]:
     """The arguments of `function`. Their `%names` are read from `text`, the IR as written."""
-    inputs = []
+    inputs, bindings = [], _bindings(function)
     for argument, bound in zip(_arguments(function), _type_bounds(function), strict=True):
         name = _name(argument, text)
         if type := TensorType.of(argument.type if bound is None else bound):
             dtype = NUMPY_NAMES.get(type.dtype or "")
-            inputs.append(InputSpec(name, type.shape, dtype, _dim_names(argument)))
+            inputs.append(InputSpec(name, type.shape, dtype, _dim_names(bindings.get(argument))))
         else:
             inputs.append(InputSpec(name, None, _SCALARS.get(str(argument.type)), is_tensor=False))
     return tuple(inputs)
@@ -87,10 +89,8 @@ def set_signature(function: ir.Operation, results: Sequence[ir.Type] | None = No
 
 def calls_of(function: ir.Operation) -> list[ir.Operation]:
     module = function.parent
-    if len(module.regions[0].blocks[0].operations) == 1:
-        return []
     name = function.attributes["sym_name"].value
-    calls = (op for op in ops.walk(module) if op.name == "func.call")
+    calls = ops.find(module, func.CallOp)
     return [call for call in calls if call.attributes["callee"].value == name]
 
 
@@ -132,27 +132,26 @@ def _set_type_bound(function: ir.Operation, index: int, bound: ir.Type) -> None:
         function.attributes["arg_attrs"] = ir.ArrayAttr.get(entries)
 
 
-def _bindings(argument: ir.Value) -> Iterator[ir.Operation]:
-    users = (use.owner.operation for use in argument.uses)
-    return (user for user in users if user.name == "torch.bind_symbolic_shape")
+def _bindings(function: ir.Operation) -> dict[ir.Value, ir.Operation]:
+    """The `torch.bind_symbolic_shape` of each value that has one."""
+    return {op.operands[0]: op for op in ops.find(function, dialect.BindSymbolicShapeOp)}
 
 
 def _drop_symbols(function: ir.Operation) -> None:
     """With all sizes pinned they say nothing more, and they would keep dynamic values alive."""
-    if any(next(_bindings(argument), None) for argument in _arguments(function)):
-        for op in reversed(ops.walk(function)):
-            is_unused_symbol = op.name == "torch.symbolic_int" and not list(op.result.uses)
-            if is_unused_symbol or op.name == "torch.bind_symbolic_shape":
-                op.erase()
+    for binding in ops.find(function, dialect.BindSymbolicShapeOp):
+        binding.erase()
+    for symbol in ops.find(function, dialect.SymbolicIntOp):
+        if not list(symbol.result.uses):
+            symbol.erase()
 
 
 def _symbols(binding: ir.Operation) -> list[ir.Operation]:
     return [operand.owner.operation for operand in list(binding.operands)[1:]]
 
 
-def _dim_names(argument: ir.Value) -> tuple[str | None, ...]:
+def _dim_names(binding: ir.Operation | None) -> tuple[str | None, ...]:
     """Each dim as `torch.bind_symbolic_shape` gives it: a symbol, or a formula of symbols."""
-    binding = next(_bindings(argument), None)
     if binding is None:
         return ()
     names = [symbol.attributes["symbol_name"].value for symbol in _symbols(binding)]
@@ -165,10 +164,11 @@ def _dim_names(argument: ir.Value) -> tuple[str | None, ...]:
 
 def _check_symbols(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
     """Export proved the IR only for sizes that keep its symbols' equalities and ranges."""
+    bindings = list(map(_bindings(function).get, _arguments(function)))
     pinned = [
         (spec, name, size)
-        for spec, argument in zip(inputs, _arguments(function), strict=True)
-        for name, size in zip(_dim_names(argument), spec.shape or (), strict=False)
+        for spec, binding in zip(inputs, bindings, strict=True)
+        for name, size in zip(_dim_names(binding), spec.shape or (), strict=False)
         if name and size is not None
     ]
     sizes = {name: size for _, name, size in pinned if names_in(name) == {name}}
@@ -179,8 +179,7 @@ def _check_symbols(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
             raise GuardError(
                 f"input {spec.name!r} cannot have {size} for the dim {name!r}; {expected} would fit"
             )
-    bindings = (binding for argument in _arguments(function) for binding in _bindings(argument))
-    for symbol in (symbol for binding in bindings for symbol in _symbols(binding)):
+    for symbol in (symbol for binding in bindings if binding for symbol in _symbols(binding)):
         name, low, high = (
             symbol.attributes[k].value for k in ("symbol_name", "min_val", "max_val")
         )

@@ -42,7 +42,8 @@ def numpy_dtype(element: str | None) -> np.dtype[Any] | None:
     if name == "bfloat16":
         import ml_dtypes  # It is slow to load.
 
-        return np.dtype(ml_dtypes.bfloat16)
+        dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return dtype
     return None if name is None else np.dtype(name)
 
 

@@ -34,7 +34,7 @@ def emit(sweep: Sweep) -> None:
 
 def _return_as_resolved(sweep: Sweep, end: ir.Operation) -> None:
     """Declared result types may be stale, even in rank. A sequence is returned item by item."""
-    results = []
+    results: list[ir.Value] = []
     for value in end.operands:
         cast = ops.producer(value)
         if cast is not None and cast.name == _CAST and value not in sweep.facts:

@@ -48,7 +48,7 @@ def _attribute(name: str, value: Any, schema: onnx.defs.OpSchema) -> onnx.Attrib
     if isinstance(value, np.ndarray):
         return helper.make_attribute(name, numpy_helper.from_array(value))
     if value == []:  # Only the schema knows what it is a list of.
-        declared = schema.attributes.get(name)
+        declared: Any = schema.attributes.get(name)
         type: Any = int(declared.type.value) if declared else onnx.AttributeProto.INTS
         return onnx.AttributeProto(name=name, type=type)
     return helper.make_attribute(name, value)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 import onnx
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx import importer, inference, nodes, protos
+from torch_mlir_static.frontends.onnx import importer, inference, nodes, protos, shapes
 from torch_mlir_static.frontends.onnx.facts import Opaque
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known
 from torch_mlir_static.frontends.onnx.reader import Weights
@@ -119,6 +120,45 @@ def _stft(node: Node) -> Values:
     return node.emit_many(node.kind, 1, [signal, *node.operands[1:]], node.attributes)
 
 
+def _cumsum(node: Node) -> Values:
+    """PyTorch sums integers as int64."""
+    tensor = node.tensor(0)
+    if not tensor.is_integer or tensor.dtype == "si64":
+        raise UnknownError
+    wide = node.emit("Cast", node.operands[0], to=onnx.TensorProto.INT64)
+    sums = node.emit(node.kind, wide, *node.operands[1:], **node.attributes)
+    return [node.emit("Cast", sums, to=protos.code_of(tensor.dtype))]
+
+
+def _gemm(node: Node) -> Values:
+    """Stock knows only the form for matrices."""
+    if len(node.shape()) == 2:
+        raise UnknownError
+    return _by_body(node)
+
+
+def _wrapping_pad(node: Node) -> Values:
+    """Stock's decomposition of a circular pad never ends for most ranks."""
+    if node.attributes.get("mode") != "wrap":
+        raise UnknownError
+    if node.tensor(1).constant is None or node.tensor(0).shape is None:
+        return node.refuse("it wraps around by pads that are not constant")
+    x = node.operands[0]
+    for axis, (before, after) in shapes.paddings(node).items():
+        size = node.shape()[axis]
+        if not (before or after):
+            continue
+        if not (isinstance(size, int) and isinstance(before, int) and isinstance(after, int)):
+            return node.refuse("it wraps around an axis whose size is not known")
+        kept = range(size)[max(-before, 0) : size + min(after, 0)]
+        if not kept:
+            node.reject(f"axis {axis} has nothing left to wrap around")
+        steps = node.emit("Range", -max(before, 0), len(kept) + max(after, 0), 1)
+        picked = node.emit("Add", node.emit("Mod", steps, len(kept)), kept.start)
+        x = node.emit("Gather", x, picked, axis=axis)
+    return [x]
+
+
 def _has_element(node: Node) -> Values:
     if node.has(0) and isinstance(node.inputs[0], Opaque):
         raise UnknownError
@@ -133,7 +173,7 @@ def _optional(node: Node) -> Values:
 
 def _by_body(node: Node) -> Values:
     opset = node.sweep.current_opset
-    schema = known(protos.schema_of(node.kind, opset))
+    schema: Any = known(protos.schema_of(node.kind, opset))  # Its stubs lack the bodies.
     node.opset = opset
     inference.infer(node)  # An error should name this operator, not one of its body.
     proto = protos.node_proto(node, schema)
@@ -143,7 +183,7 @@ def _by_body(node: Node) -> Values:
         body = schema.get_context_dependent_function(proto.SerializeToString(), serialized)
         function = onnx.FunctionProto.FromString(body)
     else:
-        function = schema.function_body
+        function = schema.function_body if schema.has_function else onnx.FunctionProto()
     if not function.node:
         raise UnknownError
     del function.output[len(node.results) :]
@@ -181,11 +221,14 @@ REWRITES: dict[str, Callable[[Node], Values]] = {
     "CastLike": _cast_like,
     "Compress": _compress,
     "Constant": _constant,
+    "CumSum": _cumsum,
     "Dropout": _dropout,
+    "Gemm": _gemm,
     "Identity": _identity,
     "Optional": _optional,
     "OptionalGetElement": _optional,
     "OptionalHasElement": _has_element,
+    "Pad": _wrapping_pad,
     "Resize": _resize,
     "STFT": _stft,
     "Split": _split,

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -200,7 +200,7 @@ def _resize(node: Node) -> Sequence[Size]:
     axes = [node.axis(axis, len(shape)) for axis in node.attributes.get("axes", range(len(shape)))]
     if node.attributes.get("keep_aspect_ratio_policy", "stretch") != "stretch":
         raise UnknownError
-    wanted = node.sizes(3) if node.has(3) else node.constant(2).reshape(-1)
+    wanted: list[Any] = node.sizes(3) if node.has(3) else list(node.constant(2).flat)
     if len(wanted) != len(axes):
         node.reject(f"it has {len(wanted)} scales or sizes for {len(axes)} axes")
     for axis, item in zip(axes, wanted, strict=True):
