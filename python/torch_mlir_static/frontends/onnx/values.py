@@ -125,7 +125,7 @@ def _cast(node: Node, result: Tensor) -> Array:
         if result.dtype not in ("si64", "si32"):
             raise UnknownError
         if result.dtype == "si64":
-            return array
+            return array + 0  # Booleans become numbers.
         fits = (isinstance(item, int) and abs(item) < 2**31 for item in array.flat)
         return _objects(
             [i if ok else unknown_number() for i, ok in zip(array.flat, fits, strict=True)]
