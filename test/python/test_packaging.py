@@ -64,8 +64,9 @@ def use_both_commands(scripts, folder):
 
 
 def test_a_wheel_works_outside_the_checkout(tmp_path):
-    keep_the_objects = f"--config-settings=build-dir={ROOT / 'build' / 'wheel-test'}"
-    run(sys.executable, *PIP, "wheel", *OFFLINE, keep_the_objects, "-w", tmp_path, ROOT)
+    # scripts/setup builds there too, so the C++ is usually compiled already.
+    build = f"--config-settings=build-dir={ROOT / 'build' / 'plugin'}"
+    run(sys.executable, *PIP, "wheel", *OFFLINE, build, "-w", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         tops = {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name}
