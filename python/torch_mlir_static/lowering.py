@@ -1,9 +1,11 @@
 """From torch IR to a back end's IR, or to an error that lists all that the back end lacks."""
 
+import re
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 from torch_mlir import ir
+from torch_mlir.passmanager import PassManager
 
 from torch_mlir_static import legalize, passes, stages, stock
 from torch_mlir_static.errors import LoweringError
@@ -12,6 +14,13 @@ from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.legalize import loops, probes
 from torch_mlir_static.targets import Target
+
+_LEFT_OUT = {
+    # It copies each weight that is transposed, twice over, one element at a time.
+    Target.TOSA: ["tosa-layerwise-constant-fold"],
+    # The first two still meet torch ops, and would apply the patterns that we shield them from.
+    Target.LINALG: ["canonicalize", "canonicalize"],
+}
 
 _PLACES_SHOWN = 5
 
@@ -59,10 +68,23 @@ def _legalized(module: ir.Module, target: Target) -> ir.Module:
 
 
 def _convert(module: ir.Module, target: Target) -> ir.Module:
-    stock.run(module, f"torch-backend-to-{target}-backend-pipeline", f"lowering to {target}")
+    stock.run(module, _pipeline(target), f"lowering to {target}")
     if target is Target.STABLEHLO:
         _replace_arith_constants(module)
     return module
+
+
+@cache
+def _pipeline(target: Target) -> str:
+    """Stock's pipeline, without the passes in `_LEFT_OUT`."""
+    name = f"torch-backend-to-{target}-backend-pipeline"
+    if target not in _LEFT_OUT:
+        return name
+    manager = PassManager.parse(f"builtin.module({name})", ops.new_context())
+    steps = str(manager).removeprefix("builtin.module(").removesuffix(")")
+    for left_out in _LEFT_OUT[target]:
+        steps = re.sub(rf"func\.func\({left_out}\{{[^}}]*\}}\),", "", steps, count=1)
+    return steps
 
 
 def _replace_arith_constants(module: ir.Module) -> None:

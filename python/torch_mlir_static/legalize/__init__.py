@@ -17,6 +17,7 @@ from torch_mlir_static.legalize import (
     division,
     empties,
     functions,
+    grids,
     indexing,
     integers,
     interpolation,
@@ -30,7 +31,7 @@ from torch_mlir_static.legalize import (
     scatters,
     views,
 )
-from torch_mlir_static.legalize.rules import STABLEHLO, TOSA, Rule
+from torch_mlir_static.legalize.rules import Rule
 from torch_mlir_static.targets import Target
 
 _FAMILIES = (
@@ -39,6 +40,7 @@ _FAMILIES = (
     division,
     integers,
     functions,
+    grids,
     scalars,
     views,
     pads,
@@ -66,9 +68,10 @@ def run(module: ir.Module, target: Target) -> None:
     """Rewrite `module` for `target`, in place. A module that needs nothing is only read."""
     kept = kept_ops(target)
     todo = ops.walk(module)
-    if target in TOSA | STABLEHLO and any(op.name in _CONTROL_FLOW for op in todo):
-        loops.unroll(module)
-        branches.flatten(module)
+    if target is not Target.TORCH and any(op.name in _CONTROL_FLOW for op in todo):
+        if target is not Target.LINALG:
+            loops.unroll(module)
+        branches.flatten(module, target)
         passes.decompose(module, kept)
         todo = ops.walk(module)
     for _ in range(_MAX_ROUNDS):

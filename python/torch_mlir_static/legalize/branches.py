@@ -1,12 +1,14 @@
 """Turns a branch on data into a choice between the results of both sides."""
 
 from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.legalize import rules, scalars
 from torch_mlir_static.legalize.tensor import Tensor, where
+from torch_mlir_static.targets import Target
 
 _MAY_FAULT = (
     *("assert", "Raise", "Loop", "If", "call"),
@@ -15,9 +17,14 @@ _MAY_FAULT = (
 """Parts of the names of ops that a branch may be there to guard: these must not run regardless."""
 
 
-def flatten(module: ir.Module) -> None:
-    """If(Bool(c)) { a } else { b } -> where(c, a, b), innermost first"""
-    for op in reversed([op for op in ops.walk(module) if op.name == "torch.prim.If"]):
+def flatten(module: ir.Module, target: Target) -> None:
+    """If(Bool(c)) { a } else { b } -> where(c, a, b), innermost first
+
+    Linalg has branches, and fails only on one with nothing in it.
+    """
+    for op in reversed(ops.find(module, dialect.PrimIfOp)):
+        if target is Target.LINALG and any(len(r.blocks[0].operations) > 1 for r in op.regions):
+            continue
         builder = Builder(op)
         if _can_flatten(op, builder) and (condition := scalars.lift(builder, op.operands[0])):
             sides = [_hoist(region.blocks[0], op, builder) for region in op.regions]

@@ -42,8 +42,8 @@ class Convolution:
 def untranspose(node: Node, *operands: Any) -> Tensor | None:
     """conv_transpose(x, w) -> conv(x with zeros between its elements, flip(w))"""
     conv = Convolution.of(*operands)
-    lacks_dilation = node.target is Target.TOSA and max(conv.dilation) > 1
-    if not conv.transposed or not (conv.groups > 1 or lacks_dilation):
+    lacks = {Target.TOSA: max(conv.dilation) > 1, Target.STABLEHLO: any(conv.output_padding)}
+    if not conv.transposed or not (conv.groups > 1 or lacks.get(node.target)):
         return None
     x, (inputs, outputs, *kernel) = conv.x, conv.weight.shape
     for axis, taps in enumerate(kernel):

@@ -35,6 +35,18 @@ def relu(node: Node, x: Tensor) -> Tensor:
     return x.emit("clamp", x, 0.0, math.inf) if x.is_float else x.binary("maximum", 0)
 
 
+def extreme(node: Node, x: Tensor, y: Tensor) -> Tensor | None:
+    """maximum(x, y) -> where(x > y or x is NaN, x, y), as stock's linalg drops NaN"""
+    if not x.is_float:
+        return None
+    return where((x > y if node.name == "maximum" else x < y) | ~x.eq(x), x, y)
+
+
+def reciprocal(node: Node, x: Tensor) -> Tensor:
+    """reciprocal(x) -> 1 / x, as stock's linalg aborts on a zero"""
+    return x.constant(1) / x
+
+
 def gelu(node: Node, x: Tensor, approximation: str) -> Tensor | None:
     """gelu(x, "tanh") -> its formula, of which stock's linalg has a constant wrong"""
     if approximation != "tanh" or x.dtype not in ("f32", "f64"):
@@ -49,5 +61,7 @@ RULES = (
     Rule("signbit", sign_bit, LINALG | TOSA, keep=True, dynamic=True),
     Rule("copysign.Tensor", copy_sign, LINALG | TOSA, keep=True, dynamic=True),
     Rule("relu", relu, TOSA, dynamic=True),
+    Rule("maximum minimum", extreme, LINALG, dynamic=True),
+    Rule("reciprocal", reciprocal, LINALG, dynamic=True),
     Rule("gelu", gelu, LINALG, dynamic=True),
 )

@@ -6,34 +6,37 @@ from torch_mlir_static.legalize.promotion import COMPARISONS, as_tensor
 from torch_mlir_static.legalize.rules import BACK_ENDS, LINALG, TOSA, Node, Rule, final, forms
 from torch_mlir_static.legalize.tensor import BOOL, Number, Operand, Tensor, cat, where
 
-_WIDE = "si32"
-
 
 def widen(node: Node, *operands: Any) -> list[Tensor] | None:
     """max(x: ui8) -> to(max(to(x, si32)), ui8), as stock takes bytes and booleans for signed"""
     narrow = operands[0].dtype
     if narrow not in ("ui8", BOOL):
         return None
-    return _in_wide_type(node, operands, narrow)
+    return _in_type(node, operands, narrow, "si32")
 
 
 def widen_bytes(node: Node, *operands: Any) -> list[Tensor] | None:
     """cat([x: ui8, y]) -> to(cat([to(x, si32), to(y, si32)]), ui8)"""
-    return _in_wide_type(node, operands, "ui8") if node.result.dtype == "ui8" else None
+    return _in_type(node, operands, "ui8", "si32") if node.result.dtype == "ui8" else None
 
 
-def _in_wide_type(node: Node, operands: Any, narrow: str) -> list[Tensor]:
-    def wide(item: Any) -> Any:
+def as_signed(node: Node, *operands: Any) -> list[Tensor] | None:
+    """where(c, x: ui8, y) -> to(where(c, to(x, si8), to(y, si8)), ui8): the same bits"""
+    return _in_type(node, operands, "ui8", "si8") if node.result.dtype == "ui8" else None
+
+
+def _in_type(node: Node, operands: Any, narrow: str, other: str) -> list[Tensor]:
+    def cast_all(item: Any) -> Any:
         if isinstance(item, list | tuple):
-            return [wide(element) for element in item]
-        return item.to(_WIDE) if isinstance(item, Tensor) and item.dtype == narrow else item
+            return [cast_all(element) for element in item]
+        return item.to(other) if isinstance(item, Tensor) and item.dtype == narrow else item
 
     compares = node.name in COMPARISONS.split()
     types = [
-        (old.shape, _WIDE if old.dtype == narrow and not compares else old.dtype)
+        (old.shape, other if old.dtype == narrow and not compares else old.dtype)
         for old in node.results
     ]
-    results = node.result.emit_many(node.name, wide(operands), types)
+    results = node.result.emit_many(node.name, cast_all(operands), types)
     return [new.to(old.dtype) for new, old in zip(results, node.results, strict=True)]
 
 
@@ -41,9 +44,9 @@ def cast(node: Node, x: Tensor, _dtype: int, *options: Any) -> Tensor | None:
     """to(x: ui8, f32) -> to(to(x, si32) & 255, f32). Options that mean nothing here are dropped."""
     dtype = node.result.dtype
     if x.dtype == "ui8" and dtype not in ("ui8", "si8", BOOL):
-        return (final(x.to(_WIDE)) & 255).to(dtype)
+        return (final(x.to("si32")) & 255).to(dtype)
     if x.is_float and dtype == "ui8":
-        return x.to(_WIDE).to(dtype)
+        return x.to("si32").to(dtype)
     return x.to(dtype) if any(options) or x.dtype == dtype else None
 
 
@@ -87,7 +90,7 @@ def bit_operator(node: Node, x: Tensor, y: Operand) -> Tensor:
 
 RULES = (
     Rule(
-        forms("lt le gt ge add sub", "{}.Tensor")
+        forms("lt le gt ge add sub remainder", "{}.Tensor")
         + "maximum minimum max min max.dim min.dim abs bitwise_right_shift.Tensor",
         widen,
         BACK_ENDS,
@@ -97,7 +100,7 @@ RULES = (
     Rule(
         forms("mul bitwise_and bitwise_or bitwise_xor bitwise_left_shift", "{}.Tensor")
         + "where.self broadcast_to embedding bitwise_not",
-        widen_bytes,
+        as_signed,
         TOSA,
         dynamic=True,
     ),

@@ -129,15 +129,19 @@ def avg_pool(
         return None
     rank = _rank(node)
     options = [_spread(option, rank) for option in (kernel, stride or kernel, padding)]
-    windows = _sliding(node, x, *options, [1])
-    native = x.rank == rank + 2 and (rank < 3 or node.target is not Target.TOSA)
-    if native and divisor is None and not _overhangs(x, windows, padding):
-        if not ceil and options == [kernel, stride, padding]:
+    # From ONNX, the dilations follow the strides, and the padding at the ends that at the starts.
+    steps, dilation = options[1][:rank], options[1][rank:] or [1]
+    before, after = options[2][:rank], options[2][-rank:]
+    windows = _sliding(node, x, options[0], steps, before, dilation)
+    plain = divisor is None and max(dilation) == 1 and before == after
+    plain &= x.rank == rank + 2 and (rank < 3 or node.target is not Target.TOSA)
+    if plain and not _overhangs(x, windows, after):
+        if not ceil and [options[0], steps, before] == [kernel, stride, padding]:
             return None
-        return node.again(x, *options, False, count_padding, *[None] * (rank > 1))
+        return node.again(x, options[0], steps, before, False, count_padding, *[None] * (rank > 1))
     taps = {}
     for dim, window in windows.items():
-        padded = window.places < x.shape[dim] + options[2][dim]
+        padded = window.places < x.shape[dim] + after[dim]
         count = (padded if count_padding else window.inside).sum(axis=1, keepdims=True)
         if divisor is not None:
             count = divisor if dim == -1 else 1

@@ -162,6 +162,29 @@ def diagonal_scatter(node: Node, x: Tensor, part: Tensor, *where_to: int) -> Ten
     return write(node, x.reshape(x.numel, 1), rows, updates, False).reshape(*x.shape)
 
 
+def fold_columns(node: Node, x: Tensor, size: list[int], *options: list[int]) -> Tensor:
+    """col2im(x) -> padded zeros[the place of each element of each block] += x, then cropped"""
+    sources = []
+    for extent, kernel, dilation, padding, stride in zip(size, *options, strict=True):
+        starts = np.arange(0, extent + 2 * padding - dilation * (kernel - 1), stride)
+        sources.append(np.arange(kernel)[:, None] * dilation + starts)
+    top, left = options[2]
+    height, width = size[0] + 2 * top, size[1] + 2 * left
+    rows = sources[0][:, None, :, None] * width + sources[1][None, :, None, :]
+    updates = x.reshape(x.numel // rows.size, rows.size).movedim(0, 1)
+    image = _arrivals(height * width, rows, updates, 0).sum(1).movedim(0, 1)
+    image = image.reshape(*node.result.shape[:-2], height, width)
+    return image.pad(-2, -top, -top).pad(-1, -left, -left)
+
+
+def max_unpool(node: Node, x: Tensor, index: Tensor, *_: Any) -> Tensor:
+    """max_unpool(x, i) -> scatter(zeros, the last dim, i, x), with each image flat"""
+    planes = math.prod(x.shape[: -int(node.name[-2])])
+    x, index = (item.reshape(planes, item.numel // planes) for item in (x, index))
+    zeros = x.full((planes, node.result.numel // planes), 0)
+    return zeros.emit("scatter.src", zeros, 1, index, x).reshape(*node.result.shape)
+
+
 def embedding_bag(
     node: Node, table: Tensor, index: Tensor, offsets: Tensor, _: bool, mode: int, *rest: Any
 ) -> list[Tensor] | None:
@@ -192,5 +215,7 @@ RULES = (
     Rule("scatter_reduce.two scatter.reduce", scatter_reduce, TOSA | STABLEHLO),
     Rule("slice_scatter", slice_scatter, TOSA | STABLEHLO),
     Rule("diagonal_scatter", diagonal_scatter, BACK_ENDS),
+    Rule("col2im", fold_columns, BACK_ENDS),
+    Rule("max_unpool2d max_unpool3d", max_unpool, BACK_ENDS),
     Rule("embedding_bag.padding_idx", embedding_bag, BACK_ENDS),
 )

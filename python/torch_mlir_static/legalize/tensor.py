@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from torch_mlir import ir
 
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools import literals
 from torch_mlir_static.irtools.builder import Builder
-from torch_mlir_static.irtools.types import NUMPY_NAMES, TensorType
+from torch_mlir_static.irtools.types import TensorType
 
 DYNAMIC = -1
 """The size of a dynamic dim. Only rules marked `dynamic` meet one."""
@@ -38,10 +38,8 @@ def is_float(dtype: str) -> bool:
 
 def as_array(data: ArrayLike, dtype: str) -> NDArray[Any]:
     """`data` as elements of `dtype`. Integers wrap and floats overflow, as in PyTorch."""
-    if dtype == "bf16":
-        import ml_dtypes  # noqa: F401  (teaches NumPy the name)
     with np.errstate(all="ignore"):
-        return np.asarray(data).astype(NUMPY_NAMES[dtype])
+        return np.asarray(data).astype(literals.numpy_dtype(dtype))
 
 
 def broadcast(*shapes: Sequence[int]) -> tuple[int, ...]:
@@ -93,11 +91,7 @@ class Tensor:
 
     def literal(self) -> NDArray[Any] | None:
         """The elements, if they are a literal."""
-        op = ops.producer(self.value)
-        if op is None or op.name != "torch.vtensor.literal":
-            return None
-        value = op.attributes["value"]
-        return np.array(value) if isinstance(value, ir.DenseElementsAttr) else None
+        return literals.read(self.value)
 
     def emit(
         self,

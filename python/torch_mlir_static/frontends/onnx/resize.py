@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx import literals, nodes
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.frontends.onnx import nodes
+from torch_mlir_static.irtools import literals, ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.legalize import rules, sampling
 from torch_mlir_static.legalize.sampling import Array

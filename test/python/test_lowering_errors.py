@@ -1,0 +1,88 @@
+"""What a user is told when a back end lacks an op."""
+
+import inspect
+import pickle
+
+import pytest
+import torch
+
+import torch_mlir_static as tms
+from torch_mlir_static import lowering, stock
+from torch_mlir_static.targets import Target
+
+
+def angles(x):
+    a = torch.acos(x)
+    b = torch.acos(x.tanh()).relu()
+    return torch.atan2(a, b)
+
+
+def line(offset):
+    return f"{__file__}:{inspect.getsourcelines(angles)[1] + offset}"
+
+
+@pytest.fixture(scope="module")
+def error():
+    with pytest.raises(tms.LoweringError) as caught:
+        tms.compile(angles, (torch.rand(2, 3),), output_type="tosa")
+    return caught.value
+
+
+def test_every_op_is_listed_with_its_count_and_lines(error):
+    assert {name: len(uses) for name, uses in error.ops.items()} == {
+        "aten.acos": 2,
+        "aten.atan2": 1,
+    }
+    for part in "aten.acos: 2 uses", "aten.atan2: 1 use", line(1), line(2), line(3):
+        assert part in str(error)
+
+
+def test_shapes_are_cleared_and_the_working_types_named(error):
+    assert "Shapes are not the cause" in str(error)
+    assert "These output types work: torch, linalg-on-tensors, stablehlo." in str(error)
+
+
+def test_the_error_can_cross_processes(error):
+    assert str(pickle.loads(pickle.dumps(error))) == str(error)
+
+
+def test_a_type_that_fails_too_is_not_offered():
+    with pytest.raises(tms.LoweringError) as caught:
+        tms.compile(torch.erfinv, (torch.rand(3),), output_type="tosa")
+    assert Target.STABLEHLO not in caught.value.working
+
+
+def test_only_the_form_that_fails_is_counted():
+    def sorts(x, i):
+        return x.sort().values, i.sort().values
+
+    with pytest.raises(tms.LoweringError, match=r"aten\.sort: 1 use"):
+        tms.compile(sorts, (torch.rand(4), torch.arange(4)), output_type="tosa")
+
+
+def test_dynamic_shapes_are_not_cleared():
+    free = ({0: torch.export.Dim("batch")},)
+    exported = torch.export.export(
+        torch.nn.Conv1d(2, 2, 1), (torch.rand(2, 2, 3),), None, dynamic_shapes=free
+    )
+    with pytest.raises(tms.LoweringError, match="Shapes may be the cause"):
+        tms.compile(exported, static=False, output_type="tosa")
+
+
+def test_the_torch_module_is_left_as_it_was():
+    module = tms.compile(lambda x: x % 2, (torch.rand(3),)).module
+    before = str(module)
+    assert "tosa." in str(lowering.lower(module, Target.TOSA))
+    assert str(module) == before
+
+
+def test_a_failure_of_no_single_op_keeps_the_message_of_the_pass(monkeypatch):
+    def crash_on_both(module, pipeline, stage):
+        if "tosa" in pipeline and all(op in str(module) for op in ("aten.sin", "aten.exp")):
+            raise stock.PassCrashError("torch-mlir crashed")
+        run(module, pipeline, stage)
+
+    run = stock.run
+    monkeypatch.setattr(stock, "run", crash_on_both)
+    with pytest.raises(stock.PassCrashError, match=r"(?s)crashed.*work: torch, linalg"):
+        tms.compile(lambda x: x.sin().exp(), (torch.rand(3),), output_type="tosa")
