@@ -45,7 +45,7 @@ def _bert() -> tuple[Callable[[], Any], Callable[[], Any]]:
     """Our check and Dynamo's. Their cost follows the number of layers, not their width."""
     sizes: dict[str, Any] = {"hidden_size": 48, "intermediate_size": 96, "vocab_size": 100}
     config = transformers.BertConfig(num_hidden_layers=6, **sizes)
-    model = transformers.BertModel(config).eval()  # type: ignore[no-untyped-call]
+    model = transformers.BertModel(config).eval()
     ids = torch.ones(1, 128, dtype=torch.int64)
     guards = tms.compile(model, (ids,)).guards
 

@@ -163,7 +163,7 @@ def _convert(candidates: Iterable[ir.Operation]) -> None:
         elif name == "aten._assert_scalar":
             checks = [(op.operands[0], _words(op))]
         elif name.startswith("aten.sym_constrain_range"):
-            checks = _range_checks(*op.operands, is_size=name.endswith("for_size"))
+            checks = _range_checks(op, is_size=name.endswith("for_size"))
         else:
             continue
         for condition, message in checks:
@@ -185,9 +185,8 @@ def _words(op: ir.Operation) -> str:
     return "assertion failed"
 
 
-def _range_checks(
-    value: ir.Value, low: ir.Value, high: ir.Value, is_size: bool
-) -> list[tuple[Any, str]]:
+def _range_checks(op: ir.Operation, is_size: bool) -> list[tuple[Any, str]]:
+    value, low, high = op.operands
     checks = []
     for relation, operand, default in ((">=", low, 0 if is_size else None), ("<=", high, None)):
         try:

@@ -62,7 +62,8 @@ def _guard(entry: dict[str, Any]) -> Guard:
     condition = _decode(entry["condition"])
     if condition is not None and not isinstance(condition, Expr):
         raise ValueError(f"{condition!r} is not a condition")
-    return Guard(**{name: str(entry[name]) for name in _FIELDS}, condition=condition)
+    kind, path, expression, source, message = (str(entry[name]) for name in _FIELDS)
+    return Guard(kind, path, expression, source, message, condition)
 
 
 def _encode(tree: Any) -> Any:

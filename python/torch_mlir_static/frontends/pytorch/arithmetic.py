@@ -18,7 +18,7 @@ _ON_NUMBERS: dict[Any, str] = {
     **{operator.gt: ">", operator.ge: ">=", torch.sym_not: "not"},
     **{torch.sym_min: "min", torch.sym_max: "max", torch.sym_float: "float"},
     **{torch.sym_int: "trunc", math.trunc: "trunc", math.floor: "floor", math.ceil: "ceil"},
-    **{round: "round", math.sqrt: "sqrt", torch.sym_sqrt: "sqrt"},  # type: ignore[attr-defined]
+    **{round: "round", math.sqrt: "sqrt", torch.sym_sqrt: "sqrt"},
 }
 _ON_BOOLS = {operator.and_: "and", operator.or_: "or"}
 

@@ -20,8 +20,10 @@ def to_bytes(tensor: torch.Tensor) -> NDArray[np.uint8]:
 
 def to_array(tensor: torch.Tensor) -> NDArray[Any]:
     name = dtype_name(tensor.dtype)
-    dtype = getattr(np, name, None) or getattr(import_module("ml_dtypes"), name)  # Slow to import.
-    return to_bytes(tensor).view(dtype).reshape(tuple(tensor.shape))
+    # ml_dtypes is slow to import.
+    dtype = getattr(np, name, None) or getattr(import_module("ml_dtypes"), name)
+    array: NDArray[Any] = to_bytes(tensor).view(dtype)
+    return array.reshape(tuple(tensor.shape))
 
 
 def to_tensor(array: NDArray[Any]) -> torch.Tensor:

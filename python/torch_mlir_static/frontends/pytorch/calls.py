@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.pytorch import arrays, structure
+from torch_mlir_static.frontends.pytorch import arrays, internals, structure
 from torch_mlir_static.guards.expressions import IS, Expr, Text, make
 from torch_mlir_static.guards.guard import Guard, arity_guard, tensor_guards
 from torch_mlir_static.pins import InputSpec, Pins, Shape
@@ -24,7 +24,7 @@ _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 
 def signature_of(model: Callable[..., Any]) -> inspect.Signature:
     if isinstance(model, torch.jit.ScriptModule):
-        names = [argument.name for argument in model.forward.schema.arguments[1:]]
+        names = [item.name for item in internals.script_forward(model).schema.arguments[1:]]
         return plain_signature([identifier(name) for name in names], ())
     try:
         return inspect.signature(model.forward if isinstance(model, torch.nn.Module) else model)

@@ -129,7 +129,7 @@ class Constants:
         return NotImplemented if positions is None else aten.index_put(tensor, positions, *rest)
 
     def _masked_select(self, tensor: torch.Tensor, mask: torch.Tensor) -> Any:
-        tensor, mask = torch.broadcast_tensors(tensor, mask)
+        tensor, mask = aten.broadcast_tensors([tensor, mask])
         return self._index(tensor, [mask])
 
 

@@ -95,10 +95,10 @@ class Dims:
         stated = list(map(constraint_of, symbols.bind(pairs)))
         remaining = undecided([*implicit, *stated], known)
         for name in assumed:
-            reading = symbols.definitions.get(name)
-            if reading is not None and known.value(reading) in (0, 1):
+            dim_size = symbols.definitions.get(name)
+            if dim_size is not None and known.value(dim_size) in (0, 1):
                 warnings.warn(
-                    f"{reading} is {known.value(reading)}, but export traced it as at least 2: "
+                    f"{dim_size} is {known.value(dim_size)}, but export traced it as at least 2: "
                     "a branch of the original model on smaller sizes is not in the program",
                     stacklevel=2,
                 )

@@ -119,9 +119,18 @@ def is_traced(tensor: torch.Tensor) -> bool:
     return isinstance(tensor, kinds) or torch._is_functional_tensor(tensor)
 
 
+def is_in_model_code() -> bool:
+    """False while PyTorch handles an op that reached it unseen, as from `torch.from_numpy`."""
+    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FUNCTIONAL) is not None
+
+
+def _is_aten(op: Any) -> bool:
+    return bool(op.namespace == "aten")
+
+
 def all_decompositions() -> Table:
     """Every decomposition that PyTorch has for an `aten` op."""
-    return {op: rule for op, rule in decomposition_table.items() if op.namespace == "aten"}
+    return {op: rule for op, rule in decomposition_table.items() if _is_aten(op)}
 
 
 @contextmanager
@@ -157,7 +166,7 @@ def around_subgraphs(context: Callable[[], AbstractContextManager[None]]) -> Ite
         with context(), original() as backend:
             yield backend
 
-    hop_utils.setup_compilation_env = setup  # type: ignore[assignment]
+    hop_utils.setup_compilation_env = setup
     try:
         yield
     finally:
@@ -169,7 +178,7 @@ def mutates(op: Any) -> bool:
 
 
 def check(condition: Any, message: str) -> None:
-    torch._check(condition, lambda: message)
+    torch._check(condition, lambda: message)  # type: ignore[no-untyped-call]
 
 
 def assert_tensor(condition: torch.Tensor, message: str) -> None:
@@ -209,7 +218,8 @@ class Tracer:
             )
         shapes.guards = guards = _NotingList(shapes.guards)
         guards.note = lambda expr: on_guard(PythonPrinter().doprint(expr))
-        defer, seen = shapes.guard_or_defer_runtime_assert, set()
+        defer = shapes.guard_or_defer_runtime_assert
+        seen: set[int] = set()
 
         def noting_defer(*args: Any, **kwargs: Any) -> Any:
             result = defer(*args, **kwargs)
@@ -220,7 +230,7 @@ class Tracer:
                         on_assert(PythonPrinter().doprint(deferred.expr))
             return result
 
-        shapes.guard_or_defer_runtime_assert = noting_defer  # type: ignore[method-assign]
+        shapes.guard_or_defer_runtime_assert = noting_defer  # type: ignore[assignment]
 
     @_loud
     def free_size(self, name: str, hint: int) -> Any:
@@ -239,11 +249,12 @@ class Tracer:
         self, function: Callable[..., Any], inputs: Sequence[torch.Tensor], table: Table
     ) -> fx.GraphModule:
         """The graph of `function`, with the ops in `table` decomposed and no others."""
-        composite, table = _split_decomp_table_to_cia_and_python_decomp(dict(table))
+        composite, rest = _split_decomp_table_to_cia_and_python_decomp(dict(table))
+        rules: Table = rest
         composite = {
             op: rule
             for op, rule in composite.items()
-            if op.namespace == "aten" or rule is not _special_op_to_preserve_cia
+            if _is_aten(op) or rule is not _special_op_to_preserve_cia
         }
 
         def traced(*fakes: torch.Tensor) -> Any:
@@ -255,7 +266,7 @@ class Tracer:
         with (
             torch.inference_mode(False),
             torch.no_grad(),
-            torch.jit.optimized_execution(False),
+            torch.jit.optimized_execution(False),  # type: ignore[attr-defined]
             shapes_config.patch(backed_size_oblivious=True),  # type: ignore[attr-defined]
             _ignore_backend_decomps(),
             _compiling_state_context(),
@@ -264,7 +275,7 @@ class Tracer:
             tracing(TracingContext(self._fakes)),
             self._fakes,
         ):
-            return proxy_tensor.make_fx(traced, table, _disable_torch_fn_metadata_mode=True)(
+            return proxy_tensor.make_fx(traced, rules, _disable_torch_fn_metadata_mode=True)(
                 *inputs
             )
 
@@ -316,7 +327,8 @@ def node_of(tensor: torch.Tensor) -> fx.Node | None:
     if isinstance(tensor, functional_tensor.FunctionalTensor):
         tensor = tensor.from_functional()
     slot: Any = proxy_tensor.get_proxy_slot(tensor, _current_tracer(), None)
-    return slot and slot.proxy.node
+    node: fx.Node | None = slot and slot.proxy.node
+    return node
 
 
 def attribute_of(node: fx.Node) -> Any:

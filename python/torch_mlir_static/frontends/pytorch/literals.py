@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch_mlir import ir
 from torch_mlir.extras import fx_importer as stock
@@ -33,12 +34,8 @@ def create(builder: Builder, types: Any, tensor: torch.Tensor) -> ir.Value:
 
 def number(builder: Builder, types: Any, value: Any, dtype: torch.dtype) -> ir.Value:
     """A 0-d tensor of `dtype` for a Python number or an IR scalar."""
-    if not isinstance(value, ir.Value):
-        return create(
-            builder,
-            types,
-            torch.tensor(value, dtype=dtype if dtype.is_floating_point else None).to(dtype),
-        )
+    if not isinstance(value, ir.Value):  # The cast wraps around, as PyTorch does.
+        return create(builder, types, arrays.to_tensor(np.asarray(value)).to(dtype))
     type = types.create_vtensor_type(dtype, ())
     code = stock.TORCH_DTYPE_TO_INT[dtype]
     return builder.op("aten.full", type, [], value, code, None, None, None)

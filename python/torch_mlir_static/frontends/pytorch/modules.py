@@ -98,7 +98,7 @@ def _call_from_pins(model: Any, signature: inspect.Signature, pins: Pins) -> Cal
             f"the model does not carry the shape of its input {name!r}. Pass example inputs, as "
             f"in compile(model, ({name},)), or shapes, as in input_shapes={{{key}: (1, 128)}}"
         )
-    args = []
+    args: list[torch.Tensor] = []
     while len(args) < len(positional) and positional[len(args)] in tensors:
         args.append(tensors.pop(positional[len(args)]))
     return Call.of(signature, args, tensors)

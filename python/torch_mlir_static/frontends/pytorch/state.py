@@ -156,9 +156,9 @@ class State:
         """TorchScript reads its tensors unseen, and writes to the real ones."""
         self._see(module.training, Place(f"{path}.training", make("attribute", module, "training")))
         for name, tensor in (*module.named_parameters(), *module.named_buffers()):
-            reading = functools.reduce(
-                functools.partial(make, "attribute"), name.split("."), module
-            )
+            reading: Any = module
+            for step in name.split("."):
+                reading = make("attribute", reading, step)
             self._see(tensor, Place(f"{path}.{name}", reading))
             self.scripted.append(tensor)
         for buffer in module.buffers():

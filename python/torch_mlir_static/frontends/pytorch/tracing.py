@@ -66,7 +66,7 @@ class Substituting(TorchFunctionMode):
     """
 
     def __init__(self, substitute: Callable[[torch.Tensor], torch.Tensor]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self._substitute = substitute
 
     def __torch_function__(
@@ -159,7 +159,7 @@ class _Session(Substituting):
         return [self._stand_in(output) for output in outputs]
 
     def _stand_in(self, tensor: torch.Tensor) -> torch.Tensor:
-        if internals.is_traced(tensor):
+        if internals.is_traced(tensor) or not internals.is_in_model_code():
             return tensor
         if id(tensor) not in self._stand_ins:
             self._trace.frozen[id(tensor)] = tensor, self._origin()
