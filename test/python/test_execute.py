@@ -100,6 +100,17 @@ def test_inputs_are_checked(inputs, message):
         run.execute(parse(CHECKED), inputs, LINALG)
 
 
+def test_tensors_without_elements():
+    type = "!torch.vtensor<[2,0],f32>"
+    module = parse(f"""
+        func.func @main(%x: {type}) -> {type} {{
+          %y = torch.aten.exp %x : {type} -> {type}
+          return %y : {type}
+        }}""")
+    (output,) = run.execute(lowered(module, LINALG), [np.ones((2, 0), np.float32)], LINALG, "llvm")
+    assert output.shape == (2, 0)
+
+
 def test_unknown_engine():
     with pytest.raises(InputError, match="unknown engine 'gpu'"):
         run.execute(parse(CHECKED), [], LINALG, "gpu")

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import onnx
 import pytest
 from onnx_cases import BACK_ENDS, Cases, Fixed
 
@@ -106,3 +107,29 @@ def test_running_sums_and_products(output_type):
     cases.add("CumSum", np.float32([1, 1e10, 1]), Fixed(0), exclusive=1)
     cases.add("CumSum", np.int32([1, 2, 3]), Fixed(0))
     cases.check(output_type, atol=0)
+
+
+def test_einsum_and_reductions(output_type):
+    cases = Cases()
+    for equation, *shapes in [
+        ("bhwc,hkc->bhwk", (2, 3, 4, 2), (3, 5, 2)),
+        ("ca, ab", (2, 3), (3, 4)),
+        ("i,j->ji", (3,), (2,)),
+        ("...d,...d->...", (2, 1, 3), (1, 4, 3)),
+        ("...ii->...i", (2, 3, 3)),
+        ("ij,jk,kl,m->li", (2, 3), (3, 4), (4, 1), (5,)),
+        ("i,i", (3,), (3,)),
+        (",i->i", (), (3,)),
+    ]:
+        cases.add("Einsum", *(cases.normal(*shape) for shape in shapes), equation=equation)
+    x = cases.name(np.float32([[0, 0, 0], [1, -2, 1]]))
+    for axis, power in [(0, 1), (-1, 1), (-1, 2)]:
+        cases.add("LpNormalization", x, axis=axis, p=power)
+        cases.add("Hardmax", x, axis=axis)
+    cases.check(output_type)
+
+
+def test_space_to_depth_by_channel(output_type):
+    cases = Cases(opset=onnx.defs.onnx_opset_version())
+    cases.add("SpaceToDepth", cases.normal(1, 2, 4, 6), blocksize=2, mode="CRD")
+    cases.check(output_type)

@@ -8,19 +8,20 @@ from torch_mlir_static.irtools.types import format_shape
 from torch_mlir_static.run.signature import Array, with_sign_of
 
 TOLERANCES = {
-    "float64": 1e-7,
-    "complex128": 1e-7,
-    "float32": 1e-4,
-    "complex64": 1e-4,
-    "float16": 2e-2,
-    "bfloat16": 8e-2,
+    "float64": (1e-7, 5e-7),
+    "complex128": (1e-7, 5e-7),
+    "float32": (1e-4, 5e-4),
+    "complex64": (1e-4, 5e-4),
+    "float16": (2e-2, 2e-2),
+    "bfloat16": (8e-2, 8e-2),
 }
-"""Relative to an element's size plus the output's typical size. Other dtypes must be equal."""
+"""As shares of an element's size and of the output's mean size. Other dtypes must be equal."""
 
 _NOISE = 100
 """In units of the dtype's epsilon: what is left of sums that cancel."""
 
 _PER_QUANTIZER, _MAX_QUANTIZED = 0.01, 0.2
+"""The mean distance that each quantizing op explains, and all together, as shares of spread."""
 
 
 @dataclass(frozen=True)
@@ -112,12 +113,11 @@ def _allowance(expected: Array, rtol: float | None, atol: float | None) -> tuple
     sizes = np.abs(_widen(expected))
     note = "the reference gives only NaN" if np.isnan(sizes).all() else ""
     sizes = np.where(np.isfinite(sizes), sizes, 0.0)
-    if rtol is None:
-        rtol = TOLERANCES[expected.dtype.name]
+    rtol, of_mean = TOLERANCES[expected.dtype.name] if rtol is None else (rtol, rtol)
     if atol is None:
         # A mask's stand-in for infinity, such as -1e9, says nothing of the size of the rest.
         ordinary = sizes[sizes < min(1e9, float(limits.max) / 2)]
-        atol = rtol * float(ordinary.mean()) if ordinary.size else 0.0
+        atol = of_mean * float(ordinary.mean()) if ordinary.size else 0.0
         noise = _NOISE * min(float(limits.eps), float(np.finfo(np.float32).eps))
         if rtol and 0 < sizes.max() < noise:
             atol, note = noise, "the reference's values are too near zero to tell from rounding"

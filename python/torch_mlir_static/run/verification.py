@@ -101,7 +101,7 @@ def verify(
         engine: "llvm", "iree", or "auto" for the first of them that compiles the module.
         seed: The seed of generated inputs.
         rtol: The relative tolerance; by default that of each output's dtype.
-        atol: The absolute tolerance; by default `rtol` times each output's mean magnitude.
+        atol: The absolute tolerance; by default a share of each output's mean magnitude.
 
     Raises:
         InputError: An option cannot be used, or the inputs do not suit the model.

@@ -13,6 +13,7 @@ from torch_mlir_static.frontends.onnx.expansions import (
     pooling,
     quantized,
     recurrent,
+    reductions,
 )
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, apply
 from torch_mlir_static.irtools import ops
@@ -20,7 +21,7 @@ from torch_mlir_static.targets import Target
 
 _EXPANSIONS: dict[str, Expansion] = {
     f"onnx.{kind}": expansion
-    for family in (convolution, fourier, grids, indexing, pooling, quantized, recurrent)
+    for family in (convolution, fourier, grids, indexing, pooling, quantized, recurrent, reductions)
     for kind, expansion in family.EXPANSIONS.items()
 }
 
