@@ -113,6 +113,17 @@ def test_a_random_size_is_not_taken_for_a_constant():
         tms.compile(lambda x: x[torch.rand(4) > 0.5], (torch.ones(4),))
 
 
+def test_a_mask_from_data_stays_dynamic_and_right():
+    verified(lambda x: x[x > 0], (torch.tensor([1.0, -1.0, 3.0, 0.0]),), static=False)
+
+
+def test_tensors_that_forward_makes_from_data():
+    def model(x):
+        return x * torch.from_numpy(np.arange(3, dtype="float32")) + torch.Tensor([1, 2, 3])
+
+    verified(model, (torch.randn(3),))
+
+
 def test_folds_name_the_buffer():
     entry = zoo.IDIOMS["item_slice"]
     (fold,) = frontends.load(entry.build(), Request(entry.sample(), record_folds=True)).folds

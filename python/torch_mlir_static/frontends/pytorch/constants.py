@@ -102,30 +102,31 @@ class Constants:
         holds = self.apply("aten._assert_async", bool, condition)
         return holds if holds is NotImplemented else internals.check(holds, message)
 
-    def _without_masks(self, tensor: torch.Tensor, indices: Sequence[Any]) -> list[Any] | None:
-        """`indices` with the positions of each constant mask in its place. None if it has none."""
+    def _without_masks(
+        self, tensor: torch.Tensor, indices: Sequence[Any], only_constant: bool
+    ) -> list[Any] | None:
+        """`indices` with positions in the place of masks. None if no mask was replaced."""
         result: list[Any] = []
-        changed = False
         for dim, index in _with_dims(indices):
-            positions = NotImplemented
-            if _is_mask(index) and index.dim():
-                if index.shape != tensor.shape[dim : dim + index.dim()]:
-                    raise IndexError(
-                        f"a mask {list(index.shape)} does not fit {list(tensor.shape)}"
-                    )
-                positions = self.apply("aten.nonzero", _positions, index)
-            changed |= positions is not NotImplemented
-            result += (
-                [index] if positions is NotImplemented else map(self._tracer.constant, positions)
-            )
-        return result if changed else None
+            if not _is_mask(index) or not index.dim():
+                result.append(index)
+                continue
+            if index.shape != tensor.shape[dim : dim + index.dim()]:
+                raise IndexError(f"a mask {list(index.shape)} does not fit {list(tensor.shape)}")
+            positions = self.apply("aten.nonzero", _positions, index)
+            if positions is not NotImplemented:
+                result += map(self._tracer.constant, positions)
+            else:
+                result += [index] if only_constant else _positions(index)
+        return None if list(map(id, result)) == list(map(id, indices)) else result
 
     def _index(self, tensor: torch.Tensor, indices: Sequence[Any]) -> Any:
-        positions = self._without_masks(tensor, indices)
+        # Stock's `index` cannot take a mask, so one that varies becomes `nonzero`.
+        positions = self._without_masks(tensor, indices, only_constant=False)
         return NotImplemented if positions is None else aten.index(tensor, positions)
 
     def _index_put(self, tensor: torch.Tensor, indices: Sequence[Any], *rest: Any) -> Any:
-        positions = self._without_masks(tensor, indices)
+        positions = self._without_masks(tensor, indices, only_constant=True)
         return NotImplemented if positions is None else aten.index_put(tensor, positions, *rest)
 
     def _masked_select(self, tensor: torch.Tensor, mask: torch.Tensor) -> Any:
