@@ -30,7 +30,7 @@ func.func @copysign(%arg0: !torch.vtensor<[4,6],f32>, %arg1: !torch.vtensor<[4,6
 }
 
 // CHECK-LABEL: @maximum_keeps_nan(
-// CHECK: aten.{{eq|ne}}.Tensor %arg0, %arg0
+// CHECK: aten.ne.Tensor %arg0, %arg0
 // CHECK: aten.where.self
 // CHECK: return
 func.func @maximum_keeps_nan(%arg0: !torch.vtensor<[3],f32>, %arg1: !torch.vtensor<[3],f32>) -> !torch.vtensor<[3],f32> {

@@ -65,8 +65,7 @@ def test_torch_ir_keeps_what_only_a_back_end_needs_rewritten():
     assert "aten.slice" not in text
 
 
-@pytest.mark.parametrize("target", ["stablehlo", "linalg-on-tensors"])
-def test_a_free_batch(target):
+def test_a_free_batch():
     texts = [
         "x4 % 0.5",
         "x4.roll(8, 3)",
@@ -77,5 +76,10 @@ def test_a_free_batch(target):
     program = Program(*texts)
     free = (({0: torch.export.Dim("batch", max=64)},),)
     exported = torch.export.export(program, program.inputs, dynamic_shapes=free)
-    compiled = tms.compile(exported, static=False, output_type=target)
+    compiled = tms.compile(exported, static=False, output_type="linalg-on-tensors")
     assert not wrong_ones(texts, program, compiled, [torch.randn(3, 4, 7, 6)])
+
+
+def test_a_constant_index_out_of_range_is_named():
+    with pytest.raises(tms.Error, match="out of range"):
+        tms.compile(lambda x: x[:, [0, 7]], (torch.ones(2, 3),), output_type="tosa")

@@ -16,7 +16,7 @@ def is_close(node: Node, x: Tensor, y: Tensor, rtol: float, atol: float, nans: b
     x, y = (x, y) if x.is_float else (x.to("f32"), y.to("f32"))
     gap = abs(x - y)
     close = x.eq(y) | ((gap < math.inf) & (gap <= abs(y) * rtol + atol))
-    return close | (~x.eq(x) & ~y.eq(y)) if nans else close
+    return close | (x.is_nan() & y.is_nan()) if nans else close
 
 
 def sign_bit(node: Node, x: Tensor) -> Tensor:
@@ -39,7 +39,7 @@ def extreme(node: Node, x: Tensor, y: Tensor) -> Tensor | None:
     """maximum(x, y) -> where(x > y or x is NaN, x, y), as stock's linalg drops NaN"""
     if not x.is_float:
         return None
-    return where((x > y if node.name == "maximum" else x < y) | ~x.eq(x), x, y)
+    return where((x > y if node.name == "maximum" else x < y) | x.is_nan(), x, y)
 
 
 def reciprocal(node: Node, x: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from torch_mlir_static.errors import InputError
 from torch_mlir_static.legalize.rules import ALL, BACK_ENDS, STABLEHLO, TOSA, Node, Rule
 from torch_mlir_static.legalize.selection import along, as_slices, take
 from torch_mlir_static.legalize.tensor import BOOL, INDEX, Tensor, broadcast, where
@@ -21,6 +22,13 @@ def known(index: Tensor) -> Index:
     return index if array is None else array
 
 
+def _wrapped(index: NDArray[Any], size: int) -> NDArray[Any]:
+    index = index.astype(np.int64)
+    if (outside := index[(index < -size) | (index >= size)]).size:
+        raise InputError(f"index {outside[0]} is out of range for a dim of size {size}")
+    return np.where(index < 0, index + size, index)
+
+
 def flat_index(indices: Sequence[Index], sizes: Sequence[int]) -> Index:
     """The flat positions in a tensor of `sizes`, given one index for each dim, of either sign."""
     constant: NDArray[Any] = np.zeros((), np.int64)
@@ -32,7 +40,7 @@ def flat_index(indices: Sequence[Index], sizes: Sequence[int]) -> Index:
             index = where(index < 0, index + size, index)
             terms.append(index if stride == 1 else index * stride)
         else:
-            constant = constant + np.where(index < 0, index + size, index) * stride
+            constant = constant + _wrapped(index, size) * stride
     if terms and len(terms) < len(indices):
         terms.append(terms[0].constant(constant))
     return sum(terms[1:], terms[0]) if terms else constant
@@ -124,7 +132,7 @@ def select_rows(node: Node, x: Tensor, dim: int, index: Tensor) -> Tensor:
     Stock's TOSA builds the coordinates of every element, which takes many times the result.
     """
     x, array = x.reshape(*x.shape or (1,)), index.literal()
-    if array is not None and (sliced := as_slices(x, dim, array.ravel() % x.shape[dim])):
+    if array is not None and (sliced := as_slices(x, dim, _wrapped(array.ravel(), x.shape[dim]))):
         return sliced.reshape(*node.result.shape)
     moved = x.movedim(dim, 0)
     table = moved.reshape(x.shape[dim], math.prod(moved.shape[1:]))

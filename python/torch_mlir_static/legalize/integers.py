@@ -71,8 +71,8 @@ def power(node: Node, x: Operand, exponent: Operand) -> Tensor | None:
     base = square = as_tensor(node, x, node.result.dtype)
     total = base.constant(1)
     if not isinstance(exponent, Tensor):
-        for bit in reversed(f"{int(exponent):b}"):
-            total, square = total * square if bit == "1" else total, square * square
+        for digit in reversed(f"{int(exponent):b}"):
+            total, square = total * square if digit == "1" else total, square * square
         return total.expand(node.result.shape)
     for bit in range(6):
         total, square = where((exponent & (1 << bit)).eq(0), total, total * square), square * square

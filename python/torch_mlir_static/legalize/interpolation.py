@@ -62,7 +62,7 @@ def _interpolate(
         ):
             return None
     # PyTorch finds its points in the precision of the data, and a rounding can pick another pixel.
-    real = np.float64 if x.dtype == "f64" and "nearest" not in mode else np.float32
+    real: Any = np.float64 if x.dtype == "f64" and "nearest" not in mode else np.float32
     kernel = sampling.cubic(-0.5 if antialias else -0.75) if "cubic" in mode else sampling.LINEAR
     taps = {}
     for dim, scale in enumerate(scales or [None] * (x.rank - 2), start=2):

@@ -51,7 +51,7 @@ def running_extreme(node: Node, x: Tensor, dim: int) -> list[Tensor] | None:
     places = x.constant(along(np.arange(x.shape[dim]), dim, x.rank), INDEX).expand(x.shape)
     for shift in _shifts(x.shape[dim]):
         earlier = _shifted(x, dim, shift)
-        stays = (x >= earlier if node.name == "cummax" else x <= earlier) | ~x.eq(x)
+        stays = (x >= earlier if node.name == "cummax" else x <= earlier) | x.is_nan()
         x, places = where(stays, x, earlier), where(stays, places, _shifted(places, dim, shift))
     return [x, places.to("si64")]
 

@@ -6,8 +6,10 @@ from typing import Any
 
 from torch_mlir import ir
 
+from torch_mlir_static.errors import InputError
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
+from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor
 from torch_mlir_static.targets import Target
 
@@ -99,8 +101,13 @@ def apply(rules: Sequence[Rule], op: ir.Operation, builder: Builder, target: Tar
     if not all(isinstance(result, Tensor) for result in node.results):
         return False
     for rule in rules:
-        fits = (is_static or rule.dynamic) and rule.scalars == has_scalars
-        if fits and (new := rule.rewrite(node, *operands)) is not None:
+        if not (is_static or rule.dynamic) or rule.scalars != has_scalars:
+            continue
+        try:
+            new = rule.rewrite(node, *operands)
+        except InputError as error:
+            raise InputError(f"{ops.name_of(op)} at {Origin.of(op.location)}: {error}") from None
+        if new is not None:
             replace(op, [new] if isinstance(new, Tensor) else new)
             return True
     return False

@@ -68,7 +68,7 @@ def _lift_op(builder: Builder, op: ir.Operation, operands: list[Tensor]) -> Tens
         return Tensor.of(builder, builder.literal(as_array(ops.constant(op.result), dtype or "")))
     source = operands[0] if operands else Tensor.of(builder, op.operands[0])
     if source is None or dtype is None or (dtype, source.dtype) == ("f32", "f64"):
-        return source and source.reshape()
+        return None if source is None else source.reshape()
     return source.reshape().to(dtype)
 
 
@@ -88,7 +88,7 @@ def with_number(node: Node, x: Any, y: Any, *rest: Any) -> Tensor | None:
 def from_number(node: Node, *operands: Any) -> Tensor | None:
     """NumToTensor(item(t) + 1) -> t + 1, and likewise full and fill"""
     number = _lifted(node, operands[node.name in ("full", "fill.Scalar")])
-    return number and number.to(node.result.dtype).expand(node.result.shape)
+    return None if number is None else number.to(node.result.dtype).expand(node.result.shape)
 
 
 def range_from(node: Node, start: Any, _stop: Any, step: Any, *_: Any) -> Tensor | None:

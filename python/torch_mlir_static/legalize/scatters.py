@@ -31,9 +31,14 @@ def write(node: Node, table: Tensor, rows: Index, updates: Tensor, adds: bool) -
     size, count = table.shape[0], updates.shape[0]
     if isinstance(rows, Tensor):
         work = count * (table.numel if adds else size)
-        if node.target is Target.LINALG or work > MAX_COMPARISONS:
-            operands = table, [rows.flatten().to("si64")], updates, adds
-            return final(table.emit("index_put.hacked_twin", *operands))
+        native = node.target is Target.LINALG or work > MAX_COMPARISONS
+    else:
+        work = table.numel * int(np.bincount(rows.ravel()).max()) if adds else 0
+        native = node.target is not Target.TOSA and work > MAX_COMPARISONS
+    if native:
+        index = rows if isinstance(rows, Tensor) else table.constant(rows, INDEX)
+        operands = table, [index.flatten().to("si64")], updates, adds
+        return final(table.emit("index_put.hacked_twin", *operands))
     if adds:
         return table + _arrivals(size, rows, updates, 0).sum(1)
     if isinstance(rows, Tensor):
@@ -84,15 +89,23 @@ def index_put(
 def _put_by_mask(
     x: Tensor, indices: list[Tensor | None], values: Tensor, adds: bool
 ) -> Tensor | None:
-    """x[mask] = v -> where(mask, v, x), for a `v` that is the same for all that it selects"""
+    """x[mask] = v -> where(mask, v[cumsum(mask) - 1], x), in which no size depends on the mask"""
     *skipped, mask = indices
     if mask is None or mask.dtype != BOOL or any(index is not None for index in skipped):
         return None
     rest = x.rank - len(skipped) - mask.rank
-    outer = max(values.rank - rest, 0)
-    if any(size != 1 for size in values.shape[:outer]):
-        return None
-    values = values.to(x.dtype).reshape(*values.shape[outer:])
+    values = values.to(x.dtype)
+    if not values.numel:
+        return x
+    axis = values.rank - rest - 1  # The one that runs over what the mask selects.
+    if axis >= 0 and values.shape[axis] == 1:
+        values = values.reshape(*values.resized(axis, *[1] * mask.rank))
+    elif axis >= 0:
+        ones = mask.to(INDEX).flatten()
+        turn = (ones.emit("cumsum", ones, 0, DTYPE_CODES[INDEX]) - 1).binary("maximum", 0)
+        turn = turn.binary("minimum", values.shape[axis] - 1)
+        values = take(values, axis, turn.reshape(*mask.shape))
+    values = values.reshape(*values.shape[max(values.rank - x.rank, 0) :])
     return where(mask.reshape(*mask.shape, *[1] * rest), x + values if adds else values, x)
 
 

@@ -225,6 +225,9 @@ class Tensor:
     def eq(self, other: Operand) -> Tensor:
         return self.binary("eq.Tensor", other, dtype=BOOL)
 
+    def is_nan(self) -> Tensor:
+        return self.binary("ne.Tensor", self, dtype=BOOL)
+
     def __and__(self, other: Operand) -> Tensor:
         return self.binary("logical_and" if self.dtype == BOOL else "bitwise_and.Tensor", other)
 
