@@ -225,10 +225,13 @@ Rule clamp(size_t low, size_t high) {
   };
 }
 
-Tensor choose(const Call &call, const Operands &operands, std::optional<DType> dtype) {
+/// `checksRange` says whether a scalar that `dtype` cannot hold is refused.
+Tensor choose(const Call &call, const Operands &operands, std::optional<DType> dtype,
+              bool checksRange) {
   auto kernel = [&](std::span<const Number> numbers) {
     auto branch = [&](size_t index) {
-      return (operands[index].ifTensor() ? cast : checkedCast)(numbers[index], *dtype);
+      return (checksRange && !operands[index].ifTensor() ? checkedCast : cast)(numbers[index],
+                                                                               *dtype);
     };
     Number yes = branch(1), no = branch(2);
     auto condition = numbers[0].truth();
@@ -238,11 +241,12 @@ Tensor choose(const Call &call, const Operands &operands, std::optional<DType> d
 }
 
 Datum where(const Call &call) {
-  return choose(call, {call[0], call[1], call[2]}, commonDType({call[1], call[2]}));
+  auto dtype = commonDType({call[1], call[2]});
+  return choose(call, {call[0], call[1], call[2]}, dtype, dtype && !isHalf(*dtype));
 }
 
 Datum maskedFill(const Call &call) {
-  return choose(call, {call[1], call[2], call[0]}, call[0].tensor().knownDType);
+  return choose(call, {call[1], call[2], call[0]}, call[0].tensor().knownDType, true);
 }
 
 Datum square(const Call &call) {

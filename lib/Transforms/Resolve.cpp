@@ -79,8 +79,12 @@ private:
     if (first == last || op.numResults() != 1 || op.numOperands() == 0 || !op.result().isUsed())
       return false;
     Rewriter rewriter(op, inference, symbols);
-    if (std::none_of(first, last, [&](auto &entry) { return entry.second(op, rewriter); }))
-      return false;
+    try {
+      if (std::none_of(first, last, [&](auto &entry) { return entry.second(op, rewriter); }))
+        return false;
+    } catch (Undecided) {
+      return false; // A `torch.operator` may have operands of any kind.
+    }
     replaced.insert(op);
     for (Op created : rewriter.created)
       visit(created);

@@ -102,21 +102,24 @@ bool roundsBool(Op op) {
 /// An op that puts a constant into a tensor whose dtype cannot hold it. Eager raises, and stock's
 /// decomposition would wrap the constant around.
 bool overflowsItsDType(Op op, Inference &inference) try {
-  static const Names fillers = {"aten.full", "aten.masked_fill.Scalar", "aten.scalar_tensor",
-                                "aten.where.ScalarOther", "aten.where.ScalarSelf"};
-  if (!fillers.contains(op.name()))
+  static const std::unordered_map<std::string_view, std::vector<size_t>> valueOperands = {
+      {"aten.full", {1}},
+      {"aten.masked_fill.Scalar", {2}},
+      {"aten.scalar_tensor", {0}},
+      {"aten.where.Scalar", {1, 2}},
+      {"aten.where.ScalarOther", {2}},
+      {"aten.where.ScalarSelf", {1}}};
+  auto found = valueOperands.find(op.name());
+  // It matters only where the op could have been folded.
+  if (found == valueOperands.end() || std::ranges::any_of(op.operands(), [&](Value operand) {
+        const Tensor *tensor = inference.of(operand).ifTensor();
+        return tensor && !tensor->elements.exist();
+      }))
     return false;
   auto dtype = inference.of(op.result()).tensor().knownDType;
-  // The value is the first scalar operand. It matters only where the op could have been folded.
-  for (Value operand : op.operands())
-    if (const Tensor *tensor = inference.of(operand).ifTensor();
-        tensor && !tensor->elements.exist())
-      return false;
-  for (Value operand : op.operands())
-    if (const Number *value = inference.of(operand).ifNumber(); value && dtype) {
+  for (size_t index : found->second)
+    if (const Number *value = inference.of(op.operand(index)).ifNumber(); value && dtype)
       checkedCast(*value, *dtype);
-      break;
-    }
   return false;
 } catch (Undecided) {
   return true;

@@ -131,7 +131,7 @@ class Program:
             return self.call("aten.scalar_tensor", number, dtype, None, None, None)
         if source == 3 and not shape:
             number = rng.choice([number, True, False])
-            if dtype == torch.float64 and isinstance(number, float):  # TorchScript's goes via f32.
+            if isinstance(number, float):  # As `torch.tensor`: TorchScript's op goes through f32.
                 eager = torch.tensor(number, dtype=dtype)
                 return self.call("aten.tensor.float", number, dtype, None, False, eager=eager)
             return self.call(f"aten.tensor.{type(number).__name__}", number, dtype, None, False)
@@ -394,7 +394,7 @@ def _avoid_overflowing_quotient(dividend, divisor):
 
 
 def _avoid_order_dependence(tensor, result):
-    """Eager adds more than four floats in an order that depends on the processor and the strides."""
+    """The order in which eager adds over four floats depends on the processor and on strides."""
     group = tensor.numel() // max(result.numel(), 1)
     in_a_row = result.numel() > 1 or tensor.squeeze().dim() <= 1
     if group > 2 and not (group <= 4 and in_a_row and tensor.element_size() > 2):

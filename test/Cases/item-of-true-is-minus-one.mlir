@@ -1,0 +1,23 @@
+// RUN: torch-mlir-static compile %s --allow-dynamic | FileCheck %s
+// RUN: torch-mlir-static-opt --canonicalize --torch-static-refine-signatures %s | FileCheck %s
+
+// Oracle: torch.ones(int(4 + (torch.tensor(7) > 5).item()))
+// Stock: <[3],f32> with --torch-lower-to-backend-contract; <[3],f32> with --torch-onnx-to-torch-backend-pipeline
+
+// CHECK-LABEL: func.func @main(
+// CHECK-SAME: -> !torch.vtensor<[5],f32>
+// CHECK-NOT: ?
+func.func @main(%arg0: !torch.vtensor<[1,7],f32>) -> !torch.vtensor<[?],f32> {
+  %int1 = torch.constant.int 1
+  %int5 = torch.constant.int 5
+  %int4 = torch.constant.int 4
+  %none = torch.constant.none
+  %0 = torch.aten.size.int %arg0, %int1 : !torch.vtensor<[1,7],f32>, !torch.int -> !torch.int
+  %1 = torch.prim.NumToTensor.Scalar %0 : !torch.int -> !torch.vtensor<[],si64>
+  %2 = torch.aten.gt.Scalar %1, %int5 : !torch.vtensor<[],si64>, !torch.int -> !torch.vtensor<[],i1>
+  %3 = torch.aten.item %2 : !torch.vtensor<[],i1> -> !torch.int
+  %4 = torch.aten.add.int %int4, %3 : !torch.int, !torch.int -> !torch.int
+  %5 = torch.prim.ListConstruct %4 : (!torch.int) -> !torch.list<int>
+  %6 = torch.aten.ones %5, %none, %none, %none, %none : !torch.list<int>, !torch.none, !torch.none, !torch.none, !torch.none -> !torch.vtensor<[?],f32>
+  return %6 : !torch.vtensor<[?],f32>
+}

@@ -1,0 +1,20 @@
+// RUN: torch-mlir-static compile %s --allow-dynamic | FileCheck %s
+// RUN: torch-mlir-static-opt --canonicalize --torch-static-refine-signatures %s | FileCheck %s
+
+// Oracle: torch.ones(2, 300)[:, 2:int(torch.tensor(40) + 2)]
+// Stock: <[2,40],f32> with --torch-lower-to-backend-contract; <[2,40],f32> with --torch-onnx-to-torch-backend-pipeline
+
+// CHECK-LABEL: func.func @main(
+// CHECK-SAME: -> !torch.vtensor<[2,40],f32>
+// CHECK-NOT: ?
+func.func @main(%arg0: !torch.vtensor<[2,40],f32>, %arg1: !torch.vtensor<[2,300],f32>) -> !torch.vtensor<[?,?],f32> {
+  %int1 = torch.constant.int 1
+  %int2 = torch.constant.int 2
+  %0 = torch.aten.size.int %arg0, %int1 : !torch.vtensor<[2,40],f32>, !torch.int -> !torch.int
+  %1 = torch.prim.NumToTensor.Scalar %0 : !torch.int -> !torch.vtensor<[],si64>
+  %2 = torch.vtensor.literal(dense<2> : tensor<si64>) : !torch.vtensor<[],si64>
+  %3 = torch.aten.add.Tensor %1, %2, %int1 : !torch.vtensor<[],si64>, !torch.vtensor<[],si64>, !torch.int -> !torch.vtensor<[],si64>
+  %4 = torch.aten.Int.Tensor %3 : !torch.vtensor<[],si64> -> !torch.int
+  %5 = torch.aten.slice.Tensor %arg1, %int1, %int2, %4, %int1 : !torch.vtensor<[2,300],f32>, !torch.int, !torch.int, !torch.int, !torch.int -> !torch.vtensor<[?,?],f32>
+  return %5 : !torch.vtensor<[?,?],f32>
+}
