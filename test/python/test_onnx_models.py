@@ -3,6 +3,7 @@
 import pytest
 import zoo
 from onnx_models import check
+from torch_mlir.tools.import_onnx.__main__ import main, parse_arguments
 
 import torch_mlir_static as tms
 from torch_mlir_static.irtools import ops
@@ -42,4 +43,15 @@ def test_published_minilm_verifies_as_tosa():
     path = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
     compiled = tms.compile(path, input_shapes={"input_ids": (1, 128)}, output_type="tosa")
     verification = compiled.verify()
+    assert verification.ok and verification.compared, verification
+
+
+@pytest.mark.parametrize(
+    "stem", ["bert.legacy", "squeeze_batch.legacy", "repeat_interleave.legacy"]
+)
+def test_zoo_file_through_the_stock_importer(zoo_onnx, tmp_path, stem):
+    path, imported, inputs = zoo_onnx(stem), tmp_path / "m.mlir", sample(stem, 1)
+    main(parse_arguments([str(path), "-o", str(imported), "--temp-dir", str(tmp_path)]))
+    expected = tms.compile(path, inputs).source.reference(inputs)
+    verification = tms.compile(imported, inputs).verify(inputs, expected=expected)
     assert verification.ok and verification.compared, verification

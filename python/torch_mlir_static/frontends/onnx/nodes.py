@@ -67,7 +67,7 @@ def ir_attributes(
 def _to_python(attribute: ir.Attribute) -> Any:
     if isinstance(attribute, ir.ArrayAttr):
         return [_to_python(element) for element in attribute]
-    if isinstance(attribute, ir.DenseElementsAttr | ir.DenseResourceElementsAttr):
+    if isinstance(attribute.type, ir.RankedTensorType):
         return literals.to_array(attribute)
     return getattr(attribute, "value", None)
 
@@ -102,7 +102,10 @@ class Node:
 
     @cached_property
     def attributes(self) -> dict[str, Any]:
-        return attributes_of(self.op)
+        attributes = attributes_of(self.op)
+        for name in (name for name, value in attributes.items() if value is None):
+            self.reject(f"its attribute {name!r} was elided or cannot be read")
+        return attributes
 
     @cached_property
     def builder(self) -> Builder:

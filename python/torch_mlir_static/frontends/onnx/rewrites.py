@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -34,11 +35,13 @@ def _constant(node: Node) -> Values:
         return [node.value(known(importer.constant_array(node.attributes)))]
     element = str(attribute.type.element_type)
     declared = TensorType.of(node.results[0])
-    type = TensorType(tuple(attribute.type.shape), declared.dtype if declared else element)
-    # Back ends read neither booleans from a resource nor signless integers.
-    if element == "i1" or element != type.dtype:
-        array = known(node.attributes["value"])
-        return [node.value(array.astype(known(literals.numpy_dtype(type.dtype))))]
+    type = TensorType(tuple(attribute.type.shape), (declared and declared.dtype) or element)
+    # Back ends read neither signless integers, nor booleans and scalars from a resource.
+    is_small = math.prod(attribute.type.shape) <= literals.MAX_DENSE_ELEMENTS
+    if is_small or element == "i1" or element != type.dtype:
+        array, dtype = literals.to_array(attribute), literals.numpy_dtype(type.dtype)
+        if array is not None and dtype is not None:
+            return [node.value(array.astype(dtype, copy=False))]
     literal = node.builder.create("torch.vtensor.literal", [type], (), {"value": attribute})
     return node.sweep.visit(literal, node.opset)
 

@@ -100,7 +100,7 @@ def _concat(node: Node, _: Tensor) -> Array:
 
 
 def _fill(node: Node, result: Tensor) -> Array:
-    value = known(node.attributes.get("value", np.zeros(1)))
+    value = node.attributes.get("value", np.zeros(1))
     if value.size != 1:
         node.reject("its value must have one element")
     return np.broadcast_to(value.reshape(()), known(result.static_shape))
