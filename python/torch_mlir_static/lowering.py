@@ -12,6 +12,7 @@ from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.legalize import loops, probes
 from torch_mlir_static.targets import Target
 
@@ -106,6 +107,8 @@ def _lacking_ops(module: ir.Module, target: Target) -> dict[str, list[tuple[Orig
         remark = "the back end crashes on it" if crashed else ""
         if op.name == "torch.prim.Loop":
             remark = loops.why_not_unrolled(op)
+        elif any(0 in (type.shape or ()) for r in op.results if (type := TensorType.of(r))):
+            remark = "its result has no elements"
         found.setdefault(ops.name_of(op), []).append((Origin.of(op.location), remark))
     return found
 

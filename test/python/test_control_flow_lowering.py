@@ -54,10 +54,11 @@ def test_nested_loops(target):
     check(module_of(outer, 4), target, X + 4 * sum(range(4)))
 
 
+@pytest.mark.parametrize("target", ["stablehlo", "linalg-on-tensors"])
 @pytest.mark.parametrize(("trips", "made"), [(2**63 - 1, 4), (3, 3)])
-def test_a_while_loop_ends_by_its_condition_or_its_limit(trips, made):
+def test_a_while_loop_ends_by_its_condition_or_its_limit(trips, made, target):
     module = module_of(loop(f"{ADD_COUNTER}\n{UNTIL_THREE}", go="%go"), trips)
-    check(module, "stablehlo", X + sum(range(made)))
+    check(module, target, X + sum(range(made)))
 
 
 def test_a_loop_over_the_budget_is_named():

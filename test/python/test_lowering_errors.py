@@ -86,3 +86,8 @@ def test_a_failure_of_no_single_op_keeps_the_message_of_the_pass(monkeypatch):
     monkeypatch.setattr(stock, "run", crash_on_both)
     with pytest.raises(stock.PassCrashError, match=r"(?s)crashed.*work: torch, linalg"):
         tms.compile(lambda x: x.sin().exp(), (torch.rand(3),), output_type="tosa")
+
+
+def test_a_result_without_elements_is_named():
+    with pytest.raises(tms.LoweringError, match="its result has no elements"):
+        tms.compile(lambda x: x[:0].exp(), (torch.rand(3),), output_type="tosa")

@@ -53,3 +53,8 @@ def test_module(name, target):
 def test_real_model(name, target):
     model, pins = real_models.MODELS[name]()
     check(model, target, **pins)
+
+
+def test_two_free_dims_on_linalg(zoo_onnx):
+    compiled = tms.compile(zoo_onnx("gpt2.dynamo"), static=False, output_type="linalg-on-tensors")
+    assert (found := compiled.verify(zoo.ENTRIES["gpt2"].sample(batch=3))), found

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import passes
 from torch_mlir_static.irtools import ops
@@ -53,8 +54,6 @@ _FAMILIES = (
 )
 """Where two rules want one op, the earlier gets it."""
 
-_CONTROL_FLOW = ("torch.prim.Loop", "torch.prim.If")
-
 _MAX_ROUNDS = 8
 """A bound on rewriting and cleaning up in turn, in case stock undoes a rewrite."""
 
@@ -66,22 +65,26 @@ def kept_ops(target: Target) -> tuple[str, ...]:
 
 def run(module: ir.Module, target: Target) -> None:
     """Rewrite `module` for `target`, in place. A module that needs nothing is only read."""
-    kept = kept_ops(target)
-    todo = ops.walk(module)
-    if target is not Target.TORCH and any(op.name in _CONTROL_FLOW for op in todo):
+    has_control_flow = ops.find(module, dialect.PrimLoopOp) or ops.find(module, dialect.PrimIfOp)
+    if has_control_flow and target is not Target.TORCH:
         if target is not Target.LINALG:
             loops.unroll(module)
         branches.flatten(module, target)
-        passes.decompose(module, kept)
-        todo = ops.walk(module)
+        passes.decompose(module, kept_ops(target))
+    _rewrite_until_done(module, target)
+    if target is Target.LINALG:
+        loops.count_explicitly(module)
+
+
+def _rewrite_until_done(module: ir.Module, target: Target) -> None:
+    kept = kept_ops(target)
     for _ in range(_MAX_ROUNDS):
-        changed, left = _rewrite(todo, target)
+        changed, left = _rewrite(ops.walk(module), target)
         if not changed and left.isdisjoint(kept):
             return
         if not changed:
             kept = ()  # No rule wanted them, as for a dynamic shape: stock's way is the best left.
         passes.decompose(module, kept)
-        todo = ops.walk(module)
 
 
 class _Recorder(Builder):

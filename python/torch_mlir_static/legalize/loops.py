@@ -1,8 +1,10 @@
-"""Unrolls `prim.Loop`, which neither TOSA's nor StableHLO's conversion takes."""
+"""`prim.Loop`: unrolled for TOSA and StableHLO, whose conversions lack it; mended for linalg."""
 
 from typing import Any
 
+import numpy as np
 from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import passes
 from torch_mlir_static.irtools import ops
@@ -41,6 +43,47 @@ def unroll(module: ir.Module) -> bool:
             return changed
         changed = True
         passes.resolve(module)
+
+
+def count_explicitly(module: ir.Module) -> None:
+    """Loop(n, c) { i -> go }  ->  Loop(_, c and 0 < n, 0) { _, i -> go and i + 1 < n, i + 1 }
+
+    Stock's linalg heeds either the number of trips or the condition, never both, and it takes
+    the first whenever the initial condition is a constant. So nothing may fold after this.
+    """
+    for loop in ops.find(module, dialect.PrimLoopOp):
+        if not (_known(loop.operands[1]) is True and _is_counted(loop)):
+            _count_explicitly(loop)
+
+
+def _count_explicitly(loop: ir.Operation) -> None:
+    trips, starts, *carried = loop.operands
+    integer, boolean = trips.type, starts.type
+
+    def goes_on(builder: Builder, condition: ir.Value, trip: Any) -> ir.Value:
+        has_trips = builder.op("aten.lt.int", boolean, trip, trips)
+        return builder.op("aten.__and__.bool", boolean, condition, has_trips)
+
+    before = Builder(loop)
+    if _known(starts) is True:
+        starts = before.op("aten.Bool.Tensor", boolean, np.array(True))
+    operands = [trips, goes_on(before, starts, 0), *carried, before.value(0)]
+    types = [*(result.type for result in loop.results), integer]
+    counted = ir.Operation.create(
+        loop.name, types, operands, regions=1, loc=loop.location, ip=ir.InsertionPoint(loop)
+    )
+    loop.regions[0].blocks[0].append_to(counted.regions[0])
+    body = counted.regions[0].blocks[0]
+    counter = body.add_argument(integer, loop.location)
+    body.arguments[0].replace_all_uses_with(counter)
+    end = body.operations[-1].operation
+    inside, (condition, *state) = Builder(end), end.operands
+    following = inside.op("aten.add.int", integer, counter, 1)
+    inside.create(end.name, [], [goes_on(inside, condition, following), *state, following])
+    end.erase()
+    for old, new in zip(loop.results, counted.results, strict=False):
+        old.replace_all_uses_with(new)
+    loop.erase()
 
 
 def why_not_unrolled(loop: ir.Operation) -> str:

@@ -31,7 +31,9 @@ def failing_ops(
     """
     failures: dict[Hashable, LoweringError | None] = {}
     for op in ops.walk(module):
-        if not op.name.startswith("torch.") or op.name.startswith(_INLINED + _TERMINATORS):
+        if not op.name.startswith("torch.") or op.name in _TERMINATORS:
+            continue
+        if op.name.startswith(_INLINED) and not _is_returned(op):
             continue
         if len(op.regions):
             if not takes_regions:
@@ -46,6 +48,10 @@ def failing_ops(
                 failures[key] = error
         if failures[key] is not None:
             yield op, isinstance(failures[key], stock.PassCrashError)
+
+
+def _is_returned(op: ir.Operation) -> bool:
+    return any(use.owner.operation.name == "func.return" for use in op.result.uses)
 
 
 def _inlined(value: ir.Value) -> ir.Operation | None:

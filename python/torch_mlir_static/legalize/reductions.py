@@ -26,6 +26,16 @@ def integer_min(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor] | N
     return [~values, places]
 
 
+def wide_indices(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor] | None:
+    """max.dim(x) with si32 indices, as from ONNX's Hardmax -> with si64 ones, and a cast"""
+    values, places = node.results
+    if places.dtype == "si64":
+        return None
+    types = [(values.shape, values.dtype), (places.shape, "si64")]
+    values, wide = x.emit_many(node.name, (x, dim, keep), types)
+    return [values, wide.to(places.dtype)]
+
+
 def _shifts(size: int) -> list[int]:
     """A running reduction takes in the element 1, 2, 4... places back, one step for each."""
     return [1 << step for step in range((size - 1).bit_length())]
@@ -60,6 +70,7 @@ RULES = (
     Rule("any.dims", any_over_dims, TOSA),
     Rule("all.dims", any_over_dims, BACK_ENDS),
     Rule("min.dim", integer_min, TOSA, dynamic=True),
+    Rule("max.dim min.dim", wide_indices, STABLEHLO, dynamic=True),
     Rule("cumprod", running_product, TOSA | STABLEHLO),
     Rule("cummax cummin", running_extreme, BACK_ENDS),
 )

@@ -1,8 +1,10 @@
 """Ops that only move elements about."""
 
+from typing import Any
+
 import numpy as np
 
-from torch_mlir_static.legalize.rules import ALL, STABLEHLO, TOSA, Node, Rule
+from torch_mlir_static.legalize.rules import ALL, LINALG, STABLEHLO, TOSA, Node, Rule
 from torch_mlir_static.legalize.selection import places, take
 from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor, cat
 
@@ -24,6 +26,18 @@ def roll(node: Node, x: Tensor, shifts: list[int], dims: list[int]) -> Tensor | 
         if cut := size and -shift % size:
             rolled = cat([rolled.slice(dim, cut, size), rolled.slice(dim, 0, cut)], dim)
     return rolled.reshape(*x.shape)
+
+
+def dynamic_view(node: Node, x: Tensor, sizes: Any) -> Tensor | None:
+    """view(x: [?,?,4], [-1, 4]) -> view(view(x, [-1]), [-1, 4])
+
+    Stock's linalg would pair the dynamic dims from the left, and take the other one to be 1.
+    """
+    if not isinstance(x, Tensor) or 1 in (x.rank, node.result.rank):
+        return None
+    if max(x.shape.count(DYNAMIC), node.result.shape.count(DYNAMIC)) < 2:
+        return None
+    return node.again(x.reshape(DYNAMIC), sizes)
 
 
 def unfold(node: Node, x: Tensor, dim: int, size: int, step: int) -> Tensor:
@@ -49,6 +63,8 @@ def diagonal(node: Node, x: Tensor, offset: int, first: int, second: int) -> Ten
 RULES = (
     Rule("slice.Tensor", slice_bounds, TOSA, dynamic=True),
     Rule("roll", roll, ALL, keep=True, dynamic=True),
+    Rule("view", dynamic_view, LINALG, dynamic=True),
+    Rule("view", dynamic_view, LINALG, dynamic=True, scalars=True),
     Rule("unfold", unfold, STABLEHLO),
     Rule("diagonal", diagonal, TOSA | STABLEHLO),
 )
