@@ -12,7 +12,7 @@ from torch_mlir import ir
 
 import torch_mlir_static as tms
 from torch_mlir_static.frontends.mlir import pin_arguments
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools import literals, ops
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.pins import Pins
 
@@ -170,3 +170,12 @@ def test_pins_that_an_op_cannot_take_name_it():
         }}""")
     with pytest.raises(tms.InputError, match=r"aten\.mul\.Tensor at .*:3"):
         tms.compile(module, input_shapes={0: (2, 4), 1: (3, 4)})
+
+
+@pytest.mark.parametrize("element", ["i1", "ui8", "si8", "si64", "f16", "bf16", "f32", "f64"])
+@pytest.mark.parametrize("numbers", [[1], [1, 1], [0, 1, 100], list(range(101)) * 50], ids=len)
+def test_literals_are_read_back_as_written(element, numbers):
+    array = np.array(numbers).astype(literals.numpy_dtype(element))
+    read = literals.to_array(literals.to_attribute(array, ops.new_context()))
+    assert read.dtype == array.dtype
+    assert read.tolist() == array.tolist()
