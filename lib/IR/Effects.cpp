@@ -34,6 +34,11 @@ Mutation writes(std::string_view name) {
   return inPlace ? Mutation::Contents : Mutation::Nothing;
 }
 
+bool copiesList(std::string_view name) {
+  return name == "aten.add.t" || name == "aten.list.t" || name == "aten.mul.left_t" ||
+         name == "aten.slice.t";
+}
+
 /// Whether an ATen op that writes nothing may give a result that shares memory with an operand.
 bool mayAlias(std::string_view name) {
   static const Names views = {"__getitem__",  "_cast_Float",
@@ -63,7 +68,7 @@ bool mayAlias(std::string_view name) {
                               "unfold",       "unsqueeze",
                               "view",         "view_as_complex",
                               "view_as_real", "view_of"};
-  return views.contains(atenBase(name)) || name == "aten.add.t" || name == "aten.mul.left_t";
+  return views.contains(atenBase(name)) || copiesList(name);
 }
 
 /// Ops outside ATen that only read their operands.
@@ -82,7 +87,23 @@ bool isImmutable(Type type) {
   return kind != TypeKind::MutableTensor && kind != TypeKind::List && kind != TypeKind::Other;
 }
 
+/// Whether the results of an op that writes nothing may share memory with its operands.
+bool mayShare(Op op) {
+  std::string_view name = op.name();
+  // An op that the dialect does not know may be a view that our list does not know.
+  if (forwarders.contains(name) || op.fullName() == "torch.operator")
+    return true;
+  // A new list shares nothing but its elements.
+  return mayAlias(name) && std::ranges::any_of(op.results(), [&](Value result) {
+           Type type = result.type();
+           bool isNewList = type.is(TypeKind::List) && copiesList(name);
+           return !isImmutable(isNewList ? type.listElement() : type);
+         });
+}
+
 } // namespace
+
+bool onlyReads(Use use) { return hasNoEffect(use.user) && !mayShare(use.user); }
 
 bool acceptsRefinedOperands(Op op) {
   static const Names others = {"torch.bind_symbolic_shape", "torch.operator",
@@ -135,9 +156,7 @@ Mutation Mutations::through(Use use, int depth) {
   Mutation worst = writes(name);
   if (worst == Mutation::Contents && use.index != 0)
     return Mutation::Nothing;
-  // An op that the dialect does not know may be a view that our list does not know.
-  if (worst != Mutation::Nothing || forwarders.contains(name) || mayAlias(name) ||
-      user.fullName() == "torch.operator")
+  if (worst != Mutation::Nothing || mayShare(user))
     for (Value result : user.results())
       worst = std::max(worst, of(result, depth));
   return worst;

@@ -70,12 +70,29 @@ bool keepBroadcast(Op op, Rewriter &rewriter) {
                                  {op.operand(1), rewriter.list(rewriter.intType(), sizes)});
 }
 
+/// pad(x, [1, 2, 0, 0], "circular") -> pad(x, [1, 2], "circular"), which stock would try to
+/// decompose for ever.
+bool dropTrailingZeroPads(Op op, Rewriter &rewriter) {
+  Op list = op.numOperands() == 4 ? op.operand(1).producer("prim.ListConstruct") : Op{};
+  if (!list || rewriter.fact(op.operand(2)).text() == "constant")
+    return false;
+  Sizes pads = rewriter.fact(list.result()).constants();
+  std::vector<Value> kept = list.operands();
+  while (kept.size() > 2 && pads[kept.size() - 1] == 0 && pads[kept.size() - 2] == 0)
+    kept.resize(kept.size() - 2);
+  return kept.size() < pads.size() &&
+         rewriter.replaceWithNew("aten.pad",
+                                 {op.operand(0), rewriter.list(rewriter.intType(), kept),
+                                  op.operand(2), op.operand(3)});
+}
+
 } // namespace
 
 PatternTable detourPatterns() {
   return {
       {"aten.eq.Tensor", keepNaNCheck},
       {"aten.floordiv.int", cancelCommonFactor},
+      {"aten.pad", dropTrailingZeroPads},
       {"aten.tensor.float", exposeCast(DType::Float64)},
       {"aten.tensor.int", exposeCast(DType::Int64)},
       {"aten.unflatten.int", countDimFromFront},

@@ -16,7 +16,7 @@ namespace {
 const PatternTable &patterns() {
   static const PatternTable all = [] {
     PatternTable merged;
-    for (auto family : {identityPatterns, scalarizePatterns, detourPatterns})
+    for (auto family : {identityPatterns, scalarizePatterns, detourPatterns, listWritePatterns})
       merged.merge(family());
     return merged;
   }();
@@ -76,14 +76,16 @@ private:
 
   bool applyPatterns(Op op) {
     auto [first, last] = patterns().equal_range(op.name());
-    if (first == last || op.numResults() != 1 || op.numOperands() == 0 || !op.result().isUsed())
+    bool isOdd =
+        op.fullName() == "torch.operator" && (op.numResults() != 1 || op.numOperands() == 0);
+    if (first == last || isOdd || (hasNoEffect(op) && !op.result().isUsed()))
       return false;
     Rewriter rewriter(op, inference, symbols);
     try {
       if (std::none_of(first, last, [&](auto &entry) { return entry.second(op, rewriter); }))
         return false;
     } catch (Undecided) {
-      return false; // A `torch.operator` may have operands of any kind.
+      return false;
     }
     replaced.insert(op);
     for (Op created : rewriter.created)

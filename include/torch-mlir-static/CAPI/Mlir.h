@@ -101,6 +101,7 @@ MlirValue mlirOperationGetOperand(MlirOperation, intptr_t);
 MlirOperation mlirOperationGetParentOperation(MlirOperation);
 MlirRegion mlirOperationGetRegion(MlirOperation, intptr_t);
 MlirValue mlirOperationGetResult(MlirOperation, intptr_t);
+bool mlirOperationIsBeforeInBlock(MlirOperation, MlirOperation);
 void mlirOperationMoveBefore(MlirOperation, MlirOperation);
 void mlirOperationPrint(MlirOperation, MlirStringCallback, void *);
 void mlirOperationSetOperand(MlirOperation, intptr_t, MlirValue);

@@ -110,6 +110,8 @@ struct Op : Handle<MlirOperation> {
   Block block() const;
   Op parent() const { return {mlirOperationGetParentOperation(raw)}; }
   Op next() const { return {mlirOperationGetNextInBlock(raw)}; }
+  /// For two ops of one block.
+  bool isBefore(Op other) const { return mlirOperationIsBeforeInBlock(raw, other.raw); }
   MlirContext context() const { return mlirOperationGetContext(raw); }
 
   /// Visits this op and all ops in it, parents first.

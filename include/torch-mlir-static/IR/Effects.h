@@ -13,6 +13,9 @@ bool acceptsRefinedOperands(Op op);
 /// Whether `op` does nothing but give its results. Ops with regions count as having effects.
 bool hasNoEffect(Op op);
 
+/// Whether a use of a list or of a `!torch.tensor` neither writes to it nor makes an alias of it.
+bool onlyReads(Use use);
+
 /// What may change in a list or in a `!torch.tensor` after it was made.
 enum class Mutation { Nothing, Contents, Anything };
 

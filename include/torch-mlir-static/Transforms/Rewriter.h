@@ -57,8 +57,8 @@ private:
   Inference &inference;
 };
 
-/// Gives whether it has replaced the op. It creates nothing unless it does. The old op is erased
-/// later, with the rest of the dead code.
+/// Gives whether it has replaced the op. It creates nothing unless it does, and may throw
+/// `Undecided` for "no". The old op is erased later, with the rest of the dead code.
 using Pattern = std::function<bool(Op, Rewriter &)>;
 using PatternTable = std::multimap<std::string_view, Pattern>;
 
@@ -66,5 +66,6 @@ using PatternTable = std::multimap<std::string_view, Pattern>;
 PatternTable scalarizePatterns();
 PatternTable identityPatterns();
 PatternTable detourPatterns();
+PatternTable listWritePatterns();
 
 } // namespace tms
