@@ -60,6 +60,8 @@ def try_cell(load: Callable[[], Case], target: str) -> str:
         compiled = tms.compile(model, output_type=target, **pins)
     except UnsupportedOpsError as error:
         return f"✗ lacks {', '.join(error.ops)}"
+    except tms.DynamicShapeError as error:
+        return f"✗ not static: {error.report.causes[0].reason}"
     except tms.Error as error:
         print(error, file=sys.stderr)
         return f"✗ {str(error).splitlines()[0]}"

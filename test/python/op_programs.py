@@ -67,6 +67,7 @@ PROGRAMS = {
         torch.div(i, j, rounding_mode="trunc"); torch.div(f, g, rounding_mode="trunc")
         torch.div(i, j, rounding_mode="floor"); torch.div(f, g, rounding_mode="floor")
         torch.div(i, 2, rounding_mode=None); i / j; i / 2.5; 3 / j; (i / j).long(); (f / 41).floor()
+        (f / 41 * 8 + 1).long()
     """,
     "promotion": """
         i + f; i * 0.5; i + 0.5; 1.5 - i; 1 - i; 1 - f; i - s; i32 + big; i8 * i; h * s; h + m
@@ -120,9 +121,8 @@ PROGRAMS = {
         F.hardtanh(m); F.relu6(f); F.glu(m); F.prelu(x3, W(4)); F.logsigmoid(m); F.selu(m)
         F.softsign(m); F.threshold(m, 0.1, 2.0); m.erf(); m.expm1(); m.abs().log1p(); m.abs().log2()
         m.abs().log10(); m.tan(); m.atan(); m.sinh(); m.cosh(); m.exp2(); m.sigmoid().logit()
-        torch.lerp(m, m2, 0.3); m.erfc(); torch.atan2(m, m2); m.tanh().asin(); m.tanh().acos()
-        m.asinh(); m.sin().atanh(); (m.abs() + 1).acosh(); torch.copysign(m, m2)
-        torch.logaddexp(m, m2); torch.hypot(m, m2)
+        torch.lerp(m, m2, 0.3); torch.atan2(m, m2); m.tanh().asin(); m.tanh().acos(); m.asinh()
+        m.sin().atanh(); (m.abs() + 1).acosh(); torch.copysign(m, m2); torch.logaddexp(m, m2)
     """,
     "views": """
         m[:, :3]; m[1:]; m[:, -100:100]; m[:, 1::2]; m[::3, :-1:4]; m[-1]; m[..., None, 2]

@@ -15,6 +15,8 @@ TOLERANCES = {"float16": 3e-3, "float32": 2e-5, "float64": 1e-12}
 
 
 def is_right(actual, expected):
+    if (actual.dtype, expected.dtype) == (np.int8, np.uint8):  # TOSA and linalg have no sign.
+        actual = actual.view(np.uint8)
     if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
         return False
     if tolerance := TOLERANCES.get(expected.dtype.name):
@@ -83,3 +85,15 @@ def test_a_free_batch():
 def test_a_constant_index_out_of_range_is_named():
     with pytest.raises(tms.Error, match="out of range"):
         tms.compile(lambda x: x[:, [0, 7]], (torch.ones(2, 3),), output_type="tosa")
+
+
+def test_a_free_image_size():
+    texts = [
+        "F.interpolate(x4, scale_factor=2, mode='bilinear')",
+        "F.interpolate(x4, (x4.size(2) + 3, 4), mode='bilinear', align_corners=True)",
+    ]
+    program = Program(*texts)
+    free = (({2: torch.export.Dim("height", max=64)},),)
+    exported = torch.export.export(program, program.inputs, dynamic_shapes=free)
+    compiled = tms.compile(exported, static=False, output_type="linalg-on-tensors")
+    assert not wrong_ones(texts, program, compiled, [torch.randn(2, 4, 9, 6)])

@@ -1,8 +1,10 @@
 """Remainders and rounded division, exact for operands of either sign and any size."""
 
 import numpy as np
+from torch_mlir import ir
 
 from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.legalize.promotion import as_tensor
 from torch_mlir_static.legalize.rules import BACK_ENDS, STABLEHLO, TOSA, Node, Rule, final, forms
 from torch_mlir_static.legalize.tensor import Operand, Tensor, is_float, where
@@ -36,7 +38,7 @@ def exact_quotient(node: Node, x: Tensor, y: Operand) -> Tensor | None:
 
     TOSA divides by the reciprocal, and 41 * (1 / 41) is just below 1. It matters before rounding.
     """
-    if node.result.dtype not in ("f32", "f64") or not _is_rounded(node.result):
+    if node.result.dtype not in ("f32", "f64") or not _is_rounded(node.result.value):
         return None
     x, y = as_tensor(node, x, node.result.dtype), as_tensor(node, y, node.result.dtype)
     inverse = y.unary("reciprocal")
@@ -45,13 +47,18 @@ def exact_quotient(node: Node, x: Tensor, y: Operand) -> Tensor | None:
     return where(abs(better) < np.inf, better, rough)
 
 
-def _is_rounded(x: Tensor) -> bool:
-    for use in x.value.uses:
-        name = ops.name_of(use.owner)
-        if name in ("aten.floor", "aten.ceil", "aten.round", "aten.trunc"):
+def _is_rounded(value: ir.Value, steps: int = 2) -> bool:
+    """Whether `value` is rounded to a whole number, after at most `steps` sums and products."""
+    for use in value.uses:
+        user = use.owner.operation
+        name = ops.name_of(user).removeprefix("aten.")
+        cast = TensorType.of(user.result) if name == "to.dtype" else None
+        if name in ("floor", "ceil", "round", "trunc") or (
+            cast and not is_float(cast.dtype or "f")
+        ):
             return True
-        cast = Tensor.of(x.builder, use.owner.result) if name == "aten.to.dtype" else None
-        if cast and not is_float(cast.dtype):
+        goes_on = steps > 0 and name.startswith(("add.", "sub.", "mul."))
+        if goes_on and _is_rounded(user.result, steps - 1):
             return True
     return False
 

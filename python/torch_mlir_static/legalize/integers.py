@@ -3,7 +3,7 @@
 from typing import Any
 
 from torch_mlir_static.legalize.promotion import COMPARISONS, as_tensor
-from torch_mlir_static.legalize.rules import BACK_ENDS, LINALG, TOSA, Node, Rule, final, forms
+from torch_mlir_static.legalize.rules import ALL, BACK_ENDS, LINALG, TOSA, Node, Rule, final, forms
 from torch_mlir_static.legalize.tensor import BOOL, Number, Operand, Tensor, cat, where
 
 
@@ -110,11 +110,19 @@ RULES = (
     Rule("neg", negate, LINALG | TOSA, dynamic=True),
     Rule("pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar", power, LINALG | TOSA),
     Rule(
-        forms("and or xor lshift rshift", "__{}__.Scalar", "__{}__.Tensor")
-        + forms("and or xor", "bitwise_{}.Scalar")
-        + forms("left right", "bitwise_{}_shift.Tensor_Scalar"),
+        forms("and lshift rshift", "__{}__.Scalar")
+        + "__and__.Tensor __or__.Tensor bitwise_and.Scalar",
         bit_operator,
         BACK_ENDS,
+        dynamic=True,
+    ),
+    Rule(  # The torch dialect does not have these.
+        forms("or xor", "__{}__.Scalar", "bitwise_{}.Scalar")
+        + forms("xor lshift rshift", "__{}__.Tensor")
+        + forms("left right", "bitwise_{}_shift.Tensor_Scalar"),
+        bit_operator,
+        ALL,
+        keep=True,
         dynamic=True,
     ),
 )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from torch_mlir_static.legalize import sampling
-from torch_mlir_static.legalize.rules import BACK_ENDS, Node, Rule, forms
+from torch_mlir_static.legalize.rules import BACK_ENDS, LINALG, Node, Rule, forms
 from torch_mlir_static.legalize.selection import take
 from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor
 from torch_mlir_static.targets import Target
@@ -46,21 +46,25 @@ def interpolate(
     return _interpolate(node, x, mode, scales, bool(align_corners), antialias)
 
 
+def dynamic_bilinear(
+    node: Node, x: Tensor, size: Any, align_corners: bool, scales: Scales
+) -> Tensor | None:
+    """upsample_bilinear2d.vec(x: [1,3,?,?]) -> __interpolate(x, "bilinear"), which linalg has"""
+    if not all(isinstance(scale, float) and scale.is_integer() for scale in scales or ()):
+        return None
+    operands = x, size, scales, "bilinear", align_corners, None, False
+    return node.result.emit("__interpolate.size_list_scale_list", *operands)
+
+
 def _interpolate(
     node: Node, x: Tensor, mode: str, scales: Scales, align_corners: bool, antialias: bool
 ) -> Tensor | None:
     result = node.result
     if DYNAMIC in x.shape[1:] + result.shape[1:] or not (x.is_float or "nearest" in mode):
         return None
-    if mode.removesuffix(".vec") in _NATIVE[node.target] and not antialias:
-        ratios = [count / size for size, count in zip(x.shape[2:], result.shape[2:], strict=True)]
-        whole = all(ratio.is_integer() and ratio > 1 for ratio in ratios)
-        if (
-            whole
-            and (x.rank, x.dtype) == (4, "f32")
-            and list(scales or ratios) in (ratios, [None] * 2)
-        ):
-            return None
+    is_native = mode.removesuffix(".vec") in _NATIVE[node.target] and not antialias
+    if is_native and _is_whole_enlargement(x, result, scales):
+        return None
     # PyTorch finds its points in the precision of the data, and a rounding can pick another pixel.
     real: Any = np.float64 if x.dtype == "f64" and "nearest" not in mode else np.float32
     kernel = sampling.cubic(-0.5 if antialias else -0.75) if "cubic" in mode else sampling.LINEAR
@@ -82,6 +86,15 @@ def _interpolate(
     return sampling.resample(x, taps) if taps else x
 
 
+def _is_whole_enlargement(x: Tensor, result: Tensor, scales: Scales) -> bool:
+    ratios = [count / size for size, count in zip(x.shape[2:], result.shape[2:], strict=True)]
+    return (
+        (x.rank, x.dtype) == (4, "f32")
+        and all(ratio.is_integer() and ratio > 1 for ratio in ratios)
+        and list(scales or ratios) in (ratios, [None, None])
+    )
+
+
 def _nearest(outputs: sampling.Array, step: Any, size: int, exact: bool, rank: int) -> Any:
     if not exact and rank == 4 and len(outputs) in (size, 2 * size):
         step = size / len(outputs)  # Here the 2-d kernel ignores the scale that it was given.
@@ -97,5 +110,7 @@ _UPSAMPLINGS = (
 
 RULES = (
     Rule(forms(_UPSAMPLINGS, "{}", "{}.vec"), upsample, BACK_ENDS, keep=True, dynamic=True),
+    Rule("upsample_bilinear2d.vec", dynamic_bilinear, LINALG, dynamic=True),
+    Rule("upsample_bilinear2d.vec", dynamic_bilinear, LINALG, dynamic=True, scalars=True),
     Rule("__interpolate.size_list_scale_list", interpolate, BACK_ENDS, dynamic=True),
 )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from torch_mlir import ir
 
 from torch_mlir_static.irtools import ops
@@ -45,9 +46,14 @@ def lift(builder: Builder, value: ir.Value) -> Tensor | None:
     return lifted[value]
 
 
+def _operator(op: ir.Operation) -> str:
+    """`add` for `aten.add.int`."""
+    return ops.name_of(op).partition(".")[2].partition(".")[0]
+
+
 def _is_liftable(op: ir.Operation) -> bool:
     name = ops.name_of(op)
-    is_arithmetic = len(op.operands) == 2 and name.split(".")[1] in _ARITHMETIC
+    is_arithmetic = len(op.operands) == 2 and _operator(op) in _ARITHMETIC
     is_constant = name in ("constant.int", "constant.float", "constant.bool")
     return is_arithmetic or is_constant or name in (_EXITS + _CASTS).split()
 
@@ -55,7 +61,7 @@ def _is_liftable(op: ir.Operation) -> bool:
 def _lift_op(builder: Builder, op: ir.Operation, operands: list[Tensor]) -> Tensor | None:
     dtype = _DTYPES.get(str(op.result.type))
     if len(operands) == 2:
-        name = ops.name_of(op).split(".")[1]
+        name = _operator(op)
         common = promotion.result_type(*operands)
         x, y = (
             item.to("f32" if name == "div" and not item.is_float else common) for item in operands
@@ -81,7 +87,6 @@ def with_number(node: Node, x: Any, y: Any, *rest: Any) -> Tensor | None:
     number = _lifted(node, y)
     if not isinstance(x, Tensor) or number is None:
         return None
-    number = number.to(x.dtype) if x.is_float else number
     return node.result.emit(promotion.tensor_form(node.name), x, number, *rest)
 
 
@@ -96,7 +101,8 @@ def range_from(node: Node, start: Any, _stop: Any, step: Any, *_: Any) -> Tensor
     first = None if isinstance(step, ir.Value) else _lifted(node, start)
     if first is None:
         return None
-    return first.iota(node.result.numel).to(node.result.dtype) * step + first.to(node.result.dtype)
+    steps = node.result.constant(np.arange(node.result.numel) * step)
+    return steps + first.to(node.result.dtype)
 
 
 def slice_from(node: Node, x: Any, dim: Any, start: Any, _stop: Any, step: Any) -> Tensor | None:
