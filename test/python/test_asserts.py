@@ -60,6 +60,16 @@ def test_a_specialization_and_the_users_words_on_a_size():
     assert not compiled.guards.unchecked
 
 
+def test_a_constraint_between_a_size_and_an_integer_argument():
+    class Model(nn.Module):
+        def forward(self, x, n):
+            return x * 2 if x.size(0) > n else x
+
+    dynamic = ({0: Dim.AUTO}, Dim.DYNAMIC)
+    program = export(Model(), (torch.ones(9), 4), dynamic_shapes=dynamic)
+    assert_fires(tms.compile(program, **ON), ones(5), [(ones(4), r"x\.size\(0\) > n")])
+
+
 def checked_data(values, weights):
     a, b, c, d = values.tolist()
     torch._check(a > 0, lambda: 'a is "positive"')

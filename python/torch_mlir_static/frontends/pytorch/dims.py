@@ -77,7 +77,7 @@ class Dims:
 
     def check(self, shapes: Sequence[Shape]) -> list[Guard]:
         """The constraints on the dims that stay free. Raises `GuardError` if a pin breaks one."""
-        known, pairs = Sizes(), []
+        known, integers, pairs = Sizes(), Sizes(), []
         for (reading, _), shape, row in zip(
             self._call.tensors, shapes, self._formulas, strict=True
         ):
@@ -85,6 +85,7 @@ class Dims:
             pairs += [(size(reading, dim), formula) for dim, formula in enumerate(row)]
         for reading, formula, value in self._integers:
             known.set(reading, value)
+            integers.set(reading, value)  # They are constants of the compiled module.
             pairs.append((reading, formula))
         implicit = [
             constraint(code, self._reading, frames.place_of(frame))
@@ -102,7 +103,7 @@ class Dims:
                     "a branch of the original model on smaller sizes is not in the program",
                     stacklevel=2,
                 )
-        return remaining
+        return [replace(guard, condition=integers.fill(guard.condition)) for guard in remaining]
 
     def _ranges(self, implicit: Sequence[Guard]) -> tuple[dict[str, Range], list[str]]:
         """The range of each symbol, and the symbols whose lower bound of 2 is only export's.
