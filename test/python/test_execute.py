@@ -111,6 +111,21 @@ def test_tensors_without_elements():
     assert output.shape == (2, 0)
 
 
+def test_resources_of_every_size():
+    large = np.arange(200, dtype=np.int64)
+    module = parse(f"""
+        func.func @main() -> (tensor<f32>, tensor<200xi64>) {{
+          %small = arith.constant dense_resource<small> : tensor<f32>
+          %large = arith.constant dense_resource<large> : tensor<200xi64>
+          return %small, %large : tensor<f32>, tensor<200xi64>
+        }}
+        {{-# dialect_resources: {{ builtin: {{
+          small: "0x040000000000C03F", large: "0x08000000{large.tobytes().hex()}"
+        }} }} #-}}""")
+    outputs = run.execute(module, [], LINALG, "llvm")
+    assert [output.tolist() for output in outputs] == [1.5, large.tolist()]
+
+
 def test_unknown_engine():
     with pytest.raises(InputError, match="unknown engine 'gpu'"):
         run.execute(parse(CHECKED), [], LINALG, "gpu")

@@ -6,7 +6,7 @@ from onnx_cases import BACK_ENDS, Cases, Fixed
 
 import torch_mlir_static as tms
 
-pytestmark = pytest.mark.parametrize("output_type", BACK_ENDS)
+EACH_BACK_END = pytest.mark.parametrize("output_type", BACK_ENDS)
 STRICT = {"rtol": 1e-6, "atol": 0}
 CODES = (np.uint8, np.int8)
 
@@ -15,6 +15,7 @@ def scales(cases, *shape):
     return cases.rng.uniform(0.01, 0.05, shape).astype(np.float32)
 
 
+@EACH_BACK_END
 def test_quantize_and_dequantize(output_type):
     cases = Cases()
     modes = [((), {}), ((3,), {"axis": 0}), ((5,), {"axis": -1}), ((3, 3), {"block_size": 2})]
@@ -33,6 +34,7 @@ def test_quantize_and_dequantize(output_type):
     cases.check(output_type, **STRICT)
 
 
+@EACH_BACK_END
 def test_matrix_products(output_type):
     cases = Cases()
     for left, right in [(np.uint8, np.uint8), (np.int8, np.int8), (np.uint8, np.int8)]:
@@ -48,6 +50,7 @@ def test_matrix_products(output_type):
     cases.check(output_type, **STRICT)
 
 
+@EACH_BACK_END
 def test_convolutions(output_type):
     cases = Cases()
     modes = [
@@ -68,6 +71,10 @@ def test_convolutions(output_type):
 
 
 @pytest.mark.hub
+@pytest.mark.parametrize(
+    "output_type",
+    [name if name == "tosa" else pytest.param(name, marks=pytest.mark.long) for name in BACK_ENDS],
+)
 def test_quantized_minilm(output_type):
     from huggingface_hub import hf_hub_download
 

@@ -129,15 +129,18 @@ class _Child:
 
     def __init__(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  (It lives as long as the child.)
+        theirs, ours = os.pipe()
         # -u also unbuffers C's stdout, to which a failed assert prints just before it aborts.
         self._process = subprocess.Popen(
-            [sys.executable, "-u", "-P", "-m", "torch_mlir_static.run.worker"],
+            [sys.executable, "-u", "-P", "-m", "torch_mlir_static.run.worker", str(theirs)],
+            pass_fds=[theirs],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
         )
-        self.stop = weakref.finalize(self, _stop, self._process, self._log, os.getpid())
+        os.close(theirs)
+        self.stop = weakref.finalize(self, _stop, self._process, self._log, ours, os.getpid())
 
     @property
     def alive(self) -> bool:
@@ -170,8 +173,9 @@ class _Child:
         return f"it {cause}\n{text}".strip()
 
 
-def _stop(process: subprocess.Popen[bytes], log: IO[bytes], owner: int) -> None:
+def _stop(process: subprocess.Popen[bytes], log: IO[bytes], lifeline: int, owner: int) -> None:
     if os.getpid() != owner:  # A fork of the caller exits, and the caller still needs the child.
         return
     with suppress(BrokenPipeError), process, log:
         process.kill()
+    os.close(lifeline)

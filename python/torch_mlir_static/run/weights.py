@@ -19,6 +19,7 @@ _MIN_ELEMENTS = 128
 
 def hoist(module: ir.Module) -> list[Array]:
     """Append an argument to the entry function for each large constant, and give their values."""
+    _inline_small_resources(module)
     function = ops.entry_function(module)
     block = function.regions[0].blocks[0]
     arrays = []
@@ -38,23 +39,40 @@ def hoist(module: ir.Module) -> list[Array]:
 
 def _large_value(op: ir.Operation) -> Array | None:
     type = op.result.type
+    value = op.attributes[_VALUE_ATTRIBUTES[op.name]]
     if not isinstance(type, ir.RankedTensorType) or np.prod(type.shape) < _MIN_ELEMENTS:
         return None
-    dtype = Port.of(type).dtype
-    value = op.attributes[_VALUE_ATTRIBUTES[op.name]]
-    if isinstance(value, ir.DenseElementsAttr):
-        if value.is_splat:
-            return None
-        if dtype.kind in "biuf":
-            return np.asarray(value).view(dtype)
-    return np.frombuffer(_printed_bytes(op, value), dtype).reshape(type.shape)
+    return None if getattr(value, "is_splat", False) else _elements(value)
 
 
-def _printed_bytes(op: ir.Operation, value: ir.Attribute) -> bytes:
-    """The bindings show resources and bf16 only as the hex text of an op that has no parent."""
-    copy = op.clone(ip=False).operation
-    text = copy.get_asm(binary=True, assume_verified=True)
-    copy.erase()
+def _inline_small_resources(module: ir.Module) -> None:
+    """Lowerings cannot look into a resource, and the one to LLVM hangs on a 0-d one."""
+    for op in ops.walk(module):
+        name = _VALUE_ATTRIBUTES.get(op.name)
+        if name is None or not isinstance(op.result.type, ir.RankedTensorType):
+            continue
+        value = op.attributes[name]
+        is_small = np.prod(op.result.type.shape) < _MIN_ELEMENTS
+        if is_small and not isinstance(value, ir.DenseElementsAttr):
+            data = _elements(value).reshape(-1)
+            data = data if data.dtype == bool else data.view(np.uint8)
+            op.attributes[name] = ir.DenseElementsAttr.get(
+                data, type=value.type, context=module.context
+            )
+
+
+def _elements(value: ir.Attribute) -> Array:
+    dtype = Port.of(value.type).dtype
+    if isinstance(value, ir.DenseElementsAttr) and dtype.kind in "biuf":
+        return np.asarray(value).view(dtype)
+    return np.frombuffer(_printed_bytes(value), dtype).reshape(value.type.shape)
+
+
+def _printed_bytes(value: ir.Attribute) -> bytes:
+    """The bindings show resources and bf16 only as hex text, which a module that names one has."""
+    holder = ir.Module.create(ir.Location.unknown(value.context))
+    holder.operation.attributes["torch.blob"] = value
+    text = holder.operation.get_asm(binary=True, assume_verified=True)
     start = text.find(b'"0x')
     if start < 0:
         raise ValueError(f"the constant {value} has no data: the file was saved without weights")

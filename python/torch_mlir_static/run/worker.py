@@ -3,9 +3,11 @@
 Requests are pickled on stdin. Each answer is `(problem, value)`, pickled on stdout.
 """
 
+import fcntl
 import os
 import pickle
 import resource
+import sys
 from collections.abc import Callable, Sequence
 
 from torch_mlir import ir
@@ -34,7 +36,15 @@ def load(path: str, target: Target, engine: str) -> Function:
     return lambda inputs: function([*inputs, *hoisted])
 
 
+def _die_with_parent(lifeline: int) -> None:
+    """When the parent's end of this pipe closes, SIGIO ends us, even in the middle of a pass."""
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
 def main() -> None:
+    for lifeline in sys.argv[1:]:
+        _die_with_parent(int(lifeline))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A failed assert is no cause for a core file.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
