@@ -13,6 +13,9 @@ constexpr int maxPaths = 512;
 constexpr int maxStepsPerPath = 100'000;
 constexpr int64_t maxListLength = 1024;
 
+/// Thrown where the library itself says that the op raises.
+struct Asserted : Raises {};
+
 Datum deepCopy(const Datum &datum) {
   if (!datum.ifList())
     return datum;
@@ -123,7 +126,7 @@ private:
     if (name == "func.call")
       return run(callee(op).body(), operands);
     if (name == "prim.RaiseException")
-      throw Raises{std::string(operands[0].ifText() ? operands[0].text() : "")};
+      throw Asserted{{std::string(operands[0].ifText() ? operands[0].text() : "")}};
     if (auto truth = compare(name, operands))
       return {Number::boolean(truth)};
     if (mutate(name, operands))
@@ -255,7 +258,7 @@ Datum interpret(Op function, const List &arguments) try {
   std::vector<Path> paths;
   paths.reserve(maxPaths);
   std::vector<Outcome> outcomes;
-  Raises failure;
+  std::optional<Raises> failure;
   for (int tried = 0; tried == 0 || advance(choices); ++tried) {
     if (tried == maxPaths)
       return {};
@@ -263,13 +266,15 @@ Datum interpret(Op function, const List &arguments) try {
     try {
       Datum result = run.run(function.body(), deepCopy(arguments).list())[0];
       outcomes.push_back({result, &paths.emplace_back(run.path)});
-    } catch (const Raises &raised) {
+    } catch (const Asserted &raised) {
       failure = raised;
+    } catch (const Raises &) {
+      // The function tripped over a list or a division, which may be its own fault.
     }
   }
-  if (outcomes.empty())
-    throw failure;
-  return merge(outcomes);
+  if (outcomes.empty() && failure)
+    throw *failure;
+  return outcomes.empty() ? Datum() : merge(outcomes);
 } catch (Undecided) {
   return {};
 }

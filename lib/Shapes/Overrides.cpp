@@ -1,4 +1,5 @@
 // Where the shape library lacks an op, or is wrong about it, and the evaluator has no rule for it.
+#include "torch-mlir-static/Eval/Arithmetic.h"
 #include "torch-mlir-static/Shapes/Library.h"
 
 namespace tms {
@@ -69,6 +70,25 @@ Override::ShapeRule convolution(bool transposed) {
   };
 }
 
+/// `interpolate(input, size, scale_factor)`. The library knows only two spatial dims.
+Shape interpolate(const Call &call) {
+  Shape shape = call[0].tensor().shape();
+  for (size_t dim = 2; dim < shape.size(); ++dim) {
+    if (!call[1].isNone()) {
+      shape[dim] = perAxis(call[1], dim - 2);
+      continue;
+    }
+    const List &scales = call[2].list();
+    if (scales.size() != shape.size() - 2)
+      throw Undecided{};
+    constexpr DType real = DType::Float64;
+    Number scaled =
+        arith::multiply(cast(shape[dim], real), cast(scales[dim - 2].number(), real), real);
+    shape[dim] = cast(scaled, DType::Int64).integer();
+  }
+  return shape;
+}
+
 Shape shapeOfInput(const Call &call) { return call[0].tensor().shape(); }
 
 /// Leaves the sizes open, where the library's are wrong and we have no better ones.
@@ -79,6 +99,7 @@ Shape noAnswer(const Call &) { throw Undecided{}; }
 const Override *findOverride(std::string_view op) {
   static const Override likeInput = {shapeOfInput, "aten.detach", 1};
   static const std::unordered_map<std::string_view, Override> overrides = {
+      {"aten.__interpolate.size_list_scale_list", {interpolate}},
       {"aten._adaptive_avg_pool2d", {.like = "aten.adaptive_avg_pool2d"}},
       {"aten._adaptive_avg_pool3d", {.like = "aten.adaptive_avg_pool3d"}},
       {"aten._unsafe_index_put.hacked_twin", likeInput},

@@ -29,6 +29,18 @@ func.func @same_padding_with_dilation(%x: !torch.vtensor<[1,4,5,5],f32>, %w: !to
   return %y : !torch.vtensor
 }
 
+// CHECK-LABEL: @interpolation_in_one_dim(
+// CHECK: -> !torch.vtensor<[1,2,7],f32>
+func.func @interpolation_in_one_dim(%x: !torch.vtensor<[1,2,5],f32>) -> !torch.vtensor<[?,?,?],f32> {
+  %float1.5 = torch.constant.float 1.5
+  %none = torch.constant.none
+  %nearest = torch.constant.str "nearest"
+  %false = torch.constant.bool false
+  %scales = torch.prim.ListConstruct %float1.5 : (!torch.float) -> !torch.list<float>
+  %y = torch.aten.__interpolate.size_list_scale_list %x, %none, %scales, %nearest, %none, %none, %false : !torch.vtensor<[1,2,5],f32>, !torch.none, !torch.list<float>, !torch.str, !torch.none, !torch.none, !torch.bool -> !torch.vtensor<[?,?,?],f32>
+  return %y : !torch.vtensor<[?,?,?],f32>
+}
+
 // CHECK-LABEL: @logaddexp_broadcasts(
 // CHECK: -> !torch.vtensor<[10,10,5],f32>
 func.func @logaddexp_broadcasts(%x: !torch.vtensor<[10,1,5],f32>, %y: !torch.vtensor<[10,5],f32>) -> !torch.vtensor {
