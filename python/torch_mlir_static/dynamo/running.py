@@ -39,9 +39,9 @@ def compile_static(function: Callable[..., Any], options: Options) -> Callable[.
     AOTAutograd gives us a pure graph, and itself replays writes into inputs and views of them.
     """
 
-    def compile_graph(graph: torch.fx.GraphModule, examples: Sequence[Tensor]) -> Any:
+    def compile_graph(gm: torch.fx.GraphModule, example_inputs: Sequence[Any]) -> Any:
         with unset_fake_temporarily():  # The graph may hold real constants.
-            return _StaticGraph(graph, examples, options)
+            return _StaticGraph(gm, example_inputs, options)
 
     traced = aot_function(function, compile_graph)
 
