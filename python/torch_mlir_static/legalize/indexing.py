@@ -157,7 +157,7 @@ def repeat_each(node: Node, repeats: Tensor, _size: int | None) -> Tensor:
 
 
 RULES = (
-    Rule("index.Tensor index.Tensor_hacked_twin _unsafe_index.Tensor", index, ALL, keep=True),
+    Rule("index.Tensor index.Tensor_hacked_twin", index, ALL, keep=True),
     Rule("masked_select", masked_select, BACK_ENDS),
     Rule("gather", gather, TOSA),
     Rule("index_select", select_rows, TOSA),
