@@ -124,7 +124,8 @@ def test_a_saved_program_lists_its_symbols(saved):
     free = tms.compile(saved, static=False).source.inputs[0]
     dims = dict(zip(free.dim_names, (3, 11), strict=False))
     assert shapes(tms.compile(saved, dims=dims)) == [(3, 11, 4)]
-    with pytest.raises(tms.InputError, match=free.dim_names[0]):
+    words = rf"does not keep the names.* x \[{free.dim_names[0]}, "
+    with pytest.raises(tms.InputError, match=words):
         tms.compile(saved, dims={"batch": 1})
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,7 +23,8 @@ def show(value: Any) -> str:
     """A value as reports and expressions print it."""
     if isinstance(value, Text):
         return value
-    return _brief.repr(tuple(value) if isinstance(value, tuple) else value)
+    text = _brief.repr(tuple(value) if isinstance(value, tuple) else value)
+    return re.sub(r"\n\s*", " ", text)  # Tensors and modules print on several lines.
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from torch_mlir_static import asserts, passes
 from torch_mlir_static.frontends.pytorch import (
     arrays,
     assumptions,
+    effects,
     importer,
     modules,
     programs,
@@ -42,7 +42,7 @@ def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -
     else:
         subject = modules.prepare(model, request)
     trace, shapes = _trace(subject, request)
-    _warn_of_changes(subject, trace)
+    effects.check(subject, trace)
 
     pending = PendingAsserts(trace.on_data)
     module = importer.import_graph(trace.graph, pending)
@@ -75,19 +75,6 @@ def _trace(subject: Subject, request: Request) -> tuple[Trace, list[Shape]]:
     if request.runtime_asserts or trace.shapes == shapes:  # An assert tests the fixed size.
         return trace, shapes
     return tracing.trace(subject, trace.shapes, request.target), trace.shapes
-
-
-def _warn_of_changes(subject: Subject, trace: Trace) -> None:
-    places = (trace.state.tensors.get(id(tensor)) for tensor in trace.changed_state)
-    names = [kept[0].path if kept else "a tensor" for kept in places]
-    names += [f"its input {subject.inputs[index].name}" for index in trace.changed_inputs]
-    if names:
-        listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-        warnings.warn(
-            f"the model updates {listed} in place. The compiled module gives the results of one "
-            "call and keeps no state: return what you need, or call model.eval() first",
-            stacklevel=2,
-        )
 
 
 def _examples(subject: Subject, shapes: Sequence[Shape]) -> Arrays | None:

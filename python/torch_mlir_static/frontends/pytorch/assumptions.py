@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from torch_mlir_static.frontends.pytorch import frames, internals
-from torch_mlir_static.frontends.pytorch.state import Place
+from torch_mlir_static.frontends.pytorch import frames, internals, probes
 from torch_mlir_static.frontends.pytorch.tracing import Condition, Trace
+from torch_mlir_static.frontends.pytorch.variables import Place
 from torch_mlir_static.frontends.source import Fold
 from torch_mlir_static.guards import Guard
 from torch_mlir_static.guards.constraints import constraint
@@ -18,6 +18,7 @@ from torch_mlir_static.guards.guard import MISSING, show
 _LISTED_ELEMENTS = 64
 
 _VALUES = Op("{0}.tolist()", "{0}.tolist()")
+_LEADING = Op("{0}.flatten()[:{1}]", "{0}.detach().flatten()[:{1}].tolist()")
 _EQUAL = Op("{0} == {1}", "{2}({0}, {1})", COMPARING)
 _CALL = Op("{0}()", "{0}()")
 _DTYPE = Op("{0}.dtype", "{0}.dtype")
@@ -43,13 +44,23 @@ def model_guards(trace: Trace) -> Iterator[Guard]:
                 yield from _value_guards(tensor, place, frames.place(read[key]))
             else:
                 weights.append((tensor, place, frames.place(first_use)))
-    ordinary = {id(tensor): tensor for tensor, _, _ in weights if _is_ordinary(tensor)}
+    yield from _frozen_guards(weights)
+
+
+def _frozen_guards(weights: Sequence[tuple[torch.Tensor, Place, str]]) -> Iterator[Guard]:
+    """The guards of each tensor, at a place and with the source of its first use."""
+    tensors = {id(tensor): tensor for tensor, _, _ in weights}
+    probed = probes.choose(list(tensors.values()))
+    ordinary = {key: tensor for key, tensor in tensors.items() if _is_ordinary(tensor)}
     shortcut = (
         Expr(_CALL, (internals.tensors_unchanged(tuple(ordinary.values())),)),
+        Expr(
+            _CALL, (probes.unchanged([(x, probed[k]) for k, x in ordinary.items() if k in probed]),)
+        ),
         *_in_place([Expr(IS, (place.reading, tensor)) for tensor, place, _ in weights]),
     )
     for tensor, place, source in weights:
-        for guard in _weight_guards(tensor, place, source):
+        for guard in _weight_guards(tensor, place, source, probed.get(id(tensor), 0)):
             yield replace(guard, shortcut=shortcut) if id(tensor) in ordinary else guard
 
 
@@ -72,7 +83,9 @@ def _in_place(conditions: Sequence[Any]) -> tuple[Expr, ...]:
 
 def _holder(condition: Any) -> dict[Any, Any] | None:
     """The dict that now holds the very object that `condition` expects, if it asks no more."""
-    reading, expected = condition.operands
+    reading, expected, *_ = condition.operands
+    if not isinstance(reading, Expr):
+        return None
     if reading.name != "item" or not isinstance(holder := reading.operands[0], dict):
         return None
     is_busy = "__builtins__" in holder  # Globals change all the time.
@@ -80,7 +93,7 @@ def _holder(condition: Any) -> dict[Any, Any] | None:
     return holder if is_there and not is_busy else None
 
 
-def _weight_guards(tensor: torch.Tensor, place: Place, source: str) -> Iterator[Guard]:
+def _weight_guards(tensor: torch.Tensor, place: Place, source: str, probed: int) -> Iterator[Guard]:
     shape, version = tuple(tensor.shape), internals.version(tensor)
     claims = {
         " is the frozen tensor": Expr(IS, (place.reading, tensor)),
@@ -90,6 +103,12 @@ def _weight_guards(tensor: torch.Tensor, place: Place, source: str) -> Iterator[
     if version is not None:
         current = Expr(internals.VERSION, (place.reading,))
         claims[f" is unchanged since version {version}"] = make("==", current, version)
+    if probed:
+        part = "" if probed == tensor.numel() else f"first {probed} "
+        frozen = tensor.detach().flatten()[:probed].tolist()
+        claims[f" keeps its {part}values"] = make(
+            "same", Expr(_LEADING, (place.reading, probed)), frozen
+        )
     for claim, condition in claims.items():
         yield Guard("weight", place.path, place.path + claim, source, "", condition)
 

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch.export import ExportedProgram
 
+from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch import frames, internals
 from torch_mlir_static.frontends.pytorch.calls import Call, identifier
 from torch_mlir_static.guards import Guard
@@ -56,6 +57,7 @@ class Dims:
             replace(spec, dim_names=tuple(map(self._name, formulas)))
             for spec, formulas in zip(free, self._formulas, strict=True)
         ]
+        self._require_names(pins, named)
         with warnings.catch_warnings(action="ignore"):  # `check` refuses what this warns of.
             pinned = Pins(own, pins.dims).apply(named)
         values = self._symbol_values([spec.shape or () for spec in pinned])
@@ -68,6 +70,21 @@ class Dims:
             )
 
         return tuple(replace(spec, shape=filled(i, spec)) for i, spec in enumerate(pinned))
+
+    def _require_names(self, pins: Pins, inputs: Sequence[InputSpec]) -> None:
+        """Say what to write instead of a `Dim`'s name where the program has none."""
+        known = {name for row in self._formulas for formula in row for name in symbols_in(formula)}
+        unknown = [name for name in pins.dims if name not in known]
+        if unknown and known and not self._names:
+            shapes = ", ".join(
+                f"{spec.name} [{', '.join(map(str, row))}]"
+                for spec, row in zip(inputs, self._formulas, strict=True)
+            )
+            raise InputError(
+                f"the model has no dim named {unknown[0]!r}: a .pt2 file does not keep the names "
+                f"of its Dims, and Dim.AUTO has none. Its inputs are {shapes}. Pin an input's "
+                f"shape, or a dim by its symbol, as in {min(known)}={pins.dims[unknown[0]]}"
+            )
 
     def hints(self, shapes: Sequence[Shape]) -> list[list[int]]:
         """Sizes for the free dims that agree with the pins: those of export, where they can be."""

@@ -88,12 +88,12 @@ def version(tensor: torch.Tensor) -> int | None:
 
 @_loud
 def tensors_unchanged(tensors: tuple[torch.Tensor, ...]) -> Callable[[], bool]:
-    """A quick test that distinct tensors keep their present shapes, dtypes and versions."""
+    """A quick test that distinct tensors keep their present layouts, dtypes and versions."""
     guards: Any = torch._C._dynamo.guards
     layouts = guards.TensorGuards(
         *tensors,
         dynamic_dims_sizes=[list(tensor.shape) for tensor in tensors],
-        dynamic_dims_strides=[[None] * tensor.dim() for tensor in tensors],
+        dynamic_dims_strides=[list(tensor.stride()) for tensor in tensors],
     )
     changes = operator.attrgetter("_version")
     versions, check = list(map(changes, tensors)), layouts.check

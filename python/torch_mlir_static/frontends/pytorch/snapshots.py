@@ -1,5 +1,6 @@
 """Puts back what running a model has changed in the caller's objects."""
 
+from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,11 +8,11 @@ import torch
 
 from torch_mlir_static.frontends.pytorch import internals
 
-CONTAINERS = (dict, list, set)
+CONTAINERS = (dict, list, set, deque)
 
 
 class Snapshot:
-    """The contents of some dicts, lists, sets and tensors."""
+    """The contents of some containers and tensors."""
 
     def __init__(self, holders: Iterable[Any] = ()) -> None:
         self._saved: dict[int, tuple[Any, Any]] = {}
@@ -35,7 +36,7 @@ class Snapshot:
                     holder.data.copy_(saved)
             elif _identities(holder) != _identities(saved):
                 holder.clear()
-                (holder.extend if isinstance(holder, list) else holder.update)(saved)
+                (holder.extend if isinstance(holder, list | deque) else holder.update)(saved)
 
 
 def _contents(holder: Any) -> Any:

@@ -3,34 +3,28 @@
 from __future__ import annotations
 
 import copy
-import dis
 import functools
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from types import FunctionType, MethodType, ModuleType, SimpleNamespace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
-from torch_mlir_static.frontends.pytorch import frames, internals, structure
+from torch_mlir_static.frontends.pytorch import frames, internals, structure, variables
 from torch_mlir_static.frontends.pytorch.reads import Reads
 from torch_mlir_static.frontends.pytorch.snapshots import CONTAINERS, Snapshot
-from torch_mlir_static.guards.expressions import IS, Expr, Op, make
+from torch_mlir_static.frontends.pytorch.variables import Place
+from torch_mlir_static.guards.expressions import COMPARING, IS, Expr, Op, make
 from torch_mlir_static.guards.guard import MISSING, Guard, show
 
-_SEQUENCES = (nn.Sequential, nn.ModuleList, nn.ModuleDict, nn.ParameterList, nn.ParameterDict)
+_MODULES = internals.MEMBER_TABLES[0]
 
-
-@dataclass(frozen=True)
-class Place:
-    """Where a value is kept: its path for people, and the expression that reads it."""
-
-    path: str
-    reading: Any
+_SAME_ARRAY = Op("{0} == {1}", "{2}({0}, {1})", COMPARING)
 
 
 class State:
@@ -51,10 +45,11 @@ class State:
         self._reads = Reads(self._on_read)
 
     @contextmanager
-    def watching(self, model: Any) -> Iterator[None]:
-        """Note this thread's reads of `model`, and leave `model` as it was."""
+    def watching(self, roots: Mapping[str, Any]) -> Iterator[None]:
+        """Note this thread's reads of some objects, given by path, and leave them as they were."""
         try:
-            self._enter(model, "model", "")
+            for path, root in roots.items():
+                self._enter(root, path, "")
             with self._reads.switched(True):
                 yield
         finally:
@@ -80,10 +75,13 @@ class State:
             self._save_containers(value)
             expected = value if value is MISSING else copy.deepcopy(value)
             self._guard(place, f"== {show(value)}", make("same", place.reading, expected), source)
+        elif isinstance(value, np.ndarray):
+            condition = Expr(_SAME_ARRAY, (place.reading, value.copy(), _same_array))
+            self._guard(place, f"== its {value.size} frozen values", condition, source)
         elif isinstance(value, dict | list | tuple) and depth < structure.MAX_DEPTH:
             if isinstance(value, CONTAINERS):
                 self.snapshot.add(value)
-            self._guard_length(value, place, source)
+            self._guard_members(value, place, source)
             for key, item in (structure.parts(value) or {}).items():
                 inner = Place(f"{place.path}[{key!r}]", make("item", place.reading, key))
                 self._see(item, inner, source, depth + 1)
@@ -97,9 +95,14 @@ class State:
             Guard("attribute", place.path, f"{place.path} {claim}", source, "", condition)
         )
 
-    def _guard_length(self, value: Any, place: Place, source: str) -> None:
-        condition = make("==", make("len", place.reading), len(value))
-        expression = f"len({place.path}) == {len(value)}"
+    def _guard_members(self, container: Any, place: Place, source: str) -> None:
+        """Guard the length of a sequence, or the keys of a mapping and their order."""
+        if isinstance(container, dict | nn.ParameterDict):
+            condition = make("==", make("keys", place.reading), tuple(container))
+            expression = f"tuple({place.path}) == {show(tuple(container))}"
+        else:
+            condition = make("==", make("len", place.reading), len(container))
+            expression = f"len({place.path}) == {len(container)}"
         self.guards.append(Guard("attribute", place.path, expression, source, "", condition))
 
     def _save_containers(self, value: Any) -> None:
@@ -110,7 +113,7 @@ class State:
                 self._save_containers(item)
 
     def _enter(self, owner: Any, path: str, source: str) -> None:
-        if id(owner) in self._paths or isinstance(owner, type | ModuleType):
+        if id(owner) in self._paths or isinstance(owner, (type, ModuleType, *structure.CONSTANTS)):
             return
         self._paths[id(owner)] = path
         if isinstance(owner, nn.Module):
@@ -129,8 +132,15 @@ class State:
             self.snapshot.add(vars(owner))
             for name, value in vars(owner).items():
                 self._see(value, Place(f"{path}.{name}", make("item", vars(owner), name)), source)
-        elif hasattr(owner, "__dict__") and _is_model_class(type(owner)):
-            self._watch(owner)
+        elif _is_model_class(type(owner)):
+            for name in _slots(type(owner)):
+                place = Place(f"{path}.{name}", make("attribute", owner, name))
+                if hasattr(owner, name):
+                    self._see(getattr(owner, name), place, source)
+            if hasattr(owner, "__dict__"):
+                self._watch(owner)
+            if callable(owner):
+                self._enter(type(owner).__call__, path, source)
 
     def _enter_module(self, module: nn.Module, path: str) -> None:
         self.scopes[id(module)] = path.removeprefix("model").removeprefix(".")
@@ -142,15 +152,20 @@ class State:
                 self.snapshot.add(container)
         self._watch(module)
         self._enter(getattr(type(module), "forward", None), path, "")
-        if isinstance(module, _SEQUENCES):
-            counted = module if isinstance(module, _SEQUENCES[3:]) else attributes[_MODULES]
-            self._guard_length(counted, Place(path, counted), "")
+        if isinstance(module, nn.ParameterList | nn.ParameterDict):
+            self._guard_members(module, Place(path, module), "")
+        elif isinstance(module, nn.Sequential | nn.ModuleList | nn.ModuleDict):
+            self._guard_children(module, "")
         for table in internals.MEMBER_TABLES:
             for name, member in attributes[table].items():
                 if member is not None:
                     self._read.add((id(module), name))
                     reading = make("item", attributes[table], name)
                     self._see(member, Place(f"{path}.{name}", reading))
+
+    def _guard_children(self, module: nn.Module, source: str) -> None:
+        children = vars(module)[_MODULES]
+        self._guard_members(children, Place(self._paths[id(module)], children), source)
 
     def _enter_script(self, module: nn.Module, path: str) -> None:
         """TorchScript reads its tensors unseen, and writes to the real ones."""
@@ -166,25 +181,15 @@ class State:
 
     def _enter_function(self, function: FunctionType) -> None:
         """Watch the variables that a function of the caller's own takes from outside."""
-        code = function.__code__
         if hasattr(function, "__wrapped__"):
             self._enter(function.__wrapped__, function.__name__, "")
-        if frames.is_installed(code.co_filename):
+        if frames.is_installed(function.__code__.co_filename):
             return
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            with suppress(ValueError):  # The cell is empty.
-                reading = make("attribute", cell, "cell_contents")
-                self._see_variable(cell.cell_contents, Place(name, reading), cell)
-        for step in dis.get_instructions(code):
-            if step.opname == "LOAD_GLOBAL" and step.argval in function.__globals__:
-                reading = make("item", function.__globals__, step.argval)
-                value = function.__globals__[step.argval]
-                self._see_variable(value, Place(step.argval, reading), function.__globals__)
-
-    def _see_variable(self, value: Any, place: Place, scope: object) -> None:
-        if (id(scope), place.path) not in self._read and not isinstance(value, type | ModuleType):
-            self._read.add((id(scope), place.path))
-            self._see(value, place)
+        for value, place, scope in variables.named_by(function):
+            key = id(scope), place.path
+            if key not in self._read and not isinstance(value, type | ModuleType):
+                self._read.add(key)
+                self._see(value, place)
 
     def _watch(self, owner: Any) -> None:
         self.snapshot.add(vars(owner))
@@ -193,9 +198,13 @@ class State:
 
     def _on_read(self, owner: Any, name: str) -> None:
         key = id(owner), name
-        if name in internals.BOOKKEEPING or key in self._read or key[0] not in self._watched:
+        if key in self._read or key[0] not in self._watched:
             return
         self._read.add(key)
+        if name == "named_children" and isinstance(owner, nn.Module):  # Also behind `children`.
+            self._guard_children(owner, frames.place(frames.here(self.scopes)))
+        if name in internals.BOOKKEEPING:
+            return
         attributes = vars(owner)
         name = _stored_name(owner, name)
         before = self.snapshot.original(attributes).get(name, MISSING)
@@ -211,7 +220,9 @@ class State:
             if attributes[table][name] is not None:
                 return  # The trace added it.
         elif hasattr(type(on_class), "__get__"):
-            return  # A method or a property: what it reads is seen by itself.
+            # A method or a property. The attributes that it reads are seen by themselves.
+            function = getattr(on_class, "fget", None) or getattr(on_class, "__func__", on_class)
+            return self._enter(function, name, "") if isinstance(function, FunctionType) else None
         else:
             value = getattr(owner, name, MISSING)
             inherited = make("attribute", type(owner), name) if on_class is not MISSING else MISSING
@@ -221,9 +232,6 @@ class State:
                 reading = make("attribute", owner, name)
         source = frames.place(frames.here(self.scopes))
         self._see(value, Place(f"{self._paths[id(owner)]}.{name}", reading), source)
-
-
-_MODULES = internals.MEMBER_TABLES[0]
 
 
 @functools.cache
@@ -237,6 +245,16 @@ def _stored_name(owner: Any, name: str) -> str:
     """Hugging Face configs keep some attributes under another name."""
     aliases = getattr(type(owner), "attribute_map", None)
     return aliases.get(name, name) if isinstance(aliases, dict) else name
+
+
+def _same_array(actual: Any, expected: Any) -> bool:
+    layouts = [(array.shape, array.dtype) for array in (actual, expected)]
+    return layouts[0] == layouts[1] and bool(actual.tobytes() == expected.tobytes())
+
+
+def _slots(kind: type) -> list[str]:
+    members = (member for base in kind.__mro__ for member in vars(base).items())
+    return [name for name, member in members if isinstance(member, MemberDescriptorType)]
 
 
 def _is_model_class(kind: type) -> bool:

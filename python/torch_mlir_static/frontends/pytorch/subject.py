@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
+
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends.pytorch import structure
 from torch_mlir_static.frontends.pytorch.calls import Call
 from torch_mlir_static.frontends.source import Fold
 from torch_mlir_static.guards import Guard
@@ -32,6 +35,16 @@ class Subject:
     """What running `function` has resolved by itself."""
     dynamic_values: int | None = None
     """How many values were dynamic before the pins, for a model that came as a graph."""
+
+    def roots(self) -> dict[str, Any]:
+        """What the guards watch, by path: the model, and arguments such as modules."""
+        leaves = {
+            str(reading): value
+            for reading, value in self.call.values
+            if structure.parts(value) is None and not isinstance(value, torch.Tensor)
+        }
+        name = "self" if "model" in leaves else "model"
+        return {name: self.watched, **leaves}
 
 
 def require_fit(call: Call, shapes: Sequence[Shape]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -29,6 +30,7 @@ LOCK = threading.RLock()
 """Held while a model runs: PyTorch's tracing switches are global, and so are our patches."""
 
 _READ_VALUES = (torch.Tensor.tolist, torch.Tensor.numpy, torch.Tensor.__array__)
+_SET_DATA = inspect.getattr_static(torch.Tensor, "data").__set__
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,18 @@ class Substituting(TorchFunctionMode):
     def __init__(self, substitute: Callable[[torch.Tensor], torch.Tensor]) -> None:
         super().__init__()
         self._substitute = substitute
+        self.assigned: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
+        """Each tensor whose `.data` was assigned, by its id, with its new value."""
 
     def __torch_function__(
         self, func: Any, types: Any, args: Any = (), kwargs: Mapping[str, Any] | None = None
     ) -> Any:
         if torch.compiler.is_dynamo_compiling():  # In the body of `torch.cond` or its kin.
             return func(*args, **(kwargs or {}))
+        if func == _SET_DATA:  # A trace would miss it, and eager would change the caller's tensor.
+            self.map(args[0])
+            self.assigned[id(args[0])] = args[0], self.map(args[1])
+            return None
         return self.call(func, *self.map(args), **self.map(kwargs or {}))
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -81,7 +89,8 @@ class Substituting(TorchFunctionMode):
 
     def map(self, value: Any) -> Any:
         if isinstance(value, torch.Tensor):
-            return self._substitute(value)
+            is_assigned = id(value) in self.assigned
+            return self.assigned[id(value)][1] if is_assigned else self._substitute(value)
         if isinstance(value, slice):
             return slice(*self.map((value.start, value.stop, value.step)))
         if isinstance(value, dict):
@@ -148,15 +157,18 @@ class _Session(Substituting):
     def _forward(self, *inputs: torch.Tensor) -> list[torch.Tensor]:
         trace, subject = self._trace, self._subject
         args, kwargs = subject.call.with_tensors(inputs)
-        with self, trace.state.watching(subject.watched):
+        with self, trace.state.watching(subject.roots()):
             returned = frames.run(subject.function, args, kwargs)
             outputs = structure.results(returned)
         if not outputs:
             raise InputError(f"the model returns no tensor, but a {type(returned).__name__}")
-        trace.changed_inputs = [i for i, x in enumerate(inputs) if internals.was_changed(x)]
-        changed = [key for key, x in self._stand_ins.items() if internals.was_changed(x)]
+        trace.changed_inputs = [i for i, x in enumerate(inputs) if self._was_changed(id(x), x)]
+        changed = [key for key, x in self._stand_ins.items() if self._was_changed(key, x)]
         trace.changed_state = [trace.frozen[key][0] for key in changed]
-        return [self._stand_in(output) for output in outputs]
+        return [self.map(output) for output in outputs]
+
+    def _was_changed(self, key: int, traced: torch.Tensor) -> bool:
+        return key in self.assigned or internals.was_changed(traced)
 
     def _stand_in(self, tensor: torch.Tensor) -> torch.Tensor:
         if internals.is_traced(tensor) or not internals.is_in_model_code():
