@@ -42,6 +42,12 @@ TypeKind Type::kind() const {
   return TypeKind::Other;
 }
 
+std::vector<Type> Type::tupleElements() const {
+  return collect<Type>(
+      torchMlirTypeIsATorchTuple(raw) ? torchMlirTorchTupleTypeGetNumTypes(raw) : 0,
+      [&](intptr_t index) { return Type{torchMlirTorchTupleTypeGetType(raw, index)}; });
+}
+
 std::string Type::str() const {
   std::string text;
   mlirTypePrint(raw, appendTo, &text);

@@ -82,11 +82,6 @@ const Names forwarders = {
     "derefine",        "prim.ListConstruct", "prim.ListUnpack",     "prim.TupleConstruct",
     "prim.TupleIndex", "prim.TupleUnpack",   "prim.unchecked_cast", "tensor_static_info_cast"};
 
-bool isImmutable(Type type) {
-  TypeKind kind = type.kind();
-  return kind != TypeKind::MutableTensor && kind != TypeKind::List && kind != TypeKind::Other;
-}
-
 /// Whether the results of an op that writes nothing may share memory with its operands.
 bool mayShare(Op op) {
   std::string_view name = op.name();
@@ -102,6 +97,14 @@ bool mayShare(Op op) {
 }
 
 } // namespace
+
+bool isImmutable(Type type) {
+  TypeKind kind = type.kind();
+  if (kind != TypeKind::Other)
+    return kind != TypeKind::MutableTensor && kind != TypeKind::List;
+  std::vector<Type> parts = type.tupleElements();
+  return !parts.empty() && std::ranges::all_of(parts, isImmutable);
+}
 
 bool onlyReads(Use use) { return hasNoEffect(use.user) && !mayShare(use.user); }
 
@@ -150,6 +153,11 @@ Mutation Mutations::through(Use use, int depth) {
     return of(user.parent().result(use.index), depth);
   if (name == "overwrite.tensor.contents")
     return Mutation::Contents;
+  // A custom op takes a list of numbers by value.
+  if (Type type = user.operand(use.index).type();
+      user.fullName() == "torch.operator" && atenBase(name).empty() && type.is(TypeKind::List) &&
+      isImmutable(type.listElement()))
+    return Mutation::Nothing;
   if (atenBase(name).empty() && !forwarders.contains(name))
     return Mutation::Anything;
 

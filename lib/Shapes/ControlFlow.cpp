@@ -94,6 +94,10 @@ List Inference::inferCall(Op op) {
   callers.push_back(found->second);
   List returned = tryBlock(found->second.body(), operandsOf(op)).value_or(List());
   callers.pop_back();
+  // Two results may be one tensor, and a write to one would not be seen in the other.
+  for (size_t index = 0; returned.size() > 1 && index < returned.size(); ++index)
+    if (!isImmutable(op.result(index).type()))
+      returned[index] = Datum();
   return returned;
 }
 

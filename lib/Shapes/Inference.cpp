@@ -17,6 +17,16 @@ Datum afterMutation(const Datum &datum, Mutation mutation, const Datum &declared
   return Tensor{datum.tensor().knownShape, datum.tensor().knownDType};
 }
 
+/// The work of inferring an op, in which 16 elements count as one more op.
+int64_t cost(const List &operands, const List &results) {
+  int64_t elements = 0;
+  for (const List *data : {&operands, &results})
+    for (const Datum &datum : *data)
+      if (const Tensor *tensor = datum.ifTensor(); tensor && !tensor->elements.isDeferred())
+        elements += tensor->elements.stored().size();
+  return 1 + elements / 16;
+}
+
 } // namespace
 
 Inference::Inference(Op root, InferenceOptions options) : results(options) {
@@ -96,7 +106,6 @@ void Inference::infer(Op op) {
 }
 
 void Inference::infer(Op op, const BlockVisitor &visit) {
-  trialBudget -= trialDepth > 0;
   std::string_view name = op.fullName();
   List inferred;
   if (name == "torch.prim.If") {
@@ -121,6 +130,8 @@ void Inference::infer(Op op, const BlockVisitor &visit) {
     }
   }
   recordAll(op.results(), inferred);
+  if (trialDepth > 0)
+    trialBudget -= cost(operandsOf(op), inferred);
 }
 
 } // namespace tms

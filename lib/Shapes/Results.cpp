@@ -80,6 +80,12 @@ List ResultInference::infer(Op op, const List &operands) {
                 std::ranges::any_of(known, lacksDType);
   if (isOpen || (options.checkDeclared && evaluated.empty()))
     narrow(known, consultLibrary(op, operands, known));
+
+  // Of a dtype that we do not compute with, such as f8, we can only have guessed.
+  for (size_t index = 0; index < known.size(); ++index)
+    if (Type type = op.result(index).type();
+        lacksDType(declared(type)) && TensorType::of(type)->element)
+      known[index] = Tensor{known[index].tensor().knownShape, std::nullopt};
   return known;
 }
 

@@ -1,5 +1,7 @@
 // Forms that stock would rewrite wrongly even though they are not constant, turned into equal
 // forms that it leaves alone. Hiding them would not do, since stock's back ends fold too.
+#include "torch-mlir-static/Eval/Rules.h"
+#include "torch-mlir-static/Shapes/Bridge.h"
 #include "torch-mlir-static/Transforms/Rewriter.h"
 
 namespace tms {
@@ -86,6 +88,35 @@ bool dropTrailingZeroPads(Op op, Rewriter &rewriter) {
                                   op.operand(2), op.operand(3)});
 }
 
+/// tril_indices(..., dtype=None) -> tril_indices(..., dtype=int64), which stock would try to
+/// decompose for ever.
+bool nameDefaultDType(Op op, Rewriter &rewriter) {
+  constexpr size_t dtype = 3;
+  std::vector<Value> operands = op.operands();
+  if (op.fullName() == "torch.operator" || !rewriter.fact(operands[dtype]).isNone())
+    return false;
+  operands[dtype] = rewriter.integer(static_cast<int64_t>(DType::Int64));
+  return rewriter.replaceWithNew(op.name(), operands);
+}
+
+/// Folds a few elements out of a literal that is above our cap, as stock's back ends would do
+/// with a fold that crashes on a step.
+bool foldSliceOfLargeLiteral(Op op, Rewriter &rewriter) {
+  constexpr int64_t stockCap = 16, largestLiteral = 1 << 20;
+  Op literal = op.operand(0).producer("vtensor.literal");
+  if (!literal || rewriter.fact(literal.result()).tensor().elements.exist() ||
+      !op.result().type().is(TypeKind::ValueTensor) ||
+      !rewriter.fact(op.result()).tensor().countUpTo(stockCap))
+    return false;
+  List operands = {readConstant(literal, largestLiteral)};
+  for (size_t index = 1; index < op.numOperands(); ++index)
+    operands.push_back(rewriter.fact(op.operand(index)));
+  auto sliced =
+      meet((*findRule(op.name()))({operands, {}, stockCap}), describe(op.result().type()));
+  return sliced && isConstant(*sliced, op.result().type()) &&
+         rewriter.replace(buildConstant(rewriter, *sliced, op.result().type()));
+}
+
 } // namespace
 
 PatternTable detourPatterns() {
@@ -93,6 +124,10 @@ PatternTable detourPatterns() {
       {"aten.eq.Tensor", keepNaNCheck},
       {"aten.floordiv.int", cancelCommonFactor},
       {"aten.pad", dropTrailingZeroPads},
+      {"aten.select.int", foldSliceOfLargeLiteral},
+      {"aten.slice.Tensor", foldSliceOfLargeLiteral},
+      {"aten.tril_indices", nameDefaultDType},
+      {"aten.triu_indices", nameDefaultDType},
       {"aten.tensor.float", exposeCast(DType::Float64)},
       {"aten.tensor.int", exposeCast(DType::Int64)},
       {"aten.unflatten.int", countDimFromFront},

@@ -16,12 +16,15 @@ namespace {
 const PatternTable &patterns() {
   static const PatternTable all = [] {
     PatternTable merged;
-    for (auto family : {identityPatterns, scalarizePatterns, detourPatterns, listWritePatterns})
+    for (auto family : {identityPatterns, scalarizePatterns, containerPatterns, detourPatterns,
+                        listWritePatterns})
       merged.merge(family());
     return merged;
   }();
   return all;
 }
+
+bool isUnused(Op op) { return std::ranges::none_of(op.results(), &Value::isUsed); }
 
 class Resolver {
 public:
@@ -78,7 +81,7 @@ private:
     auto [first, last] = patterns().equal_range(op.name());
     bool isOdd =
         op.fullName() == "torch.operator" && (op.numResults() != 1 || op.numOperands() == 0);
-    if (first == last || isOdd || (hasNoEffect(op) && !op.result().isUsed()))
+    if (first == last || isOdd || (hasNoEffect(op) && isUnused(op)))
       return false;
     Rewriter rewriter(op, inference, symbols);
     try {
@@ -143,8 +146,7 @@ private:
   void eraseDeadOps(Block block) {
     std::vector<Op> ops = block.ops();
     for (Op op : ops | std::views::reverse) {
-      if (std::ranges::none_of(op.results(), &Value::isUsed) &&
-          (replaced.contains(op) || isRemovable(op))) {
+      if (isUnused(op) && (replaced.contains(op) || isRemovable(op))) {
         op.erase();
         changed = true;
         continue;

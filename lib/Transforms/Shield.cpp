@@ -56,34 +56,48 @@ const Names faultyTensorOps = {"aten.add.Scalar",
                                "aten.zeros",
                                "prim.NumToTensor.Scalar"};
 
-/// Ops whose patterns read a list or a tensor as it was made, though it may have changed since.
-const Names blindToMutation = {"aten.__getitem__.t",      "aten.eq.int_list", "aten.len.t",
-                               "aten.masked_fill.Tensor", "aten.sort.int",    "prim.min.self_int"};
-
 std::optional<DType> dtypeOf(Value value) {
   Datum type = describe(value.type());
   return type.ifTensor() ? type.tensor().knownDType : std::nullopt;
 }
 
-bool isPositiveConstant(Value value) {
-  Op constant = value.producer("constant.int");
-  return constant && readConstant(constant, 0).constant() > 0;
+/// Whether stock would read an operand as it was made, though it may have changed since.
+bool readsStaleOperand(Op op, Mutations &mutations) {
+  static const Names readShape = {"aten.dim", "aten.numel", "aten.size", "aten.size.int"};
+  std::string_view name = op.name();
+  return std::ranges::any_of(op.operands(), [&](Value operand) {
+    if (operand.type().is(TypeKind::MutableTensor) && name == "aten.masked_fill.Tensor")
+      return operand == op.operand(2) && mutations.of(operand) != Mutation::Nothing;
+    bool isRead =
+        operand.type().is(TypeKind::List)
+            ? name.starts_with("aten.") || name.starts_with("prim.m") || name.starts_with("prims.")
+            : readShape.contains(name);
+    return isRead && mutations.of(operand) == Mutation::Anything;
+  });
+}
+
+/// Whether stock may turn the exponent of `pow` into an int scalar.
+bool isPlainPower(Op op) {
+  if (!isFloat(dtypeOf(op.operand(0)).value_or(DType::Bool)))
+    return false;
+  auto base = TensorType::of(op.operand(0).type()), exponent = TensorType::of(op.operand(1).type());
+  if (!exponent)
+    return true;
+  if (!base->sizes || !exponent->sizes || exponent->sizes->size() > base->sizes->size())
+    return false;
+  auto dtype = dtypeOf(op.operand(1));
+  return dtype == DType::Int64 || dtype == dtypeOf(op.operand(0));
 }
 
 /// For ops whose patterns are worth keeping, the forms on which they go wrong.
 bool hasFaultyForm(Op op, std::string_view name) {
-  // Stock makes the exponent an int, which changes the dtype that an integer base gives.
+  // As a scalar, the exponent may promote and broadcast otherwise, and `true` becomes -1.
   if (name == "aten.pow.Tensor_Scalar" || name == "aten.pow.Tensor_Tensor")
-    return !isFloat(dtypeOf(op.operand(0)).value_or(DType::Bool));
+    return !isPlainPower(op);
   // Stock crashes on a `dense_resource` value.
   if (name == "aten.masked_fill.Tensor") {
     Op literal = op.operand(2).producer("vtensor.literal");
     return literal && Literal::of(literal) && !Literal::of(literal)->isSplat();
-  }
-  // Stock crashes on an empty list, and does not stop with a step below 1.
-  if (name == "aten.slice.t") {
-    Op list = op.operand(0).producer("prim.ListConstruct");
-    return list && (list.numOperands() == 0 || !isPositiveConstant(op.operand(3)));
   }
   // Stock drops every operand if all are empty.
   if (name == "aten.cat") {
@@ -91,6 +105,14 @@ bool hasFaultyForm(Op op, std::string_view name) {
     return type.ifTensor() && type.tensor().countUpTo(0);
   }
   return false;
+}
+
+/// Containers.cpp has rewritten those of these that can be rewritten.
+bool readsContainerInSight(Op op) {
+  static const Names readers = {"aten.__getitem__.t", "aten.slice.t", "prim.ListUnpack",
+                                "prim.TupleIndex"};
+  return readers.contains(op.name()) && (op.operand(0).producer("prim.ListConstruct") ||
+                                         op.operand(0).producer("prim.TupleConstruct"));
 }
 
 /// Stock drops the rounding of a bool, which eager refuses.
@@ -130,7 +152,8 @@ bool mustHide(Op op, StockRewrites rewrites, Inference &inference, Mutations &mu
     return false;
   std::string_view name = op.name();
   // Stock takes for granted that an op is valid.
-  if (inference.raises(op) || overflowsItsDType(op, inference) || roundsBool(op))
+  if (inference.raises(op) || overflowsItsDType(op, inference) || roundsBool(op) ||
+      readsStaleOperand(op, mutations) || readsContainerInSight(op))
     return true;
   if (rewrites == StockRewrites::Lowering) {
     // Tensor ops stay in sight, but see no constant. Ops on mutable tensors have to be converted.
@@ -140,10 +163,6 @@ bool mustHide(Op op, StockRewrites rewrites, Inference &inference, Mutations &mu
            std::ranges::none_of(op.operands(), isMutable) &&
            std::ranges::none_of(op.results(), isMutable);
   }
-  if (blindToMutation.contains(name) && std::ranges::any_of(op.operands(), [&](Value operand) {
-        return mutations.of(operand) != Mutation::Nothing;
-      }))
-    return true;
   return faultyScalarOps.contains(name) || faultyTensorOps.contains(name) ||
          hasFaultyForm(op, name);
 }

@@ -6,7 +6,9 @@ from torch_mlir import ir
 from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import passes, signatures, stock
+from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.legalize.loops import unroll
 
 _NORMALIZE = (
@@ -19,12 +21,10 @@ def simplify(module: ir.Module) -> None:
     """Inline calls, give tensors value semantics, and resolve. Nothing is decomposed."""
     _inline(module)
     passes.resolve(module)
+    signatures.flatten_results(module)
     passes.run_stock(module, _NORMALIZE, "normalizing")
     if passes.count_mutable(module) or _holds_flash_attention(module):
-        # This one refuses hidden ops. It folds only the ops that it converts.
-        stock.run(module, "func.func(torch-reduce-op-variants)", "removing mutation")
-        passes.resolve(module)
-        passes.run_stock(module, "func.func(torch-maximize-value-semantics)", "removing mutation")
+        _remove_mutation(module)
     passes.canonicalize(module)
 
 
@@ -33,8 +33,23 @@ def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
     passes.decompose(module, keep)
     # A loop whose tensors grow has no static type until it is unrolled.
     if passes.count_dynamic(module) and ops.find(module, dialect.PrimLoopOp) and unroll(module):
+        simplify(module)
         passes.decompose(module, keep)
     passes.refine_signatures(module)
+
+
+def _remove_mutation(module: ir.Module) -> None:
+    for op_class in (dialect.AtenUnsqueeze_Op, dialect.AtenResize_Op):
+        for op in ops.find(module, op_class):
+            # Stock would take it for a write of the elements, and keep the old shape.
+            raise LoweringError(
+                f"{ops.name_of(op)} at {Origin.of(op.location)} changes a shape in place, which "
+                "torch-mlir cannot follow. Use the form that gives a new tensor"
+            )
+    # This one refuses hidden ops. It folds only the ops that it converts.
+    stock.run(module, "func.func(torch-reduce-op-variants)", "removing mutation")
+    passes.resolve(module)
+    passes.run_stock(module, "func.func(torch-maximize-value-semantics)", "removing mutation")
 
 
 def _holds_flash_attention(module: ir.Module) -> bool:

@@ -1,9 +1,12 @@
 """Function signatures, which canonicalization leaves alone."""
 
+from collections.abc import Callable
+
 from torch_mlir import ir
 from torch_mlir.dialects import func
 
 from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.types import TensorType
 
 
@@ -18,17 +21,36 @@ def callees(module: ir.Module) -> set[str]:
 
 def refine_results(module: ir.Module) -> None:
     """Return values as they are computed, without the casts to the declared result types."""
+    _rewrite_results(module, lambda value: [_most_precise(value)])
+
+
+def flatten_results(module: ir.Module) -> None:
+    """Return the elements of a tuple as results of their own. Stock's pass for it is broken."""
+    _rewrite_results(module, _elements)
+
+
+def _rewrite_results(module: ir.Module, rewrite: Callable[[ir.Value], list[ir.Value]]) -> None:
     called = callees(module)
     for function in ops.functions(module):
         blocks = function.regions[0].blocks
         if function.attributes["sym_name"].value in called or len(blocks) > 1:
             continue
-        results = blocks[0].operations[len(blocks[0].operations) - 1].operands
-        for index, result in enumerate(list(results)):
-            results[index] = _most_precise(result)
+        old = blocks[0].operations[len(blocks[0].operations) - 1].operation
+        results = [value for operand in old.operands for value in rewrite(operand)]
+        if len(results) != len(old.operands) and "res_attrs" in function.attributes:
+            del function.attributes["res_attrs"]
+        Builder(old).create("func.return", [], results)
+        old.erase()
         inputs = function.attributes["function_type"].value.inputs
-        refined = ir.FunctionType.get(inputs, [result.type for result in results], module.context)
-        function.attributes["function_type"] = ir.TypeAttr.get(refined, module.context)
+        type = ir.FunctionType.get(inputs, [result.type for result in results], module.context)
+        function.attributes["function_type"] = ir.TypeAttr.get(type, module.context)
+
+
+def _elements(value: ir.Value) -> list[ir.Value]:
+    op = ops.producer(value)
+    if op is None or op.name != "torch.prim.TupleConstruct":
+        return [value]
+    return [element for operand in op.operands for element in _elements(operand)]
 
 
 def _most_precise(value: ir.Value) -> ir.Value:

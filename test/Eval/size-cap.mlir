@@ -21,6 +21,17 @@ func.func @above_the_cap() -> !torch.vtensor {
   return %x : !torch.vtensor
 }
 
+// CHECK-LABEL: @few_elements_of_a_large_literal(
+// CHECK: dense<[2, 7]>
+func.func @few_elements_of_a_large_literal() -> !torch.vtensor {
+  %int0 = torch.constant.int 0
+  %int4 = torch.constant.int 4
+  %int3 = torch.constant.int 3
+  %x = torch.vtensor.literal(dense<[2, 3, 5, 7, 11]> : tensor<5xsi64>) : !torch.vtensor<[5],si64>
+  %y = torch.aten.slice.Tensor %x, %int0, %int0, %int4, %int3 : !torch.vtensor<[5],si64>, !torch.int, !torch.int, !torch.int, !torch.int -> !torch.vtensor
+  return %y : !torch.vtensor
+}
+
 // CHECK-LABEL: @splat_above_the_cap(
 // CHECK: dense<1.000000e+00> : tensor<5xf32>
 func.func @splat_above_the_cap() -> !torch.vtensor {

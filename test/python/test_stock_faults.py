@@ -101,6 +101,9 @@ FAULTS = {
     "nan-scalar": equal_to_itself("aten.eq.float", nan),
     "where-broadcast": where_of_one_value,
     "float-exponent": lambda t: t.call("aten.pow.Tensor_Scalar", t.argument(tensor([9])), 70.0),
+    "bool-exponent": lambda t: t.call(
+        "aten.pow.Tensor_Tensor", t.argument(tensor([2.0, 4.0])), t.literal(tensor(True))
+    ),
     "unflatten-from-end": lambda t: t.call(
         "aten.unflatten.int", t.argument(torch.arange(6).view(2, 3)), -1, [3, 1]
     ),

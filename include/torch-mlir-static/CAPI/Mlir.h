@@ -184,6 +184,8 @@ int64_t torchMlirTorchNonValueTensorTypeGetRank(MlirType);
 int64_t torchMlirTorchNonValueTensorTypeGetSizes(MlirType, int64_t *);
 bool torchMlirTorchNonValueTensorTypeHasDtype(MlirType);
 bool torchMlirTorchNonValueTensorTypeHasSizes(MlirType);
+size_t torchMlirTorchTupleTypeGetNumTypes(MlirType);
+MlirType torchMlirTorchTupleTypeGetType(MlirType, intptr_t);
 MlirType torchMlirTorchValueTensorTypeGet(MlirContext, intptr_t, const int64_t *, MlirType);
 MlirType torchMlirTorchValueTensorTypeGetDtype(MlirType);
 int64_t torchMlirTorchValueTensorTypeGetRank(MlirType);
@@ -199,6 +201,7 @@ bool torchMlirTypeIsATorchNonValueTensor(MlirType);
 bool torchMlirTypeIsATorchNone(MlirType);
 bool torchMlirTypeIsATorchNumber(MlirType);
 bool torchMlirTypeIsATorchString(MlirType);
+bool torchMlirTypeIsATorchTuple(MlirType);
 bool torchMlirTypeIsATorchValueTensor(MlirType);
 bool torchMlirTypeIsValidSubtype(MlirType, MlirType);
 }

@@ -58,6 +58,8 @@ struct Type : Handle<MlirType> {
   bool is(TypeKind wanted) const { return kind() == wanted; }
   bool isSubtypeOf(Type other) const { return torchMlirTypeIsValidSubtype(raw, other.raw); }
   Type listElement() const { return {torchMlirTorchListTypeGetContainedType(raw)}; }
+  /// Empty for anything but a tuple.
+  std::vector<Type> tupleElements() const;
   MlirContext context() const { return mlirTypeGetContext(raw); }
   std::string str() const;
 };

@@ -13,6 +13,9 @@ bool acceptsRefinedOperands(Op op);
 /// Whether `op` does nothing but give its results. Ops with regions count as having effects.
 bool hasNoEffect(Op op);
 
+/// Whether nothing in a value of `type` can be written to.
+bool isImmutable(Type type);
+
 /// Whether a use of a list or of a `!torch.tensor` neither writes to it nor makes an alias of it.
 bool onlyReads(Use use);
 

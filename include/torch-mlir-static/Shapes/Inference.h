@@ -54,7 +54,7 @@ private:
   /// The functions that are being inferred, outermost first.
   std::vector<Op> callers;
   /// How many more ops may be inferred on trial: nested loops and calls multiply the work.
-  int64_t trialBudget = 4'000'000;
+  int64_t trialBudget = 1'000'000;
   int trialDepth = 0;
   int32_t nextSymbol = 0;
 };

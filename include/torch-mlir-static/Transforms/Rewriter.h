@@ -65,6 +65,7 @@ using PatternTable = std::multimap<std::string_view, Pattern>;
 // One table for each family of patterns.
 PatternTable scalarizePatterns();
 PatternTable identityPatterns();
+PatternTable containerPatterns();
 PatternTable detourPatterns();
 PatternTable listWritePatterns();
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import binascii
 import re
 from functools import cache
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 from torch_mlir import ir
@@ -25,7 +27,7 @@ _ELEMENTS = {
     "int4": "si4",
     "uint4": "ui4",
 }
-_BLOB = re.compile(r'dialect_resources.*?"0x', re.DOTALL)
+_BLOB = re.compile(rb'dialect_resources.*?"0x', re.DOTALL)
 _ALIGNMENT_DIGITS = 8
 
 
@@ -40,8 +42,6 @@ def numpy_dtype(element: str | None) -> np.dtype[Any] | None:
     """The NumPy type to compute with, for the element types that PyTorch computes with."""
     name = NUMPY_NAMES.get(element or "")
     if name == "bfloat16":
-        import ml_dtypes  # It is slow to load.
-
         dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
         return dtype
     return None if name is None else np.dtype(name)
@@ -62,9 +62,14 @@ def to_attribute(array: NDArray[Any], context: ir.Context) -> ir.Attribute:
     )
 
 
-def to_array(attribute: ir.Attribute) -> NDArray[Any] | None:
-    """The elements of a `dense` or `dense_resource` attribute; None if they were elided."""
-    shape, dtype = attribute.type.shape, numpy_dtype(str(attribute.type.element_type))
+def to_array(attribute: ir.Attribute, dtype: np.dtype[Any] | None = None) -> NDArray[Any] | None:
+    """The elements of a `dense` or `dense_resource` attribute; None if they were elided.
+
+    `dtype` is for an element type that the torch dialect lacks, such as a signless integer.
+    """
+    shape = attribute.type.shape
+    if dtype is None:
+        dtype = numpy_dtype(str(attribute.type.element_type))
     if dtype is None:
         return None
     if 0 in shape:
@@ -74,7 +79,7 @@ def to_array(attribute: ir.Attribute) -> NDArray[Any] | None:
             return np.broadcast_to(_scalar(attribute.get_splat_value(), dtype), shape)
         if dtype.kind in "biuf":
             return np.asarray(attribute).astype(dtype, copy=False)
-        return _from_text(attribute, dtype) if dtype.kind == "V" else None
+        return _from_text(attribute, dtype)
     raw = _blob(attribute)
     if raw is None or len(raw) != dtype.itemsize * np.prod(shape, dtype=object):
         return None
@@ -93,11 +98,13 @@ def _scalar(attribute: ir.Attribute, dtype: np.dtype[Any]) -> NDArray[Any]:
     return np.array(attribute.value).astype(dtype)
 
 
-def _from_text(attribute: ir.Attribute, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """bfloat16 has no buffer format, but its text is exact: decimals, or bits in hex."""
+def _from_text(attribute: ir.Attribute, dtype: np.dtype[Any]) -> NDArray[Any] | None:
+    """bfloat16 and complex have no buffer format. Their text is decimals, or bits in hex."""
     text = str(attribute).partition("<")[2].partition(">")[0]
     if text.startswith('"0x'):
         return np.frombuffer(bytes.fromhex(text[3:-1]), dtype).reshape(attribute.type.shape)
+    if dtype.kind == "c":
+        return None
     numbers = [
         np.uint16(int(word, 16)).view(dtype) if word.startswith("0x") else float(word)
         for word in re.findall(r"[^\[\], ]+", text)
@@ -109,7 +116,7 @@ def _blob(attribute: ir.Attribute) -> bytes | None:
     """The bindings cannot read a resource, but a module that names one prints it."""
     holder = ir.Module.create(ir.Location.unknown(attribute.context))
     holder.operation.attributes["torch.blob"] = attribute
-    text = holder.operation.get_asm()
+    text = holder.operation.get_asm(binary=True, assume_verified=True)
     if not (match := _BLOB.search(text)):
         return None
-    return bytes.fromhex(text[match.end() + _ALIGNMENT_DIGITS : text.rindex('"')])
+    return binascii.a2b_hex(memoryview(text)[match.end() + _ALIGNMENT_DIGITS : text.rindex(b'"')])
