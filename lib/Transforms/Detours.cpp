@@ -99,12 +99,28 @@ bool nameDefaultDType(Op op, Rewriter &rewriter) {
   return rewriter.replaceWithNew(op.name(), operands);
 }
 
+/// softmax(x, 0) -> squeeze(softmax(unsqueeze(x, 0), 0), 0) for a 0-d tensor, which stock would
+/// try to decompose for ever.
+bool addDimToNormalize(Op op, Rewriter &rewriter) {
+  std::vector<Value> operands = op.operands();
+  if (!op.result().type().is(TypeKind::ValueTensor) ||
+      rewriter.fact(operands[0]).tensor().rank() != 0)
+    return false;
+  auto vectorOf = [&](Value value) {
+    return TensorType{Sizes{1}, TensorType::of(value.type())->element}.asValueTensor(op.context());
+  };
+  Value zero = rewriter.integer(0);
+  operands[0] = rewriter.op("aten.unsqueeze", vectorOf(operands[0]), {operands[0], zero});
+  Value normalized = rewriter.op(op.name(), vectorOf(op.result()), operands);
+  return rewriter.replaceWithNew("aten.squeeze.dim", {normalized, zero});
+}
+
 /// Folds a few elements out of a literal that is above our cap, as stock's back ends would do
 /// with a fold that crashes on a step.
 bool foldSliceOfLargeLiteral(Op op, Rewriter &rewriter) {
   constexpr int64_t stockCap = 16, largestLiteral = 1 << 20;
   Op literal = op.operand(0).producer("vtensor.literal");
-  if (!literal || rewriter.fact(literal.result()).tensor().elements.exist() ||
+  if (!literal || rewriter.fact(literal.result()).tensor().isConstant() ||
       !op.result().type().is(TypeKind::ValueTensor) ||
       !rewriter.fact(op.result()).tensor().countUpTo(stockCap))
     return false;
@@ -124,6 +140,10 @@ PatternTable detourPatterns() {
       {"aten.eq.Tensor", keepNaNCheck},
       {"aten.floordiv.int", cancelCommonFactor},
       {"aten.pad", dropTrailingZeroPads},
+      {"aten._log_softmax", addDimToNormalize},
+      {"aten._softmax", addDimToNormalize},
+      {"aten.log_softmax.int", addDimToNormalize},
+      {"aten.softmax.int", addDimToNormalize},
       {"aten.select.int", foldSliceOfLargeLiteral},
       {"aten.slice.Tensor", foldSliceOfLargeLiteral},
       {"aten.tril_indices", nameDefaultDType},

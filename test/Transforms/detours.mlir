@@ -34,6 +34,15 @@ func.func @where_still_broadcasts(%c: !torch.vtensor<[4],i1>, %x: !torch.vtensor
   return %y : !torch.vtensor<[4],f32>
 }
 
+// CHECK-LABEL: @softmax_of_one_number(
+// CHECK: torch.aten.softmax.int {{.*}} -> !torch.vtensor<[1],f32>
+func.func @softmax_of_one_number(%x: !torch.vtensor<[],f32>) -> !torch.vtensor<[],f32> {
+  %int0 = torch.constant.int 0
+  %none = torch.constant.none
+  %y = torch.aten.softmax.int %x, %int0, %none : !torch.vtensor<[],f32>, !torch.int, !torch.none -> !torch.vtensor<[],f32>
+  return %y : !torch.vtensor<[],f32>
+}
+
 // CHECK-LABEL: @circular_pad_without_its_zeros(
 // CHECK: %[[PADS:.*]] = torch.prim.ListConstruct %int1, %int2 :
 // CHECK-NEXT: torch.aten.pad %arg0, %[[PADS]]
