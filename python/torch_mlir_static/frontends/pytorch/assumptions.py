@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from torch_mlir_static.frontends.pytorch import frames, internals, probes
+from torch_mlir_static.frontends.pytorch import frames, internals, probes, state
 from torch_mlir_static.frontends.pytorch.tracing import Condition, Trace
 from torch_mlir_static.frontends.pytorch.variables import Place
 from torch_mlir_static.frontends.source import Fold
@@ -69,28 +69,31 @@ def _is_ordinary(tensor: torch.Tensor) -> bool:
 
 
 def _with_shortcut(guards: Sequence[Guard]) -> Iterator[Guard]:
-    shortcut = _in_place([guard.condition for guard in guards if _holder(guard.condition)])
+    shortcut = _in_place([guard.condition for guard in guards if _holders(guard.condition)])
     for guard in guards:
-        yield replace(guard, shortcut=shortcut) if _holder(guard.condition) else guard
+        yield replace(guard, shortcut=shortcut) if _holders(guard.condition) else guard
 
 
 def _in_place(conditions: Sequence[Any]) -> tuple[Expr, ...]:
-    """`conditions`, with one test of their dicts for all those that only look into a dict."""
-    holders = {id(holder): holder for holder in map(_holder, conditions) if holder}
+    """`conditions`, with one test of their dicts for all those that only look into dicts."""
+    holders = {id(holder): holder for condition in conditions for holder in _holders(condition)}
     untouched = Expr(_CALL, (internals.dicts_unchanged(list(holders.values())),))
-    return untouched, *(condition for condition in conditions if not _holder(condition))
+    return untouched, *(condition for condition in conditions if not _holders(condition))
 
 
-def _holder(condition: Any) -> dict[Any, Any] | None:
-    """The dict that now holds the very object that `condition` expects, if it asks no more."""
+def _holders(condition: Any) -> Sequence[dict[Any, Any]]:
+    """Dicts, if any, such that `condition` holds as long as nothing is stored in them."""
     reading, expected, *_ = condition.operands
     if not isinstance(reading, Expr):
-        return None
-    if reading.name != "item" or not isinstance(holder := reading.operands[0], dict):
-        return None
-    is_busy = "__builtins__" in holder  # Globals change all the time.
-    is_there = holder.get(reading.operands[1], MISSING) is expected
-    return holder if is_there and not is_busy else None
+        return ()
+    holder = reading.operands[0]
+    if reading.name == "item" and isinstance(holder, dict):
+        is_busy = "__builtins__" in holder  # Globals change all the time.
+        is_there = holder.get(reading.operands[1], MISSING) is expected
+        return (holder,) if is_there and not is_busy else ()
+    if reading.name == "keys" and type(holder) is dict:  # An OrderedDict reorders without a store.
+        return (holder,) if tuple(holder) == expected else ()
+    return state.lacking(reading) if expected is MISSING else ()
 
 
 def _weight_guards(tensor: torch.Tensor, place: Place, source: str, probed: int) -> Iterator[Guard]:

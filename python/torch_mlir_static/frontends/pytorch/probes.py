@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 import torch
 
 _SMALL_BUFFER_BYTES = 8192
-_PROBED_WEIGHTS = 16
+_PROBED_WEIGHTS = 8
 _PROBED_ELEMENTS = 32
 
 

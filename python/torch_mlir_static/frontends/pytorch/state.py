@@ -241,6 +241,15 @@ def _shadowed(holders: int) -> Op:
     return Op("{0}.{1}", f"getattr({{0}}, {{1}}) if {is_own} else {{2}}")
 
 
+def lacking(reading: Expr) -> tuple[dict[str, Any], ...]:
+    """Where the attribute of `reading` would be kept, if it is neither there nor inherited."""
+    if len(reading.operands) <= 3 or reading.op is not _shadowed(len(reading.operands) - 3):
+        return ()
+    _, name, inherited, *holders = reading.operands
+    is_absent = inherited is MISSING and not any(name in holder for holder in holders)
+    return tuple(holders) if is_absent else ()
+
+
 def _stored_name(owner: Any, name: str) -> str:
     """Hugging Face configs keep some attributes under another name."""
     aliases = getattr(type(owner), "attribute_map", None)

@@ -1,0 +1,85 @@
+"""Ways into a running trace: its checks, its subgraphs and its modes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import torch
+from torch._higher_order_ops import utils as hop_utils
+from torch._subclasses import fake_tensor, functional_tensor
+from torch.fx.experimental import symbolic_shapes
+from torch.utils import _python_dispatch
+
+DATA_DEPENDENT_ERRORS = (
+    symbolic_shapes.GuardOnDataDependentSymNode,
+    fake_tensor.DataDependentOutputException,
+    fake_tensor.DynamicOutputShapeException,
+)
+
+
+PYTHON_ASSERT = torch._assert
+
+
+def is_traced(tensor: torch.Tensor) -> bool:
+    """Whether `tensor` stands for a value of a trace, and holds no data."""
+    kinds = (functional_tensor.FunctionalTensor, fake_tensor.FakeTensor)
+    return isinstance(tensor, kinds) or torch._is_functional_tensor(tensor)
+
+
+def is_in_model_code() -> bool:
+    """False while PyTorch handles an op that reached it unseen, as from `torch.from_numpy`."""
+    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FUNCTIONAL) is not None
+
+
+@contextmanager
+def untraced() -> Iterator[None]:
+    """Within a trace, compute on real tensors."""
+    with torch._C.DisableTorchFunction(), _python_dispatch._disable_current_modes():
+        yield
+
+
+@contextmanager
+def intercepting_checks(intercept: Callable[..., None]) -> Iterator[None]:
+    """Send `torch._check` and its kin to `intercept(check, condition, message)`."""
+    original = torch._check_with
+
+    def check_with(error_type: type, cond: Any, message: Any) -> None:
+        if cond is not True:
+            intercept(lambda: original(error_type, cond, message), cond, message)
+
+    torch._check_with = check_with
+    try:
+        yield
+    finally:
+        torch._check_with = original
+
+
+@contextmanager
+def around_subgraphs(context: Callable[[], AbstractContextManager[None]]) -> Iterator[None]:
+    """Enter `context()` while Dynamo traces the bodies of `torch.cond` and its kin."""
+    original = hop_utils.setup_compilation_env
+
+    @contextmanager
+    def setup() -> Iterator[Any]:
+        with context(), original() as backend:
+            yield backend
+
+    hop_utils.setup_compilation_env = setup
+    try:
+        yield
+    finally:
+        hop_utils.setup_compilation_env = original
+
+
+def mutates(op: Any) -> bool:
+    return isinstance(op, torch._ops.OpOverload) and op._schema.is_mutable
+
+
+def check(condition: Any, message: str) -> None:
+    torch._check(condition, lambda: message)  # type: ignore[no-untyped-call]
+
+
+def assert_tensor(condition: torch.Tensor, message: str) -> None:
+    torch._assert_async(condition, message)

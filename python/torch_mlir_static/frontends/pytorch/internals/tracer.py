@@ -1,0 +1,192 @@
+"""A trace to functional `aten` ops on fake tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import fx
+from torch._decomp import decomposition_table
+from torch._dispatch.python import enable_python_dispatcher
+from torch._dynamo.source import LocalSource
+from torch._export.non_strict_utils import _NonStrictTorchFunctionHandler, _override_builtin_ops
+from torch._export.utils import _compiling_state_context, _special_op_to_preserve_cia
+from torch._guards import TracingContext, tracing
+from torch._subclasses import fake_tensor, functional_tensor
+from torch.export._trace import _ignore_backend_decomps
+from torch.export.exported_program import (
+    _override_composite_implicit_decomp,
+    _split_decomp_table_to_cia_and_python_decomp,
+)
+from torch.fx.experimental import _config as shapes_config
+from torch.fx.experimental import proxy_tensor, symbolic_shapes
+from torch.utils._sympy.printers import PythonPrinter
+
+from torch_mlir_static.frontends.pytorch.internals.failing import loud
+from torch_mlir_static.frontends.pytorch.internals.hooks import untraced
+
+Table = dict[Any, Callable[..., Any]]
+
+
+def _is_aten(op: Any) -> bool:
+    return bool(op.namespace == "aten")
+
+
+def all_decompositions() -> Table:
+    """Every decomposition that PyTorch has for an `aten` op."""
+    return {op: rule for op, rule in decomposition_table.items() if _is_aten(op)}
+
+
+class _NotingList(list[Any]):
+    note: Callable[[Any], None]
+
+    def append(self, guard: Any) -> None:
+        super().append(guard)
+        self.note(guard.expr)
+
+
+class Tracer:
+    """One trace to functional `aten` ops on fake tensors, under the rules of `torch.export`.
+
+    `on_node` sees each node as it is made. `on_guard` and `on_assert` see each condition, on
+    input sizes and on data, as Python text in the names of `symbol_name`.
+    """
+
+    @loud
+    def __init__(
+        self,
+        on_node: Callable[[fx.Node], None],
+        on_guard: Callable[[str], None],
+        on_assert: Callable[[str], None],
+    ) -> None:
+        self._on_node = on_node
+        self._shapes = shapes = symbolic_shapes.ShapeEnv(duck_shape=False)
+        with torch._functorch.config.patch(fake_tensor_allow_unsafe_data_ptr_access=False):
+            self._fakes = fake_tensor.FakeTensorMode(
+                shape_env=shapes, allow_non_fake_inputs=True, export=True
+            )
+        shapes.guards = guards = _NotingList(shapes.guards)
+        guards.note = lambda expr: on_guard(PythonPrinter().doprint(expr))
+        defer = shapes.guard_or_defer_runtime_assert
+        seen: set[int] = set()
+
+        def noting_defer(*args: Any, **kwargs: Any) -> Any:
+            result = defer(*args, **kwargs)
+            if shapes.num_deferred_runtime_asserts > len(seen):
+                for group in shapes.deferred_runtime_asserts.values():
+                    for deferred in (item for item in group if id(item) not in seen):
+                        seen.add(id(deferred))
+                        on_assert(PythonPrinter().doprint(deferred.expr))
+            return result
+
+        shapes.guard_or_defer_runtime_assert = noting_defer  # type: ignore[assignment]
+
+    @loud
+    def free_size(self, name: str, hint: int) -> Any:
+        """A size that may be anything. `hint` decides the branches that the trace takes."""
+        source = LocalSource(name)
+        with shapes_config.patch(backed_size_oblivious=True):  # type: ignore[attr-defined]
+            symbol = self._shapes.create_symbol(hint, source, symbolic_shapes.DimDynamic.DYNAMIC)
+        return self._shapes.create_symintnode(symbol, hint=hint, source=source)
+
+    def fake(self, sizes: Sequence[Any], like: torch.Tensor) -> torch.Tensor:
+        device = "cpu" if like.is_meta else like.device
+        with shapes_config.patch(backed_size_oblivious=True), self._fakes:  # type: ignore[attr-defined]
+            return torch.empty(sizes, dtype=like.dtype, device=device)
+
+    def trace(
+        self, function: Callable[..., Any], inputs: Sequence[torch.Tensor], table: Table
+    ) -> fx.GraphModule:
+        """The graph of `function`, with the ops in `table` decomposed and no others."""
+        composite, rest = _split_decomp_table_to_cia_and_python_decomp(dict(table))
+        rules: Table = rest
+        composite = {
+            op: rule
+            for op, rule in composite.items()
+            if _is_aten(op) or rule is not _special_op_to_preserve_cia
+        }
+
+        def traced(*fakes: torch.Tensor) -> Any:
+            self._watch_nodes()
+            mode = functional_tensor.FunctionalTensorMode(export=True)
+            with _NonStrictTorchFunctionHandler(), _override_builtin_ops():
+                return functional_tensor.dispatch_functionalize(function, mode)(*fakes)
+
+        with (
+            torch.inference_mode(False),
+            torch.no_grad(),
+            torch.jit.optimized_execution(False),  # type: ignore[attr-defined]
+            shapes_config.patch(backed_size_oblivious=True),  # type: ignore[attr-defined]
+            _ignore_backend_decomps(),
+            _compiling_state_context(),
+            _override_composite_implicit_decomp(composite),
+            enable_python_dispatcher(),
+            tracing(TracingContext(self._fakes)),
+            self._fakes,
+        ):
+            return proxy_tensor.make_fx(traced, rules, _disable_torch_fn_metadata_mode=True)(
+                *inputs
+            )
+
+    def _watch_nodes(self) -> None:
+        self._tracer = tracer = _current_tracer()
+        create = tracer.create_node
+
+        def create_node(*args: Any, **kwargs: Any) -> fx.Node:
+            node: fx.Node = create(*args, **kwargs)
+            self._on_node(node)
+            return node
+
+        tracer.create_node = create_node
+
+    @loud
+    def lift(self, tensor: torch.Tensor) -> torch.Tensor:
+        """A traced value for a real tensor, as the model's code sees values."""
+        with untraced(), self._fakes:
+            fake = torch.empty_strided(
+                tensor.shape, tensor.stride(), dtype=tensor.dtype, device=tensor.device
+            )
+        return functional_tensor.FunctionalTensor.to_functional(_track(self._tracer, fake, tensor))
+
+    @loud
+    def constant(self, tensor: torch.Tensor) -> torch.Tensor:
+        """A traced value for a real tensor, as decompositions see values."""
+        with untraced(), self._fakes:
+            fake = torch.empty(tensor.shape, dtype=tensor.dtype, device=tensor.device)
+        return _track(_current_tracer(), fake, tensor)
+
+
+def _current_tracer() -> Any:
+    mode: Any = proxy_tensor.get_proxy_mode()
+    return mode.tracer
+
+
+def _track(tracer: Any, fake: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
+    name = f"frozen_{len(vars(tracer.root))}"
+    vars(tracer.root)[name] = real
+    proxy = tracer.create_proxy("get_attr", name, (), {})
+    with torch._C.DisableTorchFunction(), functional_tensor.disable_functional_mode():
+        proxy_tensor.track_tensor_tree(fake, proxy, constant=None, tracer=tracer)
+    return fake
+
+
+@loud
+def node_of(tensor: torch.Tensor) -> fx.Node | None:
+    """The node that gives the present value of a traced tensor."""
+    if isinstance(tensor, functional_tensor.FunctionalTensor):
+        tensor = tensor.from_functional()
+    slot: Any = proxy_tensor.get_proxy_slot(tensor, _current_tracer(), None)
+    node: fx.Node | None = slot and slot.proxy.node
+    return node
+
+
+def attribute_of(node: fx.Node) -> Any:
+    """What a `get_attr` node of the running trace refers to."""
+    return getattr(_current_tracer().root, str(node.target))
+
+
+@loud
+def was_changed(tensor: Any) -> bool:
+    """Whether the trace has written to a traced tensor."""
+    return bool(torch._functionalize_has_data_mutation(tensor.elem))  # type: ignore[attr-defined]
