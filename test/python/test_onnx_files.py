@@ -33,6 +33,27 @@ def external(tmp_path):
     return path
 
 
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("y = Relu(x)  y = Neg(x)", "more than one node computes 'y'"),
+        ("y = Flatten<axis=[1]>(x)", "onnx.Flatten .* 'axis' must be of type INT"),
+        ("y = Concat<axis=1.5>(x, x)", "onnx.Concat .* 'axis' must be of type INT"),
+        ('y = Einsum<equation="ab,bc->ac">(x, x)', "onnx.Einsum .* 'b' the sizes 3 and 2"),
+    ],
+)
+def test_invalid_nodes(body, message):
+    with pytest.raises(tms.InputError, match=message):
+        tms.compile(model(f"(float[2,3] x) => (float[] y) {{ {body} }}"))
+
+
+def test_an_opset_from_the_future_gets_a_warning():
+    source = model("(float[2] x) => (float[2] y) { y = Relu(x) }")
+    source.opset_import[0].version = 999
+    with pytest.warns(UserWarning, match="opset 999"):
+        tms.compile(source)
+
+
 def test_weights_in_the_file_are_resources(tmp_path):
     onnx.save(linear(), path := tmp_path / "M.ONNX", format="protobuf")
     assert "dense_resource" in str(check(path, X).module)

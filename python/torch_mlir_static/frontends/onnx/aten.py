@@ -231,7 +231,7 @@ def _range(node: Node) -> ir.Value:
 
 
 def _div(node: Node) -> ir.Value:
-    if not node.output.is_integer:
+    if not node.output.is_integer or node.output.dtype not in _SCALAR_TYPES:
         raise UnknownError
     return _op(node, "div.Tensor_mode", *node.operands, "trunc")
 

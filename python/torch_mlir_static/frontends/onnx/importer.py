@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import copy
 import re
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -128,6 +128,9 @@ class Importer:
         ir.Operation.create(terminator, operands=outputs, loc=location, ip=scope.point)
 
     def _nodes(self, listed: Sequence[onnx.NodeProto], scope: Scope) -> None:
+        counts = Counter(name for node in listed for name in node.output if name)
+        if twice := [name for name, count in counts.items() if count > 1]:
+            raise InputError(f"{self._weights.owner}: more than one node computes {twice[0]!r}")
         for node in in_order(listed):
             self._node(node, scope)
 

@@ -31,6 +31,19 @@ def infer(node: Node) -> list[Fact]:
     return _ask_onnx(node, schema)
 
 
+def check_attributes(node: Node) -> None:
+    """Raise `InputError` for an attribute of the wrong type, before a rule relies on it."""
+    for name, type in protos.attribute_types(node.kind, node.opset).items():
+        if name in node.attributes and not _has_type(node.attributes[name], type):
+            node.reject(f"its attribute {name!r} must be of type {type}")
+
+
+def _has_type(value: object, type: str) -> bool:
+    if type.endswith("S"):
+        return isinstance(value, list) and all(_has_type(item, type[:-1]) for item in value)
+    return isinstance(value, {"INT": int, "FLOAT": float, "STRING": str}[type])
+
+
 def _without_schema(node: Node) -> list[Fact]:
     facts = [fact_of_type(result.type) for result in node.results]
     with suppress(UnknownError):

@@ -25,6 +25,7 @@ _DEFINED_BY_BODY = (
     *("GroupNormalization", "GroupedMatMul", "LinearAttention", "LogCumSumExp"),
     *("MeanVarianceNormalization", "RMSNormalization", "RotaryEmbedding", "SwiGLU", "Swish"),
     *("ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceSumSquare"),
+    *("HammingWindow", "NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"),
 )
 """Stock lacks these or gets some of their forms wrong, and ONNX defines them by other operators."""
 
@@ -133,13 +134,6 @@ def _cumsum(node: Node) -> Values:
     return [node.emit("Cast", sums, to=protos.code_of(tensor.dtype))]
 
 
-def _gemm(node: Node) -> Values:
-    """Stock knows only the form for matrices."""
-    if len(node.shape()) == 2:
-        raise UnknownError
-    return _by_body(node)
-
-
 def _wrapping_pad(node: Node) -> Values:
     """Stock's decomposition of a circular pad never ends for most ranks."""
     if node.attributes.get("mode") != "wrap":
@@ -226,7 +220,6 @@ REWRITES: dict[str, Callable[[Node], Values]] = {
     "Constant": _constant,
     "CumSum": _cumsum,
     "Dropout": _dropout,
-    "Gemm": _gemm,
     "Identity": _identity,
     "Optional": _optional,
     "OptionalGetElement": _optional,

@@ -48,6 +48,9 @@ class Reference:
             model.CopyFrom(self._model)
         _forget_shapes(model.graph)
         model.ir_version = min(model.ir_version, _IR_VERSION)
+        ports = (*model.graph.input, *model.graph.output)
+        if any(port.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16 for port in ports):
+            return partial(_run_in_python, model, folder, "it cannot pass bfloat16 to NumPy")
         try:
             return _runner(model, folder)
         except Exception as error:

@@ -6,15 +6,18 @@ each result. Nothing is erased on the way: `emission` then walks back, and drops
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
+import onnx
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends import signature
 from torch_mlir_static.frontends.onnx import (
     control_flow,
+    formulas,
     inference,
     nodes,
     opsets,
@@ -42,6 +45,7 @@ MAX_FOLDED_TOTAL = 2**25
 
 _REWRITES: dict[str, Callable[[Node], Values]] = {
     **control_flow.REWRITES,
+    **formulas.FORMULAS,
     **sequences.REWRITES,
     **rewrites.REWRITES,
 }
@@ -59,6 +63,12 @@ class Sweep:
             raise InputError(
                 f"the model has opset {self.model_opset}, but the oldest that can be read is "
                 f"{opsets.OLDEST}; upgrade it with onnx.version_converter"
+            )
+        if self.model_opset > (newest := onnx.defs.onnx_opset_version()):
+            warnings.warn(
+                f"the model has opset {self.model_opset}, but the installed onnx knows only "
+                f"{newest}; an operator that has changed since is read in its older meaning",
+                stacklevel=2,
             )
         self.current_opset = max(self.model_opset, opsets.CURRENT)
         self.ops_left_to_copy = control_flow.MAX_COPIED_OPS
@@ -110,7 +120,13 @@ class Sweep:
             self._visit_other(op, opset)
             return list(op.results)
         node = Node(self, op, kind, opset)
-        for rewrite in (opsets.upgrade, _REWRITES.get(kind), control_flow.refuse_subgraphs):
+        inference.check_attributes(node)
+        for rewrite in (
+            opsets.upgrade,
+            formulas.in_float32,
+            _REWRITES.get(kind),
+            control_flow.refuse_subgraphs,
+        ):
             try:
                 replacements = nodes.known(rewrite)(node)
             except UnknownError:

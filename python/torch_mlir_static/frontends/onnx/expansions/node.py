@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from torch_mlir import ir
 
-from torch_mlir_static.errors import LoweringError
+from torch_mlir_static.errors import InputError, LoweringError
 from torch_mlir_static.frontends.onnx import nodes
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
@@ -36,6 +36,10 @@ class Node:
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.attributes.get(name, default)
+
+    def reject(self, reason: str) -> NoReturn:
+        """For operands that the operator cannot take."""
+        raise InputError(f"onnx.{self.kind} at {Origin.of(self.op.location)}: {reason}")
 
     def refuse(self, reason: str) -> NoReturn:
         """For a form that stock would take, and get wrong."""

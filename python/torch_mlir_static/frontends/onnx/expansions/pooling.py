@@ -56,12 +56,15 @@ def max_unpool(node: Node, x: Tensor, indices: Tensor, _shape: Tensor | None = N
 def _is_plain(node: Node, x: Tensor) -> bool:
     """Whether it is a pool that PyTorch has too, which stays one op."""
     kernel = node.get("kernel_shape")
-    pads = zip(window_padding(node, x, kernel), kernel, strict=True)
+    axes = zip(window_padding(node, x, kernel), kernel, x.shape[2:], strict=True)
     return (
         x.is_float
         and len(kernel) <= 3
         and set(per_axis(node, "dilations", len(kernel))) == {1}
-        and all(before == after <= size // 2 for (before, after), size in pads)
+        and all(
+            before == after <= size // 2 and size <= before + length + after
+            for (before, after), size, length in axes
+        )
     )
 
 

@@ -28,9 +28,12 @@ def einsum(node: Node, *operands: Tensor) -> Tensor | None:
     output = _labels(output, node.result.rank)
     terms = [(x, _labels(t, x.rank)) for x, t in zip(operands, inputs.split(","), strict=True)]
     terms = [_simplified(term) for term in terms]
-    sizes = {
-        label: size for x, labels in terms for label, size in zip(labels, x.shape, strict=True)
-    }
+    sizes: dict[str, int] = {}
+    for x, labels in terms:
+        for label, size in zip(labels, x.shape, strict=True):
+            if sizes.setdefault(label, size) != size:
+                name = "..." if label in _ELLIPSIS else label
+                node.reject(f"its inputs give {name!r} the sizes {sizes[label]} and {size}")
 
     total = terms.pop(0)
     while terms:

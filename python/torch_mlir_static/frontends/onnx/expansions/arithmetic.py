@@ -1,0 +1,53 @@
+"""BitShift, Sign and Det, which stock gets right only for the easy operands."""
+
+import numpy as np
+
+from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
+from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor, where
+
+_MAX_DET_SIZE = 64
+"""Elimination is unrolled, one step a column."""
+
+
+def bit_shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:
+    """An amount that is negative or too large shifts every bit out."""
+    bits = int(x.dtype[2:])
+    fits = (amount >= 0) & (amount < bits)
+    name = f"bitwise_{node.get('direction').lower()}_shift.Tensor"
+    amount = where(fits, amount, bits - 1)
+    if DYNAMIC not in node.result.shape:  # StableHLO's shifts do not broadcast.
+        x, amount = x.expand(node.result.shape), amount.expand(node.result.shape)
+    shifted = x.binary(name, amount)
+    keeps_sign = node.get("direction") == "RIGHT" and x.dtype.startswith("si")
+    return shifted if keeps_sign else where(fits, shifted, 0)
+
+
+def sign(node: Node, x: Tensor) -> Tensor | None:
+    """ONNX keeps a NaN, where PyTorch gives 0."""
+    return where(x.is_nan(), x, x.unary("sign")) if x.is_float else None
+
+
+def det(node: Node, x: Tensor) -> Tensor:
+    """Gaussian elimination with pivoting. Stock aborts at run time on a zero pivot."""
+    size = x.shape[-1]
+    if DYNAMIC in x.shape or not 0 < size <= _MAX_DET_SIZE:
+        node.refuse(f"it needs a static shape, and matrices of 1 to {_MAX_DET_SIZE} rows")
+    total = x.constant(1)
+    for rows in range(size, 1, -1):
+        # The first row changes places with the one that has the largest first element.
+        best = abs(x.slice(-1, 0, 1)).max(-2)[1].unsqueeze(-1)
+        is_best = best.eq(best.constant(np.arange(rows)[:, None]))
+        pivot_row = where(is_best, x, 0).sum(-2).unsqueeze(-2)
+        rest = where(is_best, x.slice(-2, 0, 1), x).slice(-2, 1, rows)
+        pivot = pivot_row.slice(-1, 0, 1)
+        total = total * where(best.eq(0), pivot, -pivot)
+        factors = rest.slice(-1, 0, 1) / where(~pivot.eq(0), pivot, 1)
+        x = rest.slice(-1, 1, rows) - factors * pivot_row.slice(-1, 1, rows)
+    return (total * x).reshape(*node.result.shape)
+
+
+EXPANSIONS = {
+    "BitShift": Expansion(bit_shift, dynamic=True),
+    "Det": Expansion(det, dynamic=True),
+    "Sign": Expansion(sign, dynamic=True),
+}
