@@ -9,7 +9,6 @@ from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.types import ELEMENT_TYPES
 from torch_mlir_static.run.prepare import new_context
-from torch_mlir_static.run.signature import dtype_named
 
 LINALG = "linalg-on-tensors"
 RUNNERS = [
@@ -50,7 +49,7 @@ def products(dtypes):
 def test_dtypes_and_several_outputs(output_type, engine):
     dtypes = ["float32", "float16", "bfloat16", "int64", "int32", "uint8"]
     inputs, expected = [], []
-    for dtype in map(dtype_named, dtypes):
+    for dtype in map(np.dtype, dtypes):
         a, b = (np.arange(6).reshape(2, 3) * 1.37).astype(dtype), np.array(3.3).astype(dtype)
         inputs += [a, b]
         expected += [a * b, a > b]

@@ -150,6 +150,18 @@ def test_a_match_that_says_little_says_so():
     assert not compare(floats(2e-7), floats(-1e-7), atol=0).ok
 
 
+def test_a_loose_match_says_so_and_a_fault_still_fails():
+    def quantizing(factor):
+        body = f"""q, s, z = DynamicQuantizeLinear(x)  d = DequantizeLinear(q, s, z)
+                   k = Constant<value_float = {factor}>()  y = Mul(d, k)"""
+        return tms.compile(onnx_model("(float[64] x) => (float[64] y)", body))
+
+    right = quantizing(1.0)
+    near = replace(right, module=quantizing(1.005).module).verify()
+    assert near and str(near).startswith("verified loosely")
+    assert not replace(right, module=quantizing(1.05).module).verify()
+
+
 def test_quantized_comparison_allows_flips_and_no_more():
     expected = np.linspace(-1, 1, 200, dtype=np.float32)
     flipped = expected + np.float32(0.01) * (np.arange(200) % 50 == 0)

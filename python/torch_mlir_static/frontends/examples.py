@@ -60,7 +60,7 @@ def _match(inputs: Sequence[InputSpec], request: Request) -> list[NDArray[Any]] 
 def _as_array(spec: InputSpec, example: Any) -> NDArray[Any]:
     from torch_mlir_static.run.signature import to_array  # It would slow every start.
 
-    array = to_array(example, spec.name)
+    array = to_array(example, f"input {spec.name!r}")
     if not hasattr(example, "dtype") and spec.dtype and np.can_cast(array, spec.dtype, "same_kind"):
         array = array.astype(spec.dtype)  # Python's numbers have no width of their own.
     if spec.is_tensor and spec.dtype not in (None, array.dtype.name):

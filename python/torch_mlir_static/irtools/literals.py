@@ -7,7 +7,7 @@ import re
 from functools import cache
 from typing import Any
 
-import ml_dtypes
+import ml_dtypes  # noqa: F401  (It gives NumPy the name "bfloat16".)
 import numpy as np
 from numpy.typing import NDArray
 from torch_mlir import ir
@@ -41,9 +41,6 @@ def element_type(dtype: np.dtype[Any]) -> str | None:
 def numpy_dtype(element: str | None) -> np.dtype[Any] | None:
     """The NumPy type to compute with, for the element types that PyTorch computes with."""
     name = NUMPY_NAMES.get(element or "")
-    if name == "bfloat16":
-        dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
-        return dtype
     return None if name is None else np.dtype(name)
 
 

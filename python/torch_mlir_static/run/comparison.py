@@ -35,6 +35,8 @@ class OutputComparison:
     """Why the output does not match; empty if it does."""
     note: str = ""
     """Why a match says little."""
+    loose: bool = False
+    """Whether only the mean distance was held to a bound."""
 
     @property
     def ok(self) -> bool:
@@ -89,8 +91,8 @@ def compare_quantized(actual: Array, expected: Array, quantizers: int) -> Output
         return strict
     share = _distances(with_sign_of(actual, expected.dtype), expected).mean() / spread
     limit = min(_PER_QUANTIZER * quantizers, _MAX_QUANTIZED)
-    note = f"mean distance {share:.1%} of the values' spread (quantization explains {limit:.0%})"
-    return replace(strict, problem="" if share <= limit else strict.problem, note=note)
+    note = f"mean distance {share:.1%} of the values' spread (the limit is {limit:.0%})"
+    return replace(strict, problem="" if share <= limit else strict.problem, note=note, loose=True)
 
 
 def _widen(array: Array) -> Array:

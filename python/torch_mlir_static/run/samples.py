@@ -11,7 +11,7 @@ import numpy as np
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.pins import InputSpec
-from torch_mlir_static.run.signature import Array, Port, dtype_named
+from torch_mlir_static.run.signature import Array, Port
 
 
 def given(inputs: Any, names: Sequence[str]) -> list[Any]:
@@ -43,7 +43,7 @@ def read_npz(path: str | os.PathLike[str]) -> dict[str, Array]:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     for name, array in arrays.items():
         if getattr(array, "dtype", None) == "V2":  # NumPy saves bfloat16 as two bytes of no type.
-            arrays[name] = array.view(dtype_named("bfloat16"))
+            arrays[name] = array.view(np.dtype("bfloat16"))
     return arrays
 
 
@@ -82,7 +82,7 @@ def _sample(spec: InputSpec, port: Port, recipe: _Recipe, rng: np.random.Generat
     if port.shape is None:
         raise InputError(f"the rank of the input {spec.name!r} is unknown; pass inputs to verify")
     shape = tuple(recipe.free_size if size is None else size for size in port.shape)
-    dtype, name = dtype_named(spec.dtype or port.dtype.name), spec.name.lower()
+    dtype, name = np.dtype(spec.dtype or port.dtype.name), spec.name.lower()
     values: Any
     if "mask" in name and shape:
         values = np.ones(shape)

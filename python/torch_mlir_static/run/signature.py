@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import ml_dtypes  # noqa: F401  (It gives NumPy the name "bfloat16".)
 import numpy as np
 from numpy.typing import NDArray
 from torch_mlir import ir
@@ -46,7 +47,7 @@ class Port:
         name = NUMPY_NAMES.get(self.element) or _SIGNLESS.get(self.element)
         if name is None:
             raise InputError(f"cannot pass a value of type {self.element} to or from a module")
-        return dtype_named(name)
+        return np.dtype(name)
 
     def fits(self, shape: tuple[int, ...]) -> bool:
         if self.shape is None:
@@ -57,7 +58,7 @@ class Port:
 
     def accept(self, value: Any, name: str) -> Array:
         """`value` as the array that this argument takes, or `InputError`."""
-        array = to_array(value, name)
+        array = to_array(value, f"input {name}")
         if not hasattr(value, "dtype"):  # Python's numbers and lists have no width of their own.
             converted = array.astype(self.dtype)
             if np.array_equal(converted, array) or self.dtype.kind in "fV":
@@ -98,24 +99,18 @@ class Signature:
         ]
 
 
-def dtype_named(name: str) -> np.dtype[Any]:
-    if name == "bfloat16":
-        import ml_dtypes  # noqa: F401  (It gives NumPy the name, and takes a second to load.)
-    return np.dtype(name)
-
-
-def to_array(value: Any, name: str = "") -> Array:
+def to_array(value: Any, what: str = "a value") -> Array:
     """A number, list, array or PyTorch tensor as a dense array, copied only where it must be."""
     if hasattr(value, "detach"):
         value = value.detach().cpu().resolve_conj()
         if str(value.dtype) == "torch.bfloat16":  # PyTorch does not hand these to NumPy.
-            value = value.float().numpy().astype(dtype_named("bfloat16"))
+            value = value.float().numpy().astype(np.dtype("bfloat16"))
     try:
         array = np.asarray(value, order="C")
     except (TypeError, ValueError) as error:
-        raise InputError(f"input {name} is not an array: {error}") from None
+        raise InputError(f"{what} is not an array: {error}") from None
     if array.dtype.kind in "OSU":
-        raise InputError(f"input {name} is not an array of numbers: it is {type(value).__name__}")
+        raise InputError(f"{what} is not an array of numbers: it holds {array.dtype.name}")
     return array.astype(array.dtype.newbyteorder("=")) if array.dtype.byteorder == ">" else array
 
 

@@ -22,7 +22,6 @@ from torch_mlir_static.run.signature import (
     Array,
     Port,
     Signature,
-    dtype_named,
     to_array,
     with_sign_of,
 )
@@ -73,10 +72,18 @@ class Verification:
         how = f"on {self.inputs} ({self.engine} engine)"
         if not self.ok:
             headline = f"mismatch {how}"
+        elif any(output.loose for output in self.outputs):
+            headline = (
+                f"verified loosely: the module is as near the reference as quantization allows "
+                f"{how}; a small fault would pass too"
+            )
         elif self.compared:
             headline = f"verified: the module matches the reference {how}"
         else:
-            headline = f"the module ran {how}; values were not compared, since IR has no reference"
+            headline = (
+                f"values were not compared, since IR has no reference: the module only ran {how}; "
+                "give expected outputs to compare them"
+            )
         lines = [f"  output {n}: {output}" for n, output in enumerate(self.outputs)]
         return "\n".join([headline, *lines])
 
@@ -154,14 +161,14 @@ def _case(
         values = samples.given(inputs, names)
         origin = str(inputs) if isinstance(inputs, str | os.PathLike) else "the given inputs"
     arrays = [
-        with_sign_of(array, dtype_named(spec.dtype or array.dtype.name))
+        with_sign_of(array, np.dtype(spec.dtype or array.dtype.name))
         for array, spec in zip(signature.accept(values, names), source.inputs, strict=True)
     ]
     if isinstance(expected, str | os.PathLike):
         expected = list(samples.read_npz(expected).values())
     if expected is not None:
         listed = expected if isinstance(expected, tuple | list) else [expected]
-        return arrays, [to_array(output) for output in listed], origin
+        return arrays, [to_array(output, "an expected output") for output in listed], origin
     if source.reference is None:
         return arrays, None, origin
     return arrays, _run_reference(source.reference, arrays, origin), origin

@@ -1,11 +1,9 @@
 """Turns large constants into arguments, so that no engine spends time on compiling weights."""
 
-import binascii
-
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools import literals, ops
 from torch_mlir_static.run.signature import Array, Port
 
 _VALUE_ATTRIBUTES = {
@@ -62,21 +60,7 @@ def _inline_small_resources(module: ir.Module) -> None:
 
 
 def _elements(value: ir.Attribute) -> Array:
-    dtype = Port.of(value.type).dtype
-    if isinstance(value, ir.DenseElementsAttr) and dtype.kind in "biuf":
-        return np.asarray(value).view(dtype)
-    return np.frombuffer(_printed_bytes(value), dtype).reshape(value.type.shape)
-
-
-def _printed_bytes(value: ir.Attribute) -> bytes:
-    """The bindings show resources and bf16 only as hex text, which a module that names one has."""
-    holder = ir.Module.create(ir.Location.unknown(value.context))
-    holder.operation.attributes["torch.blob"] = value
-    text = holder.operation.get_asm(binary=True, assume_verified=True)
-    start = text.find(b'"0x')
-    if start < 0:
+    array = literals.to_array(value, Port.of(value.type).dtype)
+    if array is None:
         raise ValueError(f"the constant {value} has no data: the file was saved without weights")
-    start += len('"0x')
-    if not isinstance(value, ir.DenseElementsAttr):
-        start += 8  # A resource starts with its alignment, in four bytes.
-    return binascii.a2b_hex(memoryview(text)[start : text.index(b'"', start)])
+    return array
