@@ -179,3 +179,19 @@ def test_literals_are_read_back_as_written(element, numbers):
     read = literals.to_array(literals.to_attribute(array, ops.new_context()))
     assert read.dtype == array.dtype
     assert read.tolist() == array.tolist()
+
+
+def test_an_empty_resource_survives_bytecode(tmp_path):
+    text = """
+        func.func @main() -> (!torch.vtensor<[2],si8>, !torch.vtensor<[0],si64>) {
+          %0 = torch.vtensor.literal(dense_resource<ones> : tensor<2xsi8>) : !torch.vtensor<[2],si8>
+          %1 = torch.vtensor.literal(dense_resource<no> : tensor<0xsi64>) : !torch.vtensor<[0],si64>
+          return %0, %1 : !torch.vtensor<[2],si8>, !torch.vtensor<[0],si64>
+        }
+        {-# dialect_resources: { builtin: { ones: "0x080000000101", no: "0x08000000" } } #-}"""
+    module = ir.Module.parse(text, ops.new_context())
+    with (path := tmp_path / "m.mlirbc").open("wb") as file:
+        module.operation.write_bytecode(file)
+    for model in (module, path):
+        result = tms.compile(model).verify([], expected=[np.int8([1, 1]), np.int64([])])
+        assert result, result

@@ -7,6 +7,7 @@ from torch_mlir import ir
 from torch_mlir._mlir_libs import _torchMlir
 from torch_mlir.passmanager import PassManager
 
+from torch_mlir_static.bytecode import readable
 from torch_mlir_static_opt.command import Command
 from torch_mlir_static_opt.diagnostics import Diagnostic, Place
 
@@ -35,7 +36,7 @@ def new_context(command: Command, bytecode: bytes, with_all_dialects: bool) -> i
 
 def parse(command: Command, bytecode: bytes, context: ir.Context) -> ir.Module | ir.Operation:
     """The top-level op: a module, unless `--no-implicit-module` lets it be another."""
-    module = ir.Module.parse(bytecode, context)
+    module = ir.Module.parse(readable(bytecode), context)
     made_by_this_parse = module.operation.location == ir.Location.file("-", 0, 0, context=context)
     if made_by_this_parse and command.is_on("no-implicit-module"):
         return module.body.operations[0].detach_from_parent().operation

@@ -12,7 +12,7 @@ import numpy as np
 from torch_mlir import ir
 from torch_mlir.dialects import torch as dialect
 
-from torch_mlir_static import analysis, frontends, passes, stock
+from torch_mlir_static import analysis, bytecode, frontends, passes, stock
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends import examples, signature
 from torch_mlir_static.frontends.source import Request, Source
@@ -23,7 +23,6 @@ from torch_mlir_static.pins import InputSpec, Pins
 MAX_NESTING = 200
 """How deep brackets may nest in IR text. MLIR's parser recurses, and would overflow its stack."""
 
-_BYTECODE = b"ML\xefR"
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF16_LE: "utf-16",
@@ -43,12 +42,14 @@ def load(model: Path | bytes | ir.Module, request: Request) -> Source:
         name, data = "<stdin>", _as_utf8(model)
     else:
         name, data = "the module", _serialize(model)
-    # Only the file parser puts the file's name into locations, but it takes no byte-order mark.
+    # Only the file parser puts the file's name into locations, but it takes the file as it is.
     from_file = isinstance(model, Path) and model.stat().st_size == len(data)
+    if (mended := bytecode.readable(data)) is not data:
+        data, from_file = mended, False
     module = _parse(data, name, from_file)
     function = ops.entry_function(module)
     dynamic_before = passes.count_dynamic(module)
-    declared = signature.inputs_of(function, b"" if data.startswith(_BYTECODE) else data)
+    declared = signature.inputs_of(function, b"" if data.startswith(bytecode.MAGIC) else data)
     inputs, arrays = examples.pin(declared, request)
     signature.specialize(function, inputs)
     if inputs != declared and (failing := _failing(module)):
@@ -108,7 +109,7 @@ def _serialize(module: ir.Module) -> bytes:
 
 
 def _parse(data: bytes, name: str, from_file: bool) -> ir.Module:
-    is_text = not data.startswith(_BYTECODE)
+    is_text = not data.startswith(bytecode.MAGIC)
     depths = _bracket_depths(data) if is_text else np.zeros(0)
     if depths.max(initial=0) > MAX_NESTING:
         raise InputError(f"{name}: brackets nest deeper than the limit of {MAX_NESTING}")
