@@ -46,3 +46,13 @@ func.func @cummax(%arg0: !torch.vtensor<[2],f32>) -> (!torch.vtensor<[2],f32>, !
   %0:2 = torch.operator "torch.aten.cummax"(%arg0, %int0) : (!torch.vtensor<[2],f32>, !torch.int) -> (!torch.vtensor<[2],f32>, !torch.vtensor<[2],si64>) 
   return %0#0, %0#1 : !torch.vtensor<[2],f32>, !torch.vtensor<[2],si64>
 }
+
+// CHECK-LABEL: @cdist(
+// CHECK: aten.sub.Tensor
+// CHECK: aten.linalg_vector_norm
+func.func @cdist(%x: !torch.vtensor<[4,6],f32>) -> !torch.vtensor<[4,4],f32> {
+  %p = torch.constant.float 2.0
+  %none = torch.constant.none
+  %0 = torch.operator "torch.aten._cdist_forward"(%x, %x, %p, %none) : (!torch.vtensor<[4,6],f32>, !torch.vtensor<[4,6],f32>, !torch.float, !torch.none) -> !torch.vtensor<[4,4],f32>
+  return %0 : !torch.vtensor<[4,4],f32>
+}

@@ -6,7 +6,16 @@ from torch_mlir import ir
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.legalize.promotion import as_tensor
-from torch_mlir_static.legalize.rules import BACK_ENDS, STABLEHLO, TOSA, Node, Rule, final, forms
+from torch_mlir_static.legalize.rules import (
+    ALL,
+    BACK_ENDS,
+    STABLEHLO,
+    TOSA,
+    Node,
+    Rule,
+    final,
+    forms,
+)
 from torch_mlir_static.legalize.tensor import Operand, Tensor, is_float, where
 from torch_mlir_static.targets import Target
 
@@ -72,7 +81,8 @@ def _truncated(x: Tensor, y: Tensor, target: Target) -> tuple[Tensor, Tensor]:
     if target is Target.TOSA:
         rest = _positive_remainder(dividend, divisor)
     else:
-        rest = final(dividend.binary("remainder.Tensor", divisor))
+        rest = dividend.binary("remainder.Tensor", divisor)
+        rest = final(rest) if target is Target.STABLEHLO else rest
     quotient = ((dividend - rest) / divisor).unary("round")
     return where((x < 0) ^ (y < 0), -quotient, quotient), where(x < 0, -rest, rest)
 
@@ -102,7 +112,7 @@ def _minus_product(x: Tensor, a: Tensor, b: Tensor) -> Tensor:
 
 RULES = (
     Rule("remainder.Tensor remainder.Scalar", divide, TOSA | STABLEHLO, dynamic=True),
-    Rule("fmod.Tensor fmod.Scalar", divide, BACK_ENDS, keep=True, dynamic=True),
+    Rule("fmod.Tensor fmod.Scalar", divide, ALL, keep=True, dynamic=True),
     Rule(forms("Tensor Scalar", "div.{}_mode"), divide, BACK_ENDS, dynamic=True),
     Rule("div.Tensor div.Scalar", exact_quotient, TOSA, dynamic=True),
 )

@@ -2,7 +2,7 @@
 
 import math
 
-from torch_mlir_static.legalize.rules import LINALG, STABLEHLO, TOSA, Node, Rule
+from torch_mlir_static.legalize.rules import ALL, LINALG, STABLEHLO, TOSA, Node, Rule
 from torch_mlir_static.legalize.tensor import Tensor, where
 
 
@@ -58,8 +58,8 @@ def gelu(node: Node, x: Tensor, approximation: str) -> Tensor | None:
 RULES = (
     Rule("isfinite", is_finite, LINALG | TOSA, dynamic=True),
     Rule("isclose", is_close, STABLEHLO, dynamic=True),
-    Rule("signbit", sign_bit, LINALG | TOSA, keep=True, dynamic=True),
-    Rule("copysign.Tensor", copy_sign, LINALG | TOSA, keep=True, dynamic=True),
+    Rule("signbit", sign_bit, ALL - STABLEHLO, keep=True, dynamic=True),
+    Rule("copysign.Tensor", copy_sign, ALL - STABLEHLO, keep=True, dynamic=True),
     Rule("relu", relu, TOSA, dynamic=True),
     Rule("maximum minimum", extreme, LINALG, dynamic=True),
     Rule("reciprocal", reciprocal, LINALG, dynamic=True),

@@ -36,6 +36,12 @@ def wide_indices(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor] | 
     return [values, wide.to(places.dtype)]
 
 
+def distances(node: Node, x: Tensor, y: Tensor, order: float, _mode: Any) -> Tensor:
+    """cdist(x, y, p) -> vector_norm(x[:, None] - y, p)"""
+    gaps = x.unsqueeze(-2) - y.unsqueeze(-3)
+    return node.result.emit("linalg_vector_norm", gaps, order, [gaps.rank - 1], False, None)
+
+
 def _shifts(size: int) -> list[int]:
     """A running reduction takes in the element 1, 2, 4... places back, one step for each."""
     return [1 << step for step in range((size - 1).bit_length())]
@@ -71,6 +77,7 @@ RULES = (
     Rule("all.dims", any_over_dims, BACK_ENDS),
     Rule("min.dim", integer_min, TOSA, dynamic=True),
     Rule("max.dim min.dim", wide_indices, STABLEHLO, dynamic=True),
+    Rule("_cdist_forward", distances, BACK_ENDS),
     Rule("cumprod", running_product, TOSA | STABLEHLO),
     Rule("cummax cummin", running_extreme, BACK_ENDS),
 )
