@@ -2,9 +2,10 @@
 
 import math
 import random
+from fractions import Fraction
 
 import torch
-from traced_ir import EagerRaisedError, Trace, exact_type
+from traced_ir import EagerRaisedError, Trace, eager_of, exact_type
 
 from torch_mlir_static.irtools.types import TensorType
 
@@ -191,8 +192,10 @@ class Program:
 
     def unary(self, value):
         name = self.rng.choice(UNARY)
-        self.is_exact = name != "rsqrt" and (name != "sqrt" or value.eager.numel() == 1)
-        return self.call(f"aten.{name}", value)
+        result = self.call(f"aten.{name}", value)
+        if name.endswith("sqrt"):
+            self.is_exact = torch.equal(result.eager.double() ** 2, value.eager.double())
+        return result
 
     def binary(self, value):
         form, other = self.either_form(value)
@@ -211,7 +214,9 @@ class Program:
         form, other = self.either_form(value)
         alpha = self.rng.choice([1, 1, self.integer(), self.scalar()])
         name = self.rng.choice(["add", "sub", "rsub"])
-        return self.call(f"aten.{name}.{form}", value, other, alpha)
+        result = self.call(f"aten.{name}.{form}", value, other, alpha)
+        _avoid_fused_rounding(value if name == "rsub" else other, alpha, result.eager)
+        return result
 
     def divide(self, value):
         form, other = self.either_form(value)
@@ -391,6 +396,17 @@ def _avoid_overflowing_quotient(dividend, divisor):
     wraps_to_minus_one = any(isinstance(n, int) and n % 2**32 == 2**32 - 1 for n in divisors)
     if wraps_to_minus_one and {-(2**31), -(2**63)} & set(dividends):
         raise NoOneAnswerError
+
+
+def _avoid_fused_rounding(scaled, alpha, result):
+    """On several elements, eager rounds `alpha * scaled` before it adds in some loops only."""
+    if result.numel() > 1 and result.dtype in (torch.float32, torch.float64):
+        factors = torch.as_tensor(eager_of(scaled), dtype=torch.float64).to(result.dtype).flatten()
+        scale = torch.tensor(alpha, dtype=result.dtype)
+        for factor, product in zip(factors.tolist(), (factors * scale).tolist(), strict=True):
+            finite = math.isfinite(factor) and math.isfinite(scale)
+            if finite and Fraction(factor) * Fraction(scale.item()) != product:
+                raise NoOneAnswerError
 
 
 def _avoid_order_dependence(tensor, result):
