@@ -1,5 +1,6 @@
 """State outside the inputs: a change of it fails a guard, and an update of it is never silent."""
 
+import functools
 import sys
 import warnings
 from collections import deque
@@ -156,6 +157,42 @@ def test_assigning_data_in_forward_counts_and_leaves_the_model_alone():
     assert (result := compiled.verify(expected=expected)), result
     assert (result := compiled.verify()), result
     assert torch.equal(model.total, torch.ones(2, 3))
+
+
+STEPS = None
+
+
+@functools.lru_cache
+def steps(count):
+    return torch.arange(count)
+
+
+class Caching(nn.Module):
+    shared = None
+
+    def __init__(self):
+        super().__init__()
+        self.calls = np.zeros(1)
+        self.slotted = Slotted()
+
+    def forward(self, x):
+        global STEPS
+        if STEPS is None:
+            STEPS = torch.arange(3)
+        if Caching.shared is None:
+            Caching.shared = torch.ones(3)
+        self.calls += 1
+        self.slotted.scale = x * float(self.calls[0])
+        return self.slotted.scale + STEPS + Caching.shared + steps(3)
+
+
+def test_caches_keep_nothing_of_the_trace():
+    model = Caching()
+    compiled = tms.compile(model, (X,))
+    assert (STEPS, Caching.shared, model.calls[0], model.slotted.scale) == (None, None, 0, 2)
+    assert steps(3).tolist() == [0, 1, 2]
+    assert not failed(compiled.guards, X)
+    assert (result := compiled.verify()), result
 
 
 def test_an_update_of_shared_memory_is_refused():

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from torch_mlir_static.frontends.pytorch import frames, internals, probes, state
+from torch_mlir_static.frontends.pytorch import attributes, frames, internals, probes
 from torch_mlir_static.frontends.pytorch.tracing import Condition, Trace
 from torch_mlir_static.frontends.pytorch.variables import Place
 from torch_mlir_static.frontends.source import Fold
@@ -93,7 +93,7 @@ def _holders(condition: Any) -> Sequence[dict[Any, Any]]:
         return (holder,) if is_there and not is_busy else ()
     if reading.name == "keys" and type(holder) is dict:  # An OrderedDict reorders without a store.
         return (holder,) if tuple(holder) == expected else ()
-    return state.lacking(reading) if expected is MISSING else ()
+    return attributes.lacking(reading) if expected is MISSING else ()
 
 
 def _weight_guards(tensor: torch.Tensor, place: Place, source: str, probed: int) -> Iterator[Guard]:

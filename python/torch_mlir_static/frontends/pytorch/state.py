@@ -8,16 +8,21 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from torch_mlir_static.frontends.pytorch import frames, internals, structure, variables
+from torch_mlir_static.frontends.pytorch import attributes, frames, internals, structure, variables
 from torch_mlir_static.frontends.pytorch.reads import Reads
-from torch_mlir_static.frontends.pytorch.snapshots import CONTAINERS, Snapshot
+from torch_mlir_static.frontends.pytorch.snapshots import (
+    CONTAINERS,
+    Binding,
+    Snapshot,
+    is_cached_function,
+)
 from torch_mlir_static.frontends.pytorch.variables import Place
 from torch_mlir_static.guards.expressions import COMPARING, IS, Expr, Op, make
 from torch_mlir_static.guards.guard import MISSING, Guard, show
@@ -76,7 +81,10 @@ class State:
             expected = value if value is MISSING else copy.deepcopy(value)
             self._guard(place, f"== {show(value)}", make("same", place.reading, expected), source)
         elif isinstance(value, np.ndarray):
-            condition = Expr(_SAME_ARRAY, (place.reading, value.copy(), _same_array))
+            self.snapshot.add(value)
+            condition = Expr(
+                _SAME_ARRAY, (place.reading, self.snapshot.original(value), _same_array)
+            )
             self._guard(place, f"== its {value.size} frozen values", condition, source)
         elif isinstance(value, dict | list | tuple) and depth < structure.MAX_DEPTH:
             if isinstance(value, CONTAINERS):
@@ -128,12 +136,16 @@ class State:
                 )
         elif isinstance(owner, FunctionType):
             self._enter_function(owner)
+        elif is_cached_function(owner):
+            self.snapshot.add(owner)
+            self._enter(owner.__wrapped__, path, source)
         elif isinstance(owner, SimpleNamespace | Namespace):  # Their reads cannot be seen.
             self.snapshot.add(vars(owner))
             for name, value in vars(owner).items():
                 self._see(value, Place(f"{path}.{name}", make("item", vars(owner), name)), source)
         elif _is_model_class(type(owner)):
-            for name in _slots(type(owner)):
+            for name in attributes.slots(type(owner)):
+                self.snapshot.add(Binding(owner, name))
                 place = Place(f"{path}.{name}", make("attribute", owner, name))
                 if hasattr(owner, name):
                     self._see(getattr(owner, name), place, source)
@@ -146,8 +158,7 @@ class State:
         self.scopes[id(module)] = path.removeprefix("model").removeprefix(".")
         if isinstance(module, torch.jit.ScriptModule):
             return self._enter_script(module, path)
-        attributes = vars(module)
-        for container in attributes.values():
+        for container in vars(module).values():
             if isinstance(container, CONTAINERS):
                 self.snapshot.add(container)
         self._watch(module)
@@ -156,11 +167,11 @@ class State:
             self._guard_members(module, Place(path, module), "")
         elif isinstance(module, nn.Sequential | nn.ModuleList | nn.ModuleDict):
             self._guard_children(module, "")
-        for table in internals.MEMBER_TABLES:
-            for name, member in attributes[table].items():
+        for table in attributes.tables(module):
+            for name, member in table.items():
                 if member is not None:
                     self._read.add((id(module), name))
-                    reading = make("item", attributes[table], name)
+                    reading = make("item", table, name)
                     self._see(member, Place(f"{path}.{name}", reading))
 
     def _guard_children(self, module: nn.Module, source: str) -> None:
@@ -185,11 +196,15 @@ class State:
             self._enter(function.__wrapped__, function.__name__, "")
         if frames.is_installed(function.__code__.co_filename):
             return
-        for value, place, scope in variables.named_by(function):
-            key = id(scope), place.path
+        for variable in variables.named_by(function):
+            binding, value = variable.binding, variable.binding.get()
+            key = id(binding.owner), binding.name
             if key not in self._read and not isinstance(value, type | ModuleType):
                 self._read.add(key)
-                self._see(value, place)
+                self.snapshot.add(binding)
+                self._see(value, variable.place)
+        for name, default in variables.defaults(function).items():
+            self._see(default, Place(name, default))
 
     def _watch(self, owner: Any) -> None:
         self.snapshot.add(vars(owner))
@@ -205,65 +220,29 @@ class State:
             self._guard_children(owner, frames.place(frames.here(self.scopes)))
         if name in internals.BOOKKEEPING:
             return
-        attributes = vars(owner)
-        name = _stored_name(owner, name)
-        before = self.snapshot.original(attributes).get(name, MISSING)
-        if name.startswith("__") or attributes.get(name, MISSING) is not before:
+        own, name = vars(owner), attributes.stored_name(owner, name)
+        before = self.snapshot.original(own).get(name, MISSING)
+        if name.startswith("__") or own.get(name, MISSING) is not before:
             return  # The trace wrote it before it read it.
-        on_class = next((vars(c)[name] for c in type(owner).__mro__ if name in vars(c)), MISSING)
-        tables = internals.MEMBER_TABLES if isinstance(owner, nn.Module) else ()
-        table = next((table for table in tables if name in attributes[table]), None)
+        table = next((table for table in attributes.tables(owner) if name in table), None)
         if before is not MISSING:
-            value, reading = before, make("item", attributes, name)
+            value, reading = before, make("item", own, name)
         elif table:
-            value, reading = None, make("item", attributes[table], name)
-            if attributes[table][name] is not None:
+            value, reading = None, make("item", table, name)
+            if table[name] is not None:
                 return  # The trace added it.
-        elif hasattr(type(on_class), "__get__"):
+        elif hasattr(type(descriptor := attributes.on_class(owner, name)), "__get__"):
             # A method or a property. The attributes that it reads are seen by themselves.
-            function = getattr(on_class, "fget", None) or getattr(on_class, "__func__", on_class)
-            return self._enter(function, name, "") if isinstance(function, FunctionType) else None
+            return self._enter(attributes.function_of(descriptor), name, "")
         else:
-            value = getattr(owner, name, MISSING)
-            inherited = make("attribute", type(owner), name) if on_class is not MISSING else MISSING
-            holders = (attributes, *(attributes[table] for table in tables))
-            reading = Expr(_shadowed(len(holders)), (owner, name, inherited, *holders))
-            if value is not on_class:  # The class has its own `__getattr__`.
-                reading = make("attribute", owner, name)
+            value, reading = attributes.read_absent(owner, name)
         source = frames.place(frames.here(self.scopes))
         self._see(value, Place(f"{self._paths[id(owner)]}.{name}", reading), source)
-
-
-@functools.cache
-def _shadowed(holders: int) -> Op:
-    """Reads an attribute that an instance lacks, without the cost of an `AttributeError`."""
-    is_own = " or ".join(f"{{1}} in {{{index + 3}}}" for index in range(holders))
-    return Op("{0}.{1}", f"getattr({{0}}, {{1}}) if {is_own} else {{2}}")
-
-
-def lacking(reading: Expr) -> tuple[dict[str, Any], ...]:
-    """Where the attribute of `reading` would be kept, if it is neither there nor inherited."""
-    if len(reading.operands) <= 3 or reading.op is not _shadowed(len(reading.operands) - 3):
-        return ()
-    _, name, inherited, *holders = reading.operands
-    is_absent = inherited is MISSING and not any(name in holder for holder in holders)
-    return tuple(holders) if is_absent else ()
-
-
-def _stored_name(owner: Any, name: str) -> str:
-    """Hugging Face configs keep some attributes under another name."""
-    aliases = getattr(type(owner), "attribute_map", None)
-    return aliases.get(name, name) if isinstance(aliases, dict) else name
 
 
 def _same_array(actual: Any, expected: Any) -> bool:
     layouts = [(array.shape, array.dtype) for array in (actual, expected)]
     return layouts[0] == layouts[1] and bool(actual.tobytes() == expected.tobytes())
-
-
-def _slots(kind: type) -> list[str]:
-    members = (member for base in kind.__mro__ for member in vars(base).items())
-    return [name for name, member in members if isinstance(member, MemberDescriptorType)]
 
 
 def _is_model_class(kind: type) -> bool:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from torch_mlir_static.frontends.pytorch import frames
+from torch_mlir_static.frontends.pytorch import frames, structure
+from torch_mlir_static.frontends.pytorch.snapshots import Binding
 from torch_mlir_static.guards.expressions import make
 from torch_mlir_static.guards.guard import MISSING
 
@@ -22,26 +23,35 @@ class Place:
     reading: Any
 
 
-Variable = tuple[Any, Place, object]
-"""A value, its place, and the scope within which the place's path is unique."""
+@dataclass(frozen=True)
+class Variable:
+    binding: Binding
+    place: Place
 
 
 def named_by(function: FunctionType) -> Iterator[Variable]:
-    """Closure variables, globals and defaults, and constants such as `Config.scale`."""
+    """The globals and closure variables of a function, and constants such as `Config.scale`."""
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
     for opname, name, attributes in _loads(function.__code__):
         if opname == "LOAD_GLOBAL" and name in (scope := function.__globals__):
-            yield _follow((scope[name], Place(name, make("item", scope, name)), scope), attributes)
-        elif opname == "LOAD_DEREF" and name in cells:
+            place = Place(name, make("item", scope, name))
+            yield _follow(Variable(Binding(scope, name), place), attributes)
+        elif opname == "LOAD_DEREF" and name in cells and _is_filled(cells[name]):
             place = Place(name, make("attribute", cells[name], "cell_contents"))
-            with suppress(ValueError):  # The cell is empty.
-                yield _follow((cells[name].cell_contents, place, cells[name]), attributes)
-    for name, parameter in inspect.signature(function, follow_wrapped=False).parameters.items():
-        if _can_change(parameter.default):
-            yield parameter.default, Place(name, parameter.default), function
+            yield _follow(Variable(Binding(cells[name], "cell_contents"), place), attributes)
 
 
-def is_model_code(owner: type | ModuleType) -> bool:
+def defaults(function: FunctionType) -> dict[str, Any]:
+    """The defaults of a function's parameters that can change in place, such as tensors."""
+    parameters = inspect.signature(function, follow_wrapped=False).parameters
+    return {
+        name: parameter.default
+        for name, parameter in parameters.items()
+        if not isinstance(parameter.default, (type, *structure.CONSTANTS))
+    }
+
+
+def _is_model_code(owner: type | ModuleType) -> bool:
     """Whether a class or a Python module is the caller's own, and not of an installed package."""
     module = inspect.getmodule(owner)
     file = getattr(module, "__file__", None)
@@ -50,8 +60,10 @@ def is_model_code(owner: type | ModuleType) -> bool:
     return not frames.is_installed(file)
 
 
-def _can_change(default: Any) -> bool:
-    return not isinstance(default, bool | int | float | str | None)
+def _is_filled(cell: CellType) -> bool:
+    with suppress(ValueError):
+        return cell.cell_contents is not MISSING
+    return False
 
 
 def _loads(code: CodeType) -> Iterator[tuple[str, str, list[str]]]:
@@ -70,12 +82,13 @@ def _loads(code: CodeType) -> Iterator[tuple[str, str, list[str]]]:
 
 def _follow(variable: Variable, attributes: list[str]) -> Variable:
     """Go on through the caller's classes and Python modules, whose reads cannot be seen."""
-    value, place, scope = variable
     for name in attributes:
-        if not isinstance(value, type | ModuleType) or not is_model_code(value):
+        owner, place = variable.binding.get(), variable.place
+        if not isinstance(owner, type | ModuleType) or not _is_model_code(owner):
             break
-        member = getattr(value, name, MISSING)
-        if member is not getattr(value, name, MISSING):  # Made anew on each read: a classmethod.
+        member = Binding(owner, name)
+        if member.get() is not member.get():  # Made anew on each read, as a classmethod is.
             break
-        value, place = member, Place(f"{place.path}.{name}", make("attribute", place.reading, name))
-    return value, place, scope
+        reading = make("attribute", place.reading, name)
+        variable = Variable(member, Place(f"{place.path}.{name}", reading))
+    return variable
