@@ -133,3 +133,19 @@ def test_wide_unsigned_integers_elsewhere():
     for direction in ("LEFT", "RIGHT"):
         cases.add("BitShift", x, y, direction=direction)
     cases.check("linalg-on-tensors")
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("Det", {}),
+        ("MaxPool", {"count": 2, "kernel_shape": [2, 2]}),
+        ("SpaceToDepth", {"blocksize": 2, "mode": "CRD"}),
+    ],
+)
+def test_forms_that_stock_gets_wrong_need_static_shapes(kind, options):
+    cases = Cases(opset=onnx.defs.onnx_opset_version())
+    cases.add(kind, cases.normal(2, 2, 4, 4), **options)
+    cases.dynamic = {"v0": ["batch", 2, 4, 4]}
+    with pytest.raises(tms.DynamicShapeError, match="'batch' is not pinned"):
+        tms.compile(cases.model(), static=False)

@@ -22,7 +22,7 @@ def schema_of(kind: str, opset: int) -> onnx.defs.OpSchema | None:
 @cache
 def attribute_types(kind: str, opset: int) -> dict[str, str]:
     """The type of each attribute that holds numbers or text, such as `INT` or `FLOATS`."""
-    schema = schema_of(kind, opset)
+    schema: Any = schema_of(kind, opset)  # Its stubs lack the names of types.
     types = {name: item.type.name for name, item in schema.attributes.items()} if schema else {}
     return {name: type for name, type in types.items() if type.startswith(("INT", "FLOAT", "STR"))}
 

@@ -30,8 +30,8 @@ def sign(node: Node, x: Tensor) -> Tensor | None:
 def det(node: Node, x: Tensor) -> Tensor:
     """Gaussian elimination with pivoting. Stock aborts at run time on a zero pivot."""
     size = x.shape[-1]
-    if DYNAMIC in x.shape or not 0 < size <= _MAX_DET_SIZE:
-        node.refuse(f"it needs a static shape, and matrices of 1 to {_MAX_DET_SIZE} rows")
+    if not 0 < size <= _MAX_DET_SIZE:
+        node.refuse(f"it needs matrices of 1 to {_MAX_DET_SIZE} rows")
     total = x.constant(1)
     for rows in range(size, 1, -1):
         # The first row changes places with the one that has the largest first element.
@@ -48,6 +48,6 @@ def det(node: Node, x: Tensor) -> Tensor:
 
 EXPANSIONS = {
     "BitShift": Expansion(bit_shift, dynamic=True),
-    "Det": Expansion(det, dynamic=True),
+    "Det": Expansion(det, stock_is_wrong=lambda _: True),
     "Sign": Expansion(sign, dynamic=True),
 }

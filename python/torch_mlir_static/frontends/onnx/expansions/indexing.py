@@ -121,6 +121,6 @@ EXPANSIONS = {
     "ReverseSequence": Expansion(reverse_sequence),
     "ScatterElements": Expansion(scatter_elements),
     "ScatterND": Expansion(scatter_nd),
-    "SpaceToDepth": Expansion(space_to_depth),
+    "SpaceToDepth": Expansion(space_to_depth, stock_is_wrong=lambda n: n.get("mode") == "CRD"),
     "TensorScatter": Expansion(tensor_scatter),
 }

@@ -55,19 +55,23 @@ class Expansion:
     """
     dynamic: bool = False
     """Whether it copes with dynamic dims."""
+    stock_is_wrong: Callable[[Node], bool] = lambda _: False
+    """Whether this form must not be left to stock where dims are dynamic."""
 
 
 def apply(expansion: Expansion, op: ir.Operation, target: Target) -> None:
     builder = Builder(op)
     values = [*op.operands, *op.results]
     tensors = [Tensor.of(builder, value) for value in values]
-    for value, tensor in zip(values, tensors, strict=True):
-        if tensor is None and str(value.type) != "!torch.none":
-            return
-        if tensor is not None and DYNAMIC in tensor.shape and not expansion.dynamic:
-            return
+    pairs = zip(values, tensors, strict=True)
+    if any(tensor is None and str(value.type) != "!torch.none" for value, tensor in pairs):
+        return
     count = len(op.operands)
     node = Node(op, nodes.attributes_of(op), tensors[count:], target)
+    if not expansion.dynamic and any(tensor and DYNAMIC in tensor.shape for tensor in tensors):
+        if expansion.stock_is_wrong(node):  # `handover` then blames the dynamic dims.
+            op.attributes[nodes.REFUSAL] = ir.StringAttr.get("it needs static shapes", op.context)
+        return
     new = expansion.rewrite(node, *tensors[:count])
     if new is None:
         return

@@ -94,6 +94,6 @@ def _places(x: Tensor, column_major: bool) -> Tensor:
 EXPANSIONS = {
     "AveragePool": Expansion(average_pool),
     "LpPool": Expansion(lp_pool),
-    "MaxPool": Expansion(max_pool),
+    "MaxPool": Expansion(max_pool, stock_is_wrong=lambda node: len(node.results) == 2),
     "MaxUnpool": Expansion(max_unpool),
 }
