@@ -97,3 +97,12 @@ def test_a_free_image_size():
     exported = torch.export.export(program, program.inputs, dynamic_shapes=free)
     compiled = tms.compile(exported, static=False, output_type="linalg-on-tensors")
     assert not wrong_ones(texts, program, compiled, [torch.randn(2, 4, 9, 6)])
+
+
+def test_remainder_and_quotient_of_a_negative_free_size():
+    texts = ["v + (-v.size(0) % 8)", "v + (-v.size(0) // 8)"]
+    program = Program(*texts)
+    free = (({0: torch.export.Dim("length", max=64)},),)
+    exported = torch.export.export(program, program.inputs, dynamic_shapes=free)
+    compiled = tms.compile(exported, static=False, output_type="linalg-on-tensors")
+    assert not wrong_ones(texts, program, compiled, [torch.randn(13)])

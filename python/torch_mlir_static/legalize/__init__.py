@@ -72,6 +72,8 @@ def run(module: ir.Module, target: Target) -> None:
         branches.flatten(module, target)
         passes.decompose(module, kept_ops(target))
     _rewrite_until_done(module, target)
+    if target is not Target.TORCH:
+        division.floor_size_remainders(module)
     if target is Target.LINALG:
         loops.count_explicitly(module)
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.legalize.promotion import as_tensor
 from torch_mlir_static.legalize.rules import (
@@ -40,6 +42,16 @@ def divide(node: Node, x: Tensor, y: Operand, mode: str | None = "floor") -> Ten
     if node.name.startswith("remainder"):
         return where(crossed, rest + y, rest).to(dtype)
     return where(crossed, quotient - 1, quotient).to(dtype)
+
+
+def floor_size_remainders(module: ir.Module) -> None:
+    """remainder.int(a, b) -> a - (a // b) * b, as stock's takes the sign of `a`, like C's"""
+    for op in ops.find(module, dialect.AtenRemainderIntOp):
+        builder, (a, b) = Builder(op), op.operands
+        quotient = builder.op("aten.floordiv.int", a.type, a, b)
+        product = builder.op("aten.mul.int", a.type, quotient, b)
+        op.result.replace_all_uses_with(builder.op("aten.sub.int", a.type, a, product))
+        op.erase()
 
 
 def exact_quotient(node: Node, x: Tensor, y: Operand) -> Tensor | None:
