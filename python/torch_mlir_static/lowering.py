@@ -43,8 +43,7 @@ class UnsupportedOpsError(LoweringError):
 def lower(module: ir.Module, target: Target) -> ir.Module:
     """`module` as IR of `target`: a new module, but for the torch target, where it is `module`."""
     if target is Target.TORCH:
-        legalize.run(module, target)
-        return module
+        return _legalize(module, target)
     try:
         return _convert(_legalized(module, target), target)
     except LoweringError as error:
@@ -63,9 +62,20 @@ def lower(module: ir.Module, target: Target) -> ir.Module:
 
 
 def _legalized(module: ir.Module, target: Target) -> ir.Module:
-    copy = passes.clone(module)
-    legalize.run(copy, target)
-    return copy
+    return _legalize(passes.clone(module), target)
+
+
+def _legalize(module: ir.Module, target: Target) -> ir.Module:
+    """Ops that no rule took are decomposed only now, so the static check is made once more."""
+    was_static = not passes.count_dynamic(module)
+    legalize.run(module, target)
+    if was_static and passes.count_dynamic(module):
+        op = next(op for op in ops.walk(module)[::-1] if passes.count_dynamic(op))
+        raise LoweringError(
+            f"rewriting for {target} made a shape dynamic: {ops.name_of(op)} "
+            f"at {Origin.of(op.location)}"
+        )
+    return module
 
 
 def _convert(module: ir.Module, target: Target) -> ir.Module:

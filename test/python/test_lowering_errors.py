@@ -7,7 +7,10 @@ import pytest
 import torch
 
 import torch_mlir_static as tms
-from torch_mlir_static import lowering, stock
+from torch_mlir_static import legalize, lowering, stock
+from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.builder import Builder
+from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.targets import Target
 
 
@@ -91,3 +94,14 @@ def test_a_failure_of_no_single_op_keeps_the_message_of_the_pass(monkeypatch):
 def test_a_result_without_elements_is_named():
     with pytest.raises(tms.LoweringError, match="its result has no elements"):
         tms.compile(lambda x: x[:0].exp(), (torch.rand(3),), output_type="tosa")
+
+
+@pytest.mark.parametrize("output_type", ["torch", "tosa"])
+def test_a_rewrite_that_makes_a_shape_dynamic_is_caught(monkeypatch, output_type):
+    def forget_a_shape(module, target):
+        op = ops.walk(module)[-1]
+        Builder(op).op("aten.nonzero", TensorType((None, 1), "si64"), op.operands[0])
+
+    monkeypatch.setattr(legalize, "run", forget_a_shape)
+    with pytest.raises(tms.LoweringError, match=r"made a shape dynamic: aten\.nonzero"):
+        tms.compile(torch.relu, (torch.rand(3),), output_type=output_type)
