@@ -159,3 +159,36 @@ def test_dynamo_guards_of_functions_and_of_torchs_own_modules():
     assert "y.size(0) == 1" in str(after)
     assert "fn.weight.size(0) == 2" in str(linear)
     assert "fn.eps" in str(norm)
+
+
+def write_then_read(a, b):
+    a.add_(1)
+    return b * 2
+
+
+def test_a_write_shows_in_an_input_that_shares_its_memory():
+    fast = compiled(write_then_read)
+    for start in (3, 0, 1):
+        ours, eagers = torch.zeros(6), torch.zeros(6)
+        other = torch.zeros(3) if start == 3 else ours[start : start + 3]
+        assert_close(fast(ours[:3], other), write_then_read(eagers[:3], eagers[start:][:3]))
+        assert_close(ours, eagers)
+
+
+@torch.inference_mode()
+def test_such_a_write_is_refused_in_inference_mode():
+    x = torch.zeros(6)
+    with pytest.raises(InputError, match=r"share memory.*torch\.no_grad"):
+        compiled(write_then_read)(x[:3], x[1:4])
+
+
+def test_views_of_one_tensor_share_a_module_if_nothing_is_written(compilations):
+    fast, x = compiled(lambda a, b: a - b), torch.randn(3, 2)
+    for row in range(2):
+        assert_close(fast(x[row], x[row + 1]), x[row] - x[row + 1])
+    assert len(compilations()) == 1
+
+
+def test_outputs_without_elements():
+    fast = compiled(lambda x: x.reshape(-1) + 1)
+    assert fast(torch.ones(0, 4)).shape == (0,)

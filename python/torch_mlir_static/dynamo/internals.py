@@ -1,6 +1,6 @@
-"""Every read of a private field of Dynamo. A field that has moved is an error, never a gap."""
+"""Every use of a private name of Dynamo and AOTAutograd. One that has moved is an error."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import CodeType
@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch._dynamo import eval_frame
 from torch._dynamo.symbolic_convert import InstructionTranslator
+from torch._functorch.aot_autograd import aot_function
+from torch._subclasses.fake_tensor import unset_fake_temporarily
 
 from torch_mlir_static.errors import Error
 
@@ -128,3 +130,30 @@ def argument_sources(graph: torch.fx.GraphModule) -> list[tuple[str, bool]]:
             else (node.name, False)
             for node in graph.graph.find_nodes(op="placeholder")
         ]
+
+
+def writes_into_arguments(graph: torch.fx.GraphModule) -> bool:
+    """Whether Dynamo's graph may do so: tracing a write raises the version of its stand-in."""
+    examples = (node.meta.get("example_value") for node in graph.graph.find_nodes(op="placeholder"))
+    with _private_fields():
+        return any(
+            x is None or (isinstance(x, torch.Tensor) and (x.is_inference() or x._version > 0))
+            for x in examples
+        )
+
+
+def functionalized(
+    function: Callable[..., Any], compile_graph: Callable[..., Any]
+) -> Callable[..., Any]:
+    """`function`, which on its first call is traced to a pure graph of `aten` ops.
+
+    `compile_graph` takes that graph and example inputs, and gives a function of one list of inputs.
+    """
+
+    def compiler(gm: torch.fx.GraphModule, example_inputs: Sequence[Any]) -> Any:
+        with unset_fake_temporarily():  # The graph may hold real constants.
+            compiled = compile_graph(gm, example_inputs)
+        compiled._boxed_call = True
+        return compiled
+
+    return aot_function(function, compiler)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch._functorch.aot_autograd import aot_function
-from torch._subclasses.fake_tensor import unset_fake_temporarily
 
 from torch_mlir_static import compiler, run
+from torch_mlir_static.dynamo import internals
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.run.program import check_engine
 from torch_mlir_static.run.signature import Array
@@ -38,12 +38,7 @@ def compile_static(function: Callable[..., Any], options: Options) -> Callable[.
 
     AOTAutograd gives us a pure graph, and itself replays writes into inputs and views of them.
     """
-
-    def compile_graph(gm: torch.fx.GraphModule, example_inputs: Sequence[Any]) -> Any:
-        with unset_fake_temporarily():  # The graph may hold real constants.
-            return _StaticGraph(gm, example_inputs, options)
-
-    traced = aot_function(function, compile_graph)
+    traced = internals.functionalized(function, partial(_StaticGraph, options=options))
 
     def call(*tensors: Tensor) -> Any:
         if elsewhere := {str(t.device) for t in tensors if t.device.type != "cpu"}:
@@ -63,25 +58,24 @@ class _StaticGraph:
     a copy, and `as_strided` finds the layout that it was traced with.
     """
 
-    _boxed_call = True  # AOTAutograd then passes the inputs as one list.
-
     def __init__(
         self, graph: torch.fx.GraphModule, examples: Sequence[Tensor], options: Options
     ) -> None:
         nodes = graph.graph.output_node().args[0]
         assert isinstance(nodes, Sequence)
         self._outputs = [n.meta["val"] if isinstance(n, torch.fx.Node) else n for n in nodes]
-        for node in graph.graph.nodes:  # A decomposition may leave strides that no view can take.
-            if node.target in (torch.ops.aten.view.default, torch.ops.aten._unsafe_view.default):
-                node.target = torch.ops.aten.reshape.default
-        graph.recompile()
+        _replace_strided_ops(graph)
+        self._shapes = [example.shape for example in examples]
         orders = self._orders = [_memory_order(example) for example in examples]
 
         def tensor_outputs(inputs: Sequence[Tensor]) -> list[Tensor]:
             pairs = zip(inputs, orders, strict=True)
             outputs = graph(*(x.permute(np.argsort(order).tolist()) for x, order in pairs))
-            return [output for output in outputs if isinstance(output, Tensor)]
+            return [output for output in outputs if isinstance(output, Tensor) and output.numel()]
 
+        self._program = None
+        if not any(isinstance(output, Tensor) and output.numel() for output in self._outputs):
+            return
         blanks = [
             torch.empty([x.shape[dim] for dim in order], dtype=x.dtype, device="meta")
             for x, order in zip(examples, orders, strict=True)
@@ -96,12 +90,38 @@ class _StaticGraph:
         )
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Any]:
+        if [x.shape for x in tensors] != self._shapes:  # AOTAutograd merged them otherwise.
+            raise InputError(
+                "the model writes into inputs that share memory, which cannot be traced under "
+                "torch.inference_mode; use torch.no_grad, or pass a copy"
+            )
         inputs = [x.permute(order) for x, order in zip(tensors, self._orders, strict=True)]
-        arrays = iter(self._program(inputs))
+        arrays = iter(self._program(inputs) if self._program else ())
         return [
-            _to_tensor(next(arrays), like) if isinstance(like, Tensor) else like
+            _next_tensor(arrays, like) if isinstance(like, Tensor) else like
             for like in self._outputs
         ]
+
+
+def _replace_strided_ops(graph: torch.fx.GraphModule) -> None:
+    for node in graph.graph.nodes:
+        if node.target in (torch.ops.aten.view.default, torch.ops.aten._unsafe_view.default):
+            node.target = torch.ops.aten.reshape.default  # A decomposition may change strides.
+        elif node.target is torch.ops.aten.as_strided_scatter.default:
+            base = node.all_input_nodes[0].meta["val"]
+            if base.is_contiguous() and base.storage_offset() == 0:
+                node.target = _as_strided_scatter
+    graph.recompile()
+
+
+def _as_strided_scatter(
+    base: Tensor, new: Tensor, size: Sequence[int], stride: Sequence[int], offset: int | None = None
+) -> Tensor:
+    """AOTAutograd writes so into inputs that share memory, and no back end has the op."""
+    places = torch.full((), offset or 0, device=base.device)
+    for length, step in zip(size, stride, strict=True):
+        places = places.unsqueeze(-1) + torch.arange(length, device=base.device) * step
+    return base.flatten().index_put((places.flatten(),), new.flatten()).reshape(base.shape)
 
 
 def _memory_order(x: Tensor) -> list[int]:
@@ -109,11 +129,11 @@ def _memory_order(x: Tensor) -> list[int]:
     return dims if x.is_contiguous() else sorted(dims, key=lambda dim: -x.stride()[dim])
 
 
-def _to_tensor(array: Array, like: Tensor) -> Tensor:
+def _next_tensor(arrays: Iterator[Array], like: Tensor) -> Tensor:
     """With the strides that eager gives, on which the code after this graph may rely."""
-    if array.size == 0:
+    if not like.numel():  # The module leaves these out, since back ends lack many ops on them.
         return torch.empty_strided(like.shape, like.stride(), dtype=like.dtype)
-    bits = torch.from_numpy(array.reshape(-1).view(np.uint8))
+    bits = torch.from_numpy(next(arrays).reshape(-1).view(np.uint8))
     tensor = bits.view(like.dtype).reshape(like.shape)
     if like.is_contiguous() or 0 in like.stride():
         return tensor

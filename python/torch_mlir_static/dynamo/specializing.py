@@ -17,6 +17,7 @@ from torch_mlir_static.guards.guard import tensor_guards
 
 MAX_SPECIALIZATIONS = 16
 """For each graph. Each holds a process, so the least recently used one is dropped."""
+_OTHER_LAYOUT = "the strides differ, or which inputs share memory"
 
 
 def backend(
@@ -44,6 +45,16 @@ class _Specialization:
     function: Callable[..., Any]
 
 
+def _overlaps(tensors: Sequence[torch.Tensor]) -> Hashable:
+    """Which tensors share memory, and where. A write into one of them shows in the others."""
+    sharing: dict[int, list[tuple[int, ...]]] = {}
+    for position, tensor in enumerate(tensors):
+        storage = tensor.untyped_storage()
+        place = position, int(tensor.storage_offset()), storage.nbytes()
+        sharing.setdefault(storage.data_ptr(), []).append(place)
+    return tuple(tuple(group) for group in sharing.values() if len(group) > 1)
+
+
 class _Specializer:
     """Dynamo passes the weights as arguments, so a module stays right when they are updated."""
 
@@ -52,6 +63,7 @@ class _Specializer:
         sources = internals.argument_sources(graph)
         self._names = [readable.spell(source) for source, _ in sources]
         self._wraps_number = [wraps for _, wraps in sources]
+        self._writes = internals.writes_into_arguments(graph)
         self._cache: OrderedDict[Hashable, _Specialization] = OrderedDict()
 
     def __call__(self, *arguments: Any) -> Any:
@@ -60,7 +72,8 @@ class _Specializer:
             for argument, wraps in zip(arguments, self._wraps_number, strict=True)
         ]
         tensors = [value for value in values if isinstance(value, torch.Tensor)]
-        key = tuple((v.shape, v.stride()) if isinstance(v, torch.Tensor) else v for v in values)
+        forms = ((v.shape, v.stride()) if isinstance(v, torch.Tensor) else v for v in values)
+        key = (*forms, _overlaps(tensors) if self._writes else ())
         found = self._cache.pop(key, None) or self._specialize(arguments, values)
         self._cache[key] = found
         if len(self._cache) > MAX_SPECIALIZATIONS:
@@ -93,7 +106,7 @@ class _Specializer:
         # A free size is both an argument of the graph and a dim of a tensor.
         unique = {str(failure): failure for failure in result.failures}
         result = replace(result, failures=tuple(unique.values()))
-        return "the strides differ" if result else f"for [{last.compile_id}], {result}"
+        return _OTHER_LAYOUT if result else f"for [{last.compile_id}], {result}"
 
     def _guards(self, values: Sequence[Any]) -> Guards:
         guards: list[Guard] = []
