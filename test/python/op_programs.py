@@ -214,7 +214,10 @@ PROGRAMS = {
         ties.cummin(1)[1]; m.logsumexp(1); m.norm(); m.norm(1, 1); m.norm(inf, 0); m.norm(3)
         F.normalize(m); torch.cdist(m, m2); F.cosine_similarity(m, m2); m.diff()
         m.aminmax(dim=1)[0]; m.topk(2)[0]; m.topk(3, 0)[1]; m.topk(2, largest=False)[1]
-        i.topk(4)[0]; masked.topk(3)[0]
+        i.topk(4)[0]; masked.topk(3)[0]; u8.topk(3)[0]; special.flip(0).argmax()
+        special.roll(2).argmin(); (h * 0 + 30).repeat(1, 700).mean(1)
+        (h * 0 + 30).repeat(9, 99).mean()
+        torch.ones_like(h).repeat(1, 700).add(h[0, 0] * 0).bfloat16().sum(1).float()
     """,
     "layers": """
         m.softmax(1); masked.clamp(max=9).softmax(-1); m.log_softmax(0); F.layer_norm(x3, (9,))
@@ -310,8 +313,7 @@ PROGRAMS = {
 
 
 LACKING = {
-    "tosa": r"sinh|cosh|atan2|asin|acos|atanh|i\.topk|conv2d\(x4\.double",
-    "stablehlo": r"special\.argmax",
+    "tosa": r"sinh|cosh|atan2|asin|acos|atanh|(i|u8)\.topk|conv2d\(x4\.double",
 }
 """The programs that a back end is known not to take: see docs/backends.md."""
 

@@ -74,6 +74,7 @@ def test_a_free_batch():
         "F.interpolate(x4, scale_factor=1.7, mode='bicubic')",
         "F.max_pool2d(x4, 3, 2, ceil_mode=True)",
         "F.adaptive_avg_pool2d(x4, (3, 4))",
+        "F.max_pool2d(x4, 2, return_indices=True)[1]",
     ]
     program = Program(*texts)
     free = (({0: torch.export.Dim("batch", max=64)},),)

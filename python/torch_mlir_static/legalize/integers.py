@@ -91,7 +91,7 @@ def bit_operator(node: Node, x: Tensor, y: Operand) -> Tensor:
 RULES = (
     Rule(
         forms("lt le gt ge add sub remainder", "{}.Tensor")
-        + "maximum minimum max min max.dim min.dim abs bitwise_right_shift.Tensor",
+        + "maximum minimum max min max.dim min.dim sort abs bitwise_right_shift.Tensor",
         widen,
         BACK_ENDS,
         dynamic=True,

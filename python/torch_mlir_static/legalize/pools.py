@@ -96,7 +96,7 @@ def max_pool(
     node: Node, x: Tensor, kernel: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes, ceil: bool
 ) -> list[Tensor] | None:
     """max_pool(x) -> max(gather of each window); with `ceil_mode` -> max_pool(pad(x, -inf))"""
-    if not _has_static_image(node, x):
+    if not _has_static_image(node, x) or (_wants_indices(node) and DYNAMIC in x.shape):
         return None
     rank = _rank(node)
     options = [_spread(option, rank) for option in (kernel, stride or kernel, padding, dilation)]

@@ -4,9 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from torch_mlir_static.legalize.rules import BACK_ENDS, STABLEHLO, TOSA, Node, Rule
+from torch_mlir_static.legalize.rules import (
+    ALL,
+    BACK_ENDS,
+    LINALG,
+    STABLEHLO,
+    TOSA,
+    Node,
+    Rule,
+    final,
+)
 from torch_mlir_static.legalize.selection import along
 from torch_mlir_static.legalize.tensor import BOOL, INDEX, Tensor, cat, where
+
+_HALVES = ("f16", "bf16")
 
 
 def any_over_dims(node: Node, x: Tensor, dims: list[int] | None, _keep: bool) -> Tensor:
@@ -34,6 +45,38 @@ def wide_indices(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor] | 
     types = [(values.shape, values.dtype), (places.shape, "si64")]
     values, wide = x.emit_many(node.name, (x, dim, keep), types)
     return [values, wide.to(places.dtype)]
+
+
+def nan_first(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor] | None:
+    """max.dim(x)[1] -> the place of the first NaN if there is one, which stock passes over"""
+    shape = node.result.shape
+    if not x.is_float or not node.results[1].is_used:
+        return None
+    values, places = x.emit_many(node.name, (x, dim, keep), [(shape, x.dtype), (shape, "si64")])
+    flags = x.is_nan().to(INDEX)
+    found, first = x.emit_many("max.dim", (flags, dim, keep), [(shape, INDEX), (shape, "si64")])
+    return [final(values), where(found > 0, first, places).to(node.results[1].dtype)]
+
+
+def sum_in_f32(node: Node, x: Tensor, *options: Any) -> Tensor | None:
+    """sum(x: bf16) -> to(sum(to(x, f32)), bf16), as a 16-bit total soon stops growing"""
+    if node.result.dtype not in _HALVES:
+        return None
+    wide = x.to(node.result.dtype).to("f32")
+    total = wide.emit(node.name, wide, *options[:-1], None, shape=node.result.shape)
+    return total.to(node.result.dtype)
+
+
+def mean(node: Node, x: Tensor, *options: Any) -> Tensor | None:
+    """mean(x: f16) -> to(sum(to(x, f32)) / n, f16), as stock's sum overflows before it divides"""
+    result = node.result
+    if not x.numel or not result.is_float:
+        return None
+    dims, keep = options[:2] if node.name == "mean.dim" else (None, False)
+    wide = x.to("f32" if result.dtype in _HALVES else result.dtype)
+    dims = dims or list(range(x.rank))
+    total = wide.emit("sum.dim_IntList", wide, dims, keep, None, shape=result.shape)
+    return (total / (x.numel // result.numel)).to(result.dtype)
 
 
 def distances(node: Node, x: Tensor, y: Tensor, order: float, _mode: Any) -> Tensor:
@@ -76,6 +119,9 @@ RULES = (
     Rule("any.dims", any_over_dims, TOSA),
     Rule("all.dims", any_over_dims, BACK_ENDS),
     Rule("min.dim", integer_min, TOSA, dynamic=True),
+    Rule("max.dim min.dim", nan_first, LINALG | STABLEHLO, dynamic=True),
+    Rule("sum sum.dim_IntList cumsum", sum_in_f32, BACK_ENDS, dynamic=True),
+    Rule("mean mean.dim", mean, ALL, keep=True),
     Rule("max.dim min.dim", wide_indices, STABLEHLO, dynamic=True),
     Rule("_cdist_forward", distances, BACK_ENDS),
     Rule("cumprod", running_product, TOSA | STABLEHLO),
