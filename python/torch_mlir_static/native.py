@@ -23,6 +23,7 @@ class Census(ctypes.Structure):
 
 
 Receiver = CFUNCTYPE(None, c_char_p)
+ByteReceiver = CFUNCTYPE(None, c_void_p, ctypes.c_size_t)
 ErrorReceiver = CFUNCTYPE(None, c_void_p, c_char_p)
 
 
@@ -43,6 +44,7 @@ def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
         ("tmsReveal", None, c_void_p),
         ("tmsRunGuarded", c_int, c_void_p, c_void_p, ErrorReceiver, c_bool),
         ("tmsTakeCensus", None, c_void_p, POINTER(Census)),
+        ("tmsWrite", None, c_void_p, c_bool, c_bool, ByteReceiver),
     ):
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments

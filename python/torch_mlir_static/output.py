@@ -77,35 +77,29 @@ def save_module(module: ir.Module, path: str | os.PathLike[str], locations: bool
 
 def print_module(module: ir.Module, stream: BinaryIO, locations: bool = False) -> None:
     """Write `module` as text, piece by piece."""
-    module.operation.print(file=stream, binary=True, enable_debug_info=locations)
-
-
-class _StringRef(ctypes.Structure):
-    _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t))
+    _write(module, stream, as_bytecode=False, locations=locations)
 
 
 def write_bytecode(module: ir.Module, stream: BinaryIO) -> None:
-    """Write `module` as bytecode, each weight straight from where it lies.
+    """Write `module` as bytecode, each weight straight from where it lies."""
+    _write(module, stream, as_bytecode=True, locations=True)
 
-    The bindings' `write_bytecode` copies each weight first or, given a path, aborts the process
-    when the disk is full. So this calls the C API.
-    """
-    from torch_mlir import _mlir_libs
 
-    from torch_mlir_static.native import op_handle
+def _write(module: ir.Module, stream: BinaryIO, as_bytecode: bool, locations: bool) -> None:
+    """The bindings copy each weight first or, given a path, abort when the disk is full."""
+    from torch_mlir_static import native
 
     failures: list[BaseException] = []
 
-    @ctypes.CFUNCTYPE(None, _StringRef, ctypes.c_void_p)  # type: ignore[untyped-decorator]
-    def write(chunk: _StringRef, _: int) -> None:
+    def write(data: int, length: int) -> None:
         try:
-            if chunk.length and not failures:
-                stream.write((ctypes.c_char * chunk.length).from_address(chunk.data))
+            if not failures:
+                stream.write((ctypes.c_char * length).from_address(data))
         except BaseException as error:  # It cannot pass through the C frames.
             failures.append(error)
 
-    library = ctypes.CDLL(str(Path(_mlir_libs.__file__).with_name("libTorchMLIRAggregateCAPI.so")))
-    library.mlirOperationWriteBytecode(ctypes.c_void_p(op_handle(module)), write, None)
+    receiver = native.ByteReceiver(write)
+    native.plugin.tmsWrite(native.op_handle(module), as_bytecode, locations, receiver)
     if failures:
         raise failures[0]
 

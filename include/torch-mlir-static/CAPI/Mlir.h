@@ -19,6 +19,7 @@ struct MlirLocation { const void *ptr; };
 struct MlirModule { const void *ptr; };
 struct MlirOpOperand { void *ptr; };
 struct MlirOpPassManager { void *ptr; };
+struct MlirOpPrintingFlags { void *ptr; };
 struct MlirOperation { void *ptr; };
 struct MlirPass { void *ptr; };
 struct MlirPassManager { void *ptr; };
@@ -105,6 +106,13 @@ bool mlirOperationIsBeforeInBlock(MlirOperation, MlirOperation);
 void mlirOperationMoveBefore(MlirOperation, MlirOperation);
 void mlirOperationPrint(MlirOperation, MlirStringCallback, void *);
 void mlirOperationSetOperand(MlirOperation, intptr_t, MlirValue);
+
+// Output.
+MlirOpPrintingFlags mlirOpPrintingFlagsCreate();
+void mlirOpPrintingFlagsDestroy(MlirOpPrintingFlags);
+void mlirOpPrintingFlagsEnableDebugInfo(MlirOpPrintingFlags, bool enable, bool prettyForm);
+void mlirOperationPrintWithFlags(MlirOperation, MlirOpPrintingFlags, MlirStringCallback, void *);
+void mlirOperationWriteBytecode(MlirOperation, MlirStringCallback, void *);
 
 // Regions and blocks.
 MlirBlock mlirRegionGetFirstBlock(MlirRegion);
