@@ -78,11 +78,21 @@ def _in_place(conditions: Sequence[Any]) -> tuple[Expr, ...]:
     """`conditions`, with one test of their dicts for all those that only look into dicts."""
     holders = {id(holder): holder for condition in conditions for holder in _holders(condition)}
     untouched = Expr(_CALL, (internals.dicts_unchanged(list(holders.values())),))
-    return untouched, *(condition for condition in conditions if not _holders(condition))
+    return untouched, *(rest for condition in conditions for rest in _beyond_dicts(condition))
+
+
+def _beyond_dicts(condition: Any) -> list[Expr]:
+    """What is left to test of `condition` while nothing is stored in its holders."""
+    if not _holders(condition):
+        return [condition]
+    reading, *others = condition.operands
+    if not attributes.lacking(reading) or attributes.inherited(reading) is MISSING:
+        return []
+    return [Expr(condition.op, (attributes.inherited(reading), *others))]
 
 
 def _holders(condition: Any) -> Sequence[dict[Any, Any]]:
-    """Dicts, if any, such that `condition` holds as long as nothing is stored in them."""
+    """Dicts, if any, that `condition` need not read as long as nothing is stored in them."""
     reading, expected, *_ = condition.operands
     if not isinstance(reading, Expr):
         return ()
@@ -93,7 +103,9 @@ def _holders(condition: Any) -> Sequence[dict[Any, Any]]:
         return (holder,) if is_there and not is_busy else ()
     if reading.name == "keys" and type(holder) is dict:  # An OrderedDict reorders without a store.
         return (holder,) if tuple(holder) == expected else ()
-    return attributes.lacking(reading) if expected is MISSING else ()
+    holders = attributes.lacking(reading)
+    is_gone = holders and attributes.inherited(reading) is MISSING and expected is not MISSING
+    return () if is_gone else holders
 
 
 def _weight_guards(tensor: torch.Tensor, place: Place, source: str, probed: int) -> Iterator[Guard]:

@@ -32,9 +32,9 @@ def read_absent(owner: Any, name: str) -> tuple[Any, Expr]:
     value, found = getattr(owner, name, MISSING), on_class(owner, name)
     if value is not found:  # The class has its own `__getattr__`.
         return value, make("attribute", owner, name)
-    inherited = MISSING if found is MISSING else make("attribute", type(owner), name)
+    from_class = MISSING if found is MISSING else make("attribute", type(owner), name)
     holders = (vars(owner), *tables(owner))
-    return value, Expr(_shadowed(len(holders)), (owner, name, inherited, *holders))
+    return value, Expr(_shadowed(len(holders)), (owner, name, from_class, *holders))
 
 
 @functools.cache
@@ -45,12 +45,16 @@ def _shadowed(holders: int) -> Op:
 
 
 def lacking(reading: Expr) -> tuple[dict[str, Any], ...]:
-    """Where the attribute of `reading` would be kept, if it is neither there nor inherited."""
+    """Where the instance would keep the attribute of `reading`, if it does not have it."""
     if len(reading.operands) <= 3 or reading.op is not _shadowed(len(reading.operands) - 3):
         return ()
-    _, name, inherited, *holders = reading.operands
-    is_absent = inherited is MISSING and not any(name in holder for holder in holders)
-    return tuple(holders) if is_absent else ()
+    _, name, _, *holders = reading.operands
+    return () if any(name in holder for holder in holders) else tuple(holders)
+
+
+def inherited(reading: Expr) -> Any:
+    """What `reading` gives while the instance is `lacking` it: the class's value, or `MISSING`."""
+    return reading.operands[2]
 
 
 def stored_name(owner: Any, name: str) -> str:

@@ -38,23 +38,27 @@ def version(tensor: torch.Tensor) -> int | None:
 @loud
 def tensors_unchanged(tensors: tuple[torch.Tensor, ...]) -> Callable[[], bool]:
     """A quick test that distinct tensors keep their present layouts, dtypes and versions."""
-    guards: Any = torch._C._dynamo.guards
-    layouts = guards.TensorGuards(
-        *tensors,
-        dynamic_dims_sizes=[list(tensor.shape) for tensor in tensors],
-        dynamic_dims_strides=[list(tensor.stride()) for tensor in tensors],
-    )
+    root, entries = _guard_tree(len(tensors))
+    for entry, tensor in zip(entries, tensors, strict=True):
+        layout = list(tensor.shape), list(tensor.stride())
+        kind = type(tensor), torch._C._dispatch_keys(tensor)
+        entry.add_tensor_match_guard(tensor, *layout, "", [""], None, *kind)
     changes = operator.attrgetter("_version")
-    versions, check = list(map(changes, tensors)), layouts.check
-    return lambda: check(*tensors) and list(map(changes, tensors)) == versions
+    versions, check = list(map(changes, tensors)), root.check
+    return lambda: check(tensors) and list(map(changes, tensors)) == versions
 
 
 @loud
 def dicts_unchanged(dicts: Sequence[dict[Any, Any]]) -> Callable[[], bool]:
     """A quick test that nothing has been stored in some dicts, or removed from them, since now."""
-    guards: Any = torch._C._dynamo.guards
-    root, watched = guards.RootGuardManager(), tuple(dicts)
-    for index, holder in enumerate(watched):
-        entry = root.tuple_getitem_manager(index, "", None, GuardManagerType.GUARD_MANAGER)
+    root, entries = _guard_tree(len(dicts))
+    for entry, holder in zip(entries, dicts, strict=True):
         entry.add_dict_version_guard(holder, [""], None)
-    return functools.partial(root.check, watched)
+    return functools.partial(root.check, tuple(dicts))
+
+
+def _guard_tree(length: int) -> tuple[Any, list[Any]]:
+    """Dynamo's C++ checker for a tuple, and the place for the guards of each item."""
+    guards: Any = torch._C._dynamo.guards
+    root, plain = guards.RootGuardManager(), GuardManagerType.GUARD_MANAGER
+    return root, [root.tuple_getitem_manager(index, "", None, plain) for index in range(length)]
