@@ -56,6 +56,7 @@ def test_all_of_each_family(family, target):
 
 def test_torch_ir_is_spared_the_decompositions_that_are_wrong():
     texts = ["m.roll(8, 1)", "F.adaptive_avg_pool2d(x4, (3, 4))", "m.index_put((keep,), s)"]
+    texts += ["F.interpolate(x4, scale_factor=(1.1, 2), mode='bilinear')"]
     check(texts, "torch")
 
 

@@ -1,7 +1,7 @@
 """Which ops PyTorch decomposes before torch-mlir sees them."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -20,6 +20,9 @@ aten: Any = torch.ops.aten
 def table_for(target: Target) -> internals.Table:
     """torch-mlir's table and our rules, without the ops that are rewritten better for `target`."""
     table = {**_for_unknown_ops(), **get_decomposition_table(), **_RULES}
+    for op in aten.upsample_linear1d, aten.upsample_bilinear2d, aten.upsample_trilinear3d:
+        if op.vec in table:
+            table[op.vec] = partial(_upsample_linear, table[op.vec])
     kept = legalize.kept_ops(target)
     return {op: rule for op, rule in table.items() if name_of(op) not in kept}
 
@@ -58,6 +61,14 @@ def _squeeze(tensor: torch.Tensor, dims: Any = None) -> Any:
     chosen = range(tensor.dim()) if dims is None else [dims] if isinstance(dims, int) else dims
     ones = {dim % tensor.dim() for dim in chosen if tensor.dim() and tensor.shape[dim] == 1}
     return tensor.view([size for dim, size in enumerate(tensor.shape) if dim not in ones])
+
+
+def _upsample_linear(rule: Any, x: torch.Tensor, size: Any, corners: bool, scales: Any) -> Any:
+    """Eager copies a dim whose size stays as it is. PyTorch's decomposition still scales it."""
+    if scales is not None:
+        pairs = zip(x.shape[2:], scales, strict=True)
+        scales = [1.0 if isinstance(n, int) and int(n * by) == n else by for n, by in pairs]
+    return rule(x, size, corners, scales)
 
 
 def _split(tensor: torch.Tensor, sizes: Sequence[Any], dim: int = 0) -> list[torch.Tensor]:
