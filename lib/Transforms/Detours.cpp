@@ -99,6 +99,18 @@ bool nameDefaultDType(Op op, Rewriter &rewriter) {
   return rewriter.replaceWithNew(op.name(), operands);
 }
 
+/// stft(x, n_fft, hop=None) -> stft(x, n_fft, hop=n_fft // 4), which stock may try to decompose for
+/// ever.
+bool nameDefaultHop(Op op, Rewriter &rewriter) {
+  constexpr size_t size = 1, hop = 2;
+  std::vector<Value> operands = op.operands();
+  if (op.fullName() == "torch.operator" || !rewriter.fact(operands[hop]).isNone())
+    return false;
+  operands[hop] =
+      rewriter.op("aten.floordiv.int", rewriter.intType(), {operands[size], rewriter.integer(4)});
+  return rewriter.replaceWithNew(op.name(), operands);
+}
+
 /// softmax(x, 0) -> squeeze(softmax(unsqueeze(x, 0), 0), 0) for a 0-d tensor, which stock would
 /// try to decompose for ever.
 bool addDimToNormalize(Op op, Rewriter &rewriter) {
@@ -146,6 +158,7 @@ PatternTable detourPatterns() {
       {"aten.softmax.int", addDimToNormalize},
       {"aten.select.int", foldSliceOfLargeLiteral},
       {"aten.slice.Tensor", foldSliceOfLargeLiteral},
+      {"aten.stft.center", nameDefaultHop},
       {"aten.tril_indices", nameDefaultDType},
       {"aten.triu_indices", nameDefaultDType},
       {"aten.tensor.float", exposeCast(DType::Float64)},
