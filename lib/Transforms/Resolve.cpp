@@ -134,19 +134,21 @@ private:
   }
 
   bool isRemovable(Op op) {
+    if (replaced.contains(op))
+      return true;
     if (op.is("prim.If") || op.is("prim.Loop"))
       return std::ranges::all_of(op.blocks(), [&](Block block) {
         return std::ranges::all_of(block.ops(),
                                    [&](Op in) { return !in.next() || isRemovable(in); });
       });
     bool isKnownOp = op.fullName() != "torch.operator" || findRule(op.name());
-    return replaced.contains(op) || (isKnownOp && hasNoEffect(op) && !inference.raises(op));
+    return isKnownOp && hasNoEffect(op) && !inference.raises(op);
   }
 
   void eraseDeadOps(Block block) {
     std::vector<Op> ops = block.ops();
     for (Op op : ops | std::views::reverse) {
-      if (isUnused(op) && (replaced.contains(op) || isRemovable(op))) {
+      if (isUnused(op) && isRemovable(op)) {
         op.erase();
         changed = true;
         continue;

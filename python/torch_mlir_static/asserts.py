@@ -66,7 +66,6 @@ def gather(source: Source, request: Request) -> Guards:
     Those on the entry function's inputs join the guards, and the IR too if asserts are wanted.
     All others become `torch.runtime.assert`, for `settle` to decide on.
     """
-    check_target(request)
     module = source.module
     arguments = ops.entry_function(module).regions[0].blocks[0].arguments
     inputs, sizes = {}, Sizes()
@@ -96,7 +95,6 @@ def settle(module: ir.Module, request: Request, guards: Guards) -> Guards:
     A true one goes, and a false one that always runs is an error. The others stay if asserts
     are wanted; if not, they leave the IR and join the result as unchecked guards.
     """
-    check_target(request)
     left_out = []
     for op in ops.find(module, dialect.RuntimeAssertOp):
         truth = None
