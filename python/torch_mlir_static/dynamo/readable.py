@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
-from torch_mlir_static.dynamo import internals
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends.pytorch.internals import dynamo as internals
 from torch_mlir_static.guards import CheckResult, Failure, Guard, Guards
 from torch_mlir_static.guards.expressions import Text
 from torch_mlir_static.guards.guard import MISSING, show

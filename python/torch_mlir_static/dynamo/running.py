@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from torch_mlir_static import compiler, run
-from torch_mlir_static.dynamo import internals
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends.pytorch.internals import dynamo as internals
 from torch_mlir_static.run.program import check_engine
 from torch_mlir_static.run.signature import Array
 from torch_mlir_static.targets import Target

@@ -8,8 +8,9 @@ from typing import Any
 
 import torch
 
-from torch_mlir_static.dynamo import internals, readable
+from torch_mlir_static.dynamo import readable
 from torch_mlir_static.dynamo.running import Options, compile_static
+from torch_mlir_static.frontends.pytorch.internals import dynamo as internals
 from torch_mlir_static.guards import Guard, Guards
 from torch_mlir_static.guards.collection import logger
 from torch_mlir_static.guards.expressions import make

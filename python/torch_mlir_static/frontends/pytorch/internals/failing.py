@@ -21,7 +21,7 @@ def loud(function: Callable[_P, _T]) -> Callable[_P, _T]:
     def checked(*args: _P.args, **kwargs: _P.kwargs) -> _T:
         try:
             return function(*args, **kwargs)
-        except AttributeError as error:
+        except (AttributeError, KeyError) as error:
             raise moved(error) from error
 
     return checked

@@ -1,7 +1,6 @@
-"""Every use of a private name of Dynamo and AOTAutograd. One that has moved is an error."""
+"""The private names of Dynamo and AOTAutograd, which only the `torch.compile` back end loads."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
@@ -12,17 +11,7 @@ from torch._dynamo.symbolic_convert import InstructionTranslator
 from torch._functorch.aot_autograd import aot_function
 from torch._subclasses.fake_tensor import unset_fake_temporarily
 
-from torch_mlir_static.errors import Error
-
-
-@contextmanager
-def _private_fields() -> Iterator[None]:
-    try:
-        yield
-    except (AttributeError, KeyError) as error:
-        raise Error(
-            f"cannot read Dynamo's state in PyTorch {torch.__version__}: {error}"
-        ) from error
+from torch_mlir_static.frontends.pytorch.internals.failing import loud
 
 
 @dataclass(frozen=True)
@@ -38,29 +27,29 @@ class CacheEntry:
     """The frames that go on after a graph break."""
     _root: Any
 
+    @loud
     def first_failure(self, frame_locals: dict[str, Any]) -> list[str]:
-        with _private_fields():
-            return list(self._root.check_verbose(frame_locals).verbose_code_parts)
+        return list(self._root.check_verbose(frame_locals).verbose_code_parts)
 
+    @loud
     def admits(self, name: str, value: Any) -> bool:
         """Whether `value` has the type or identity that the local `name` is guarded to have."""
-        with _private_fields():
-            return all(
-                leaf(value)
-                for manager in self._root.get_child_managers()
-                if manager.get_source() == f"L[{name!r}]"
-                for leaf in manager.get_leaf_guards()
-                if type(leaf).__name__ in ("TYPE_MATCH", "ID_MATCH")
-            )
+        return all(
+            leaf(value)
+            for manager in self._root.get_child_managers()
+            if manager.get_source() == f"L[{name!r}]"
+            for leaf in manager.get_leaf_guards()
+            if type(leaf).__name__ in ("TYPE_MATCH", "ID_MATCH")
+        )
 
 
+@loud
 def cache_entries(code: CodeType) -> list[CacheEntry]:
     """The live compilations of `code`, oldest first."""
-    with _private_fields():
-        entries = eval_frame._debug_get_cache_entry_list(code)
-        live = [entry for entry in entries if entry.guard_manager.root is not None]
-        live.sort(key=lambda entry: entry.compile_id.frame_compile_id or 0)
-        return [_cache_entry(entry) for entry in live if entry.code is not None]
+    entries = eval_frame._debug_get_cache_entry_list(code)
+    live = [entry for entry in entries if entry.guard_manager.root is not None]
+    live.sort(key=lambda entry: entry.compile_id.frame_compile_id or 0)
+    return [_cache_entry(entry) for entry in live if entry.code is not None]
 
 
 def _cache_entry(entry: Any) -> CacheEntry:
@@ -95,51 +84,51 @@ def _leaves(manager: Any) -> Iterator[Any]:
         yield from _leaves(child)
 
 
+@loud
 def traced_frame(compiled: Any) -> tuple[CodeType, dict[str, Any]]:
     """The code that Dynamo traces for a compiled callable, and its locals that hold the model."""
-    with _private_fields():
-        model = compiled._orig_mod if isinstance(compiled, eval_frame.OptimizedModule) else None
-        if model is None and isinstance(compiled, torch.nn.Module):
-            model, function = compiled, compiled.forward
-        else:
-            function = eval_frame.innermost_fn(compiled if model is None else compiled.forward)
-        if model is not None and hasattr(function, "__self__"):
-            function = model.forward
-        code = function.__code__
-        if hasattr(function, "__self__"):
-            return code, dict.fromkeys(code.co_varnames[: code.co_argcount][:1], function.__self__)
-        return code, {} if model is None else {"fn": model}  # Dynamo wraps torch.nn's own classes.
+    model = compiled._orig_mod if isinstance(compiled, eval_frame.OptimizedModule) else None
+    if model is None and isinstance(compiled, torch.nn.Module):
+        model, function = compiled, compiled.forward
+    else:
+        function = eval_frame.innermost_fn(compiled if model is None else compiled.forward)
+    if model is not None and hasattr(function, "__self__"):
+        function = model.forward
+    code = function.__code__
+    if hasattr(function, "__self__"):
+        return code, dict.fromkeys(code.co_varnames[: code.co_argcount][:1], function.__self__)
+    return code, {} if model is None else {"fn": model}  # Dynamo wraps torch.nn's own classes.
 
 
+@loud
 def frame_being_traced() -> tuple[CodeType, dict[str, Any]] | None:
     """Within a back end, the code and the locals of the frame whose graph it was given."""
     try:
         translator = InstructionTranslator.current_tx()
     except AttributeError:  # The back end was called by hand.
         return None
-    with _private_fields():
-        return (translator.f_code, dict(translator.f_locals)) if translator else None
+    return (translator.f_code, dict(translator.f_locals)) if translator else None
 
 
+@loud
 def argument_sources(graph: torch.fx.GraphModule) -> list[tuple[str, bool]]:
     """For each argument of Dynamo's graph: where it is from, and whether it wraps a number."""
-    with _private_fields():
-        return [
-            (argument.source.name, argument.pass_arg_as_tensor)
-            if (argument := node.meta.get("grapharg")) and argument.source
-            else (node.name, False)
-            for node in graph.graph.find_nodes(op="placeholder")
-        ]
+    return [
+        (argument.source.name, argument.pass_arg_as_tensor)
+        if (argument := node.meta.get("grapharg")) and argument.source
+        else (node.name, False)
+        for node in graph.graph.find_nodes(op="placeholder")
+    ]
 
 
+@loud
 def writes_into_arguments(graph: torch.fx.GraphModule) -> bool:
     """Whether Dynamo's graph may do so: tracing a write raises the version of its stand-in."""
     examples = (node.meta.get("example_value") for node in graph.graph.find_nodes(op="placeholder"))
-    with _private_fields():
-        return any(
-            x is None or (isinstance(x, torch.Tensor) and (x.is_inference() or x._version > 0))
-            for x in examples
-        )
+    return any(
+        x is None or (isinstance(x, torch.Tensor) and (x.is_inference() or x._version > 0))
+        for x in examples
+    )
 
 
 def functionalized(
