@@ -30,6 +30,28 @@ Override::ShapeRule fourier(bool halved) {
   };
 }
 
+/// `stft(self, n_fft, hop, win_length, window, center, pad_mode, normalized, onesided, complex)`.
+Shape shortTimeFourier(const Call &call) {
+  Shape shape = call[0].tensor().shape();
+  Integer size = call[1].integer(), half = floorDivide(size, 2);
+  Integer hop = call[2].isNone() ? floorDivide(size, 4) : call[2].integer();
+  if (shape.empty() || !surelyAtMost(1, hop))
+    throw Undecided{};
+  // A flag that is None follows from whether the signal or the window is complex.
+  auto isReal = [](const Datum &x) {
+    return x.isNone() || category(x.tensor().dtype()) != Category::Complex;
+  };
+  bool isOneSided = call[8].isNone() ? isReal(call[0]) && isReal(call[4]) : call[8].flag();
+  bool isPairs = call[9].isNone() ? isReal(call[0]) && isReal(call[4]) : !call[9].flag();
+
+  Integer length = call[5].flag() ? shape.back() + half * 2 : shape.back();
+  shape.back() = isOneSided ? half + 1 : size;
+  shape.push_back(floorDivide(length - size, hop) + 1);
+  if (isPairs)
+    shape.push_back(2);
+  return shape;
+}
+
 /// The element for `axis` of a list that may hold one number for all axes.
 Integer perAxis(const Datum &list, size_t axis) {
   Shape numbers = list.integers();
@@ -91,9 +113,6 @@ Shape interpolate(const Call &call) {
 
 Shape shapeOfInput(const Call &call) { return call[0].tensor().shape(); }
 
-/// Leaves the sizes open, where the library's are wrong and we have no better ones.
-Shape noAnswer(const Call &) { throw Undecided{}; }
-
 } // namespace
 
 const Override *findOverride(std::string_view op) {
@@ -126,7 +145,7 @@ const Override *findOverride(std::string_view op) {
       {"aten.masked_scatter", {broadcastOfTwo}},
       {"aten.polar", {broadcastOfTwo}},
       {"aten.scatter.reduce", likeInput},
-      {"aten.stft.center", {noAnswer}},
+      {"aten.stft.center", {shortTimeFourier}},
       {"aten.unfold_copy", {.like = "aten.unfold"}},
       {"aten.xlogy.Tensor", {.like = "aten.div.Tensor"}},
   };

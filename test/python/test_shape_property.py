@@ -137,3 +137,17 @@ def test_inferred_types_are_eagers(samples_per_op, dtypes):
         faults, static = survey(samples_per_op, dtypes)
     assert not faults
     assert sum(static.values()) >= 250, sorted(name for name, found in static.items() if not found)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("signal", [torch.ones(40), torch.ones(2, 33, dtype=torch.complex64)])
+def test_stft_has_eagers_shape(signal):
+    name, context = "aten.stft.center", ops.new_context()
+    for size, hop, center, onesided, as_complex in itertools.product(
+        [8, 9], [None, 3], [True, False], [None, False], [True, False]
+    ):
+        options = [center, "reflect", False, onesided, as_complex, None]
+        arguments = [signal, size, hop, None, None, *options]
+        result = call_eager(name, arguments)
+        (inferred,), raising = inferred_types(name, arguments, (result,), exact_type, context)
+        assert (inferred.shape, raising) == (result.shape, [])
