@@ -148,6 +148,13 @@ def test_verify_passes_and_fails(run):
     assert status == 1 and "mismatch" in err
 
 
+@pytest.mark.parametrize("key", ["x", "arr_0"])
+def test_the_inputs_of_verify_pin_the_model(run, key):
+    np.savez("in.npz", **{key: np.ones((3, 2), np.float32)})
+    status, _, err = run("verify m.mlir --inputs in.npz --output-type tosa")
+    assert status == 0 and "float32[3,2]" in err
+
+
 @pytest.mark.parametrize(
     ("error", "status", "message"),
     [(KeyboardInterrupt, 130, "interrupted"), (KeyError("k"), 1, "internal error: KeyError")],

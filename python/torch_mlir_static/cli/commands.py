@@ -18,6 +18,7 @@ from torch_mlir_static.cli.console import Console, wants_colour
 from torch_mlir_static.cli.values import parse_pins
 from torch_mlir_static.errors import DynamicShapeError, InputError
 from torch_mlir_static.frontends.source import Request
+from torch_mlir_static.pins import Pins
 from torch_mlir_static.report import text
 from torch_mlir_static.targets import Target
 
@@ -67,8 +68,13 @@ def explain(options: Namespace, console: Console) -> int:
 
 
 def verify(options: Namespace, console: Console) -> int:
+    from torch_mlir_static.run import samples
+
+    request = _request(options)
+    if options.inputs is not None and request.pins == Pins() and not options.allow_dynamic:
+        request = replace(request, pins=samples.pins_of(options.inputs))
     with _working(console):
-        compiled = _compile(options, _request(options), static=not options.allow_dynamic)
+        compiled = _compile(options, request, static=not options.allow_dynamic)
         names = ("expected", "engine", "seed", "rtol", "atol")
         result = compiled.verify(options.inputs, **{name: getattr(options, name) for name in names})
     (console.note if result.ok else console.say)(str(result))

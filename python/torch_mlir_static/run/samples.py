@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.pins import InputSpec
+from torch_mlir_static.pins import InputSpec, Pins
 from torch_mlir_static.run.signature import Array, Port
 
 
@@ -30,6 +31,13 @@ def given(inputs: Any, names: Sequence[str]) -> list[Any]:
     if missing := [name for name in names if name not in values]:
         raise InputError(f"no value is given for the input {missing[0]!r}; {known}")
     return [values[name] for name in names]
+
+
+def pins_of(path: str | os.PathLike[str]) -> Pins:
+    """The shapes in a `.npz` file, by input name or, for `arr_0` and so on, by position."""
+    arrays = read_npz(path).items()
+    # A 0-d array needs no pin, and may stand for an input that is no tensor.
+    return Pins({re.sub(r"^arr_(?=\d+$)", "", key): x.shape for key, x in arrays if np.ndim(x)})
 
 
 def read_npz(path: str | os.PathLike[str]) -> dict[str, Array]:
