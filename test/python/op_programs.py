@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import torch
+import torch.ao.quantization.fx._decomposed  # Registers the ops in `Q`.
 from torch.nn import functional as F
 
 _rng = torch.Generator().manual_seed(0)
@@ -53,6 +54,7 @@ INPUTS = {
 NAMES = {
     "torch": torch,
     "F": F,
+    "Q": torch.ops.quantized_decomposed,
     "C": torch.tensor,
     "inf": inf,
     "attend": F.scaled_dot_product_attention,
@@ -95,6 +97,25 @@ PROGRAMS = {
         m.type_as(d); m.clone(); m.t().contiguous(); m.detach() + 1
         torch.empty_like(m).copy_(m2[0]); x4.contiguous(memory_format=torch.channels_last)
         torch.zeros(12).copy_(i)
+    """,
+    "quantization": """
+        Q.quantize_per_tensor(m, 0.01, 100, 0, 255, torch.uint8)
+        Q.quantize_per_tensor(m, 0.01, -3, -127, 127, torch.int8)
+        Q.quantize_per_tensor(f, 2.0, 1, -32768, 32767, torch.int16)
+        Q.quantize_per_tensor(h, 0.01, 3, -8, 7, torch.int8)
+        Q.dequantize_per_tensor(u8, 0.1, 160, 0, 255, torch.uint8)
+        Q.dequantize_per_tensor(i8, 0.1, -66, -128, 127, torch.int8)
+        Q.dequantize_per_tensor(i32, 0.1, 0, -2**31, 2**31 - 1, torch.int32)
+        Q.quantize_per_channel(m, v[:6].abs() / 50, j[:6] + 99, 1, 0, 255, torch.uint8)
+        Q.quantize_per_channel(m, v[:4].abs().double() / 50, j[:4], 0, -128, 127, torch.int8)
+        Q.dequantize_per_channel(u8.view(3, 4), v[:4], j[:4], 1, 0, 255, torch.uint8)
+        Q.dequantize_per_channel(i8.view(3, 4), v[:3].double(), None, 0, -128, 127, torch.int8)
+        Q.dequantize_per_channel(i8.view(3, 4), v[:3], j[:3].int(), 0, -128, 127, torch.int8)
+        Q.quantize_per_tensor.tensor(m, s / 99, j[4], 0, 255, torch.uint8)
+        torch.fake_quantize_per_tensor_affine(m, 0.01, 100, 0, 255)
+        torch.fake_quantize_per_channel_affine(m, v[:4].abs() / 50, j[:4].int(), 0, -128, 127)
+        Q.dequantize_per_tensor.tensor(u8, s.double() / 99, j[4], 0, 255, torch.uint8)
+        Q.dequantize_per_tensor(i8, 0.5, -66, -128, 127, torch.int8, out_dtype=torch.half)
     """,
     "unsigned": """
         u8 > 100; u8 + u8; u8 * 3; u8 // 3; u8 % 7; u8 >> 1; u8.max(); u8.sum(); u8.argmax(); u8 + i

@@ -26,6 +26,7 @@ from torch_mlir_static.legalize import (
     pads,
     pools,
     promotion,
+    quantization,
     reductions,
     rules,
     scalars,
@@ -51,6 +52,7 @@ _FAMILIES = (
     pools,
     convolutions,
     interpolation,
+    quantization,
 )
 """Where two rules want one op, the earlier gets it."""
 
@@ -129,7 +131,6 @@ def _rules(target: Target) -> dict[str, list[Rule]]:
     for family in _FAMILIES:
         for rule in family.RULES:
             for name in rule.ops.split() if target in rule.targets else ():
-                table.setdefault(name if name.startswith("prim.") else f"aten.{name}", []).append(
-                    rule
-                )
+                is_full = name.startswith(("prim.", "quantized_decomposed."))
+                table.setdefault(name if is_full else f"aten.{name}", []).append(rule)
     return table
