@@ -129,7 +129,33 @@ def test_einsum_and_reductions(output_type):
     cases.check(output_type)
 
 
-def test_space_to_depth_by_channel(output_type):
+def test_between_space_and_depth(output_type):
     cases = Cases(opset=onnx.defs.onnx_opset_version())
-    cases.add("SpaceToDepth", cases.normal(1, 2, 4, 6), blocksize=2, mode="CRD")
+    for mode, channels, block in itertools.product(("CRD", "DCR"), (1, 2, 5), (2, 3)):
+        cases.add("SpaceToDepth", cases.normal(2, channels, 6, 12), blocksize=block, mode=mode)
+        x = cases.normal(2, channels * block**2, 3, 4)
+        cases.add("DepthToSpace", x, blocksize=block, mode=mode)
+    cases.check(output_type)
+
+
+def test_ties_diagonals_and_short_integers(output_type):
+    cases = Cases()
+    for axis, largest in itertools.product((0, -1), (0, 1)):
+        x = cases.normal(5, 7).round()
+        cases.add("TopK", x, Fixed([3]), count=2, axis=axis, largest=largest)
+    for diagonal in (-3, -1, 0, 2):
+        cases.add("EyeLike", cases.normal(2, 4), k=diagonal)
+    cases.add("Cast", cases.normal(5) * 999, to=onnx.TensorProto.INT16)
+    cases.check(output_type)
+
+
+def test_a_number_written_by_mask(output_type):
+    cases = Cases()
+    x = cases.name(cases.normal(3, 4, 2))
+    for rank in (3, 2):
+        places = cases.node("NonZero", cases.normal(*(3, 4, 2)[:rank]) > 0)
+        places = cases.node("Transpose", *places)
+        count = cases.node("Shape", *places, end=1)
+        shape = cases.node("Concat", *count, Fixed([2] * (3 - rank), np.int64), axis=0)
+        cases.add("ScatterND", x, *places, *cases.node("Expand", cases.normal(), *shape))
     cases.check(output_type)

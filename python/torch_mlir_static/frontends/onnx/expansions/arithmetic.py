@@ -1,4 +1,4 @@
-"""BitShift, Sign and Det, which stock gets right only for the easy operands."""
+"""Arithmetic that stock gets right only for the easy operands."""
 
 import numpy as np
 
@@ -27,6 +27,18 @@ def sign(node: Node, x: Tensor) -> Tensor | None:
     return where(x.is_nan(), x, x.unary("sign")) if x.is_float else None
 
 
+def cast(node: Node, x: Tensor) -> Tensor | None:
+    """Stock has no cast to int16."""
+    return x.to("si16") if node.result.dtype == "si16" else None
+
+
+def eye_like(node: Node, x: Tensor) -> Tensor:
+    """Stock fails on a diagonal that lies outside the matrix."""
+    rows, columns = x.shape
+    is_on = x.iota(columns).eq(x.iota(rows).unsqueeze(1) + node.get("k", 0))
+    return is_on.to(node.result.dtype)
+
+
 def det(node: Node, x: Tensor) -> Tensor:
     """Gaussian elimination with pivoting. Stock aborts at run time on a zero pivot."""
     size = x.shape[-1]
@@ -48,6 +60,8 @@ def det(node: Node, x: Tensor) -> Tensor:
 
 EXPANSIONS = {
     "BitShift": Expansion(bit_shift, dynamic=True),
+    "Cast": Expansion(cast, dynamic=True),
     "Det": Expansion(det, stock_is_wrong=lambda _: True),
+    "EyeLike": Expansion(eye_like),
     "Sign": Expansion(sign, dynamic=True),
 }

@@ -87,6 +87,13 @@ def space_to_depth(node: Node, x: Tensor) -> Tensor | None:
     return blocks.permute([0, 1, 3, 5, 2, 4]).reshape(*node.result.shape)
 
 
+def depth_to_space(node: Node, x: Tensor) -> Tensor | None:
+    """Stock splits the channels as for the mode DCR in either mode."""
+    if node.get("mode") != "CRD":
+        return None
+    return node.result.emit("pixel_shuffle", x, node.get("blocksize"))
+
+
 def _from_front(indices: Tensor, size: int) -> Tensor:
     indices = indices.to("si64")
     return where(indices < 0, indices + size, indices)
@@ -116,6 +123,7 @@ def _scatter(node: Node, x: Tensor, dim: int, indices: Tensor, updates: Tensor) 
 EXPANSIONS = {
     "CumProd": Expansion(cumulative),
     "CumSum": Expansion(cumulative),
+    "DepthToSpace": Expansion(depth_to_space, dynamic=True),
     "GatherElements": Expansion(gather_elements),
     "GatherND": Expansion(gather_nd),
     "ReverseSequence": Expansion(reverse_sequence),
