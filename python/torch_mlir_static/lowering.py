@@ -81,7 +81,7 @@ def _legalize(module: ir.Module, target: Target) -> ir.Module:
 def _convert(module: ir.Module, target: Target) -> ir.Module:
     stock.run(module, _pipeline(target), f"lowering to {target}")
     if target is Target.STABLEHLO:
-        _replace_arith_constants(module)
+        _mend_stablehlo(module)
     return module
 
 
@@ -98,10 +98,12 @@ def _pipeline(target: Target) -> str:
     return steps
 
 
-def _replace_arith_constants(module: ir.Module) -> None:
-    """Stock leaves these for scalar operands, and a pure StableHLO consumer refuses them."""
+def _mend_stablehlo(module: ir.Module) -> None:
     for op in ops.walk(module):
-        if op.name == "arith.constant" and isinstance(op.result.type, ir.RankedTensorType):
+        if op.name == "stablehlo.sort":  # ONNX's TopK puts the lower index first in a tie.
+            op.attributes["is_stable"] = ir.BoolAttr.get(True, module.context)
+        elif op.name == "arith.constant" and isinstance(op.result.type, ir.RankedTensorType):
+            # Stock leaves these for scalar operands, and a pure StableHLO consumer refuses them.
             value = {"value": op.attributes["value"]}
             constant = Builder(op).create("stablehlo.constant", [op.result.type], (), value)
             op.result.replace_all_uses_with(constant.result)
@@ -119,6 +121,8 @@ def _lacking_ops(module: ir.Module, target: Target) -> dict[str, list[tuple[Orig
             remark = loops.why_not_unrolled(op)
         elif any(0 in (type.shape or ()) for r in op.results if (type := TensorType.of(r))):
             remark = "its result has no elements"
+        elif any("complex<" in str(value.type) for value in (*op.operands, *op.results)):
+            remark = "on complex numbers"
         found.setdefault(ops.name_of(op), []).append((Origin.of(op.location), remark))
     return found
 

@@ -117,6 +117,14 @@ PROGRAMS = {
         Q.dequantize_per_tensor.tensor(u8, s.double() / 99, j[4], 0, 255, torch.uint8)
         Q.dequantize_per_tensor(i8, 0.5, -66, -128, 127, torch.int8, out_dtype=torch.half)
     """,
+    "sorting": """
+        ties.sort(stable=True, dim=1)[1]; ties.sort(stable=True, dim=0, descending=True)[1]
+        i.sort(stable=True)[1]; i.sort(descending=True, stable=True)[1]; big.sort()[0]; u8.sort()[0]
+        picks.sort(dim=0, stable=True)[1]; p.sort(stable=True)[1]; m.topk(3)[1]; m.topk(3)[0]
+        m.median(); m.median(0)[0]; m.median(1, keepdim=True)[1]; ties.median(1)[1]; i.median()
+        special.median(); special.view(2, 4).median(1)[1]; s.median(); m.kthvalue(2)[0]
+        m.kthvalue(4, 0, True)[1]
+    """,
     "unsigned": """
         u8 > 100; u8 + u8; u8 * 3; u8 // 3; u8 % 7; u8 >> 1; u8.max(); u8.sum(); u8.argmax(); u8 + i
         u8.clamp(10, 201); torch.maximum(u8, u8.flip(0)); u8 == 200; u8.cumsum(0); ~u8; u8.abs()
@@ -334,7 +342,7 @@ PROGRAMS = {
 
 
 LACKING = {
-    "tosa": r"sinh|cosh|atan2|asin|acos|atanh|(i|u8)\.topk|conv2d\(x4\.double",
+    "tosa": r"sinh|cosh|atan2|asin|acos|atanh|conv2d\(x4\.double",
 }
 """The programs that a back end is known not to take: see docs/backends.md."""
 

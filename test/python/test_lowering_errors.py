@@ -105,3 +105,9 @@ def test_a_rewrite_that_makes_a_shape_dynamic_is_caught(monkeypatch, output_type
     monkeypatch.setattr(legalize, "run", forget_a_shape)
     with pytest.raises(tms.LoweringError, match=r"made a shape dynamic: aten\.nonzero"):
         tms.compile(torch.relu, (torch.rand(3),), output_type=output_type)
+
+
+def test_complex_numbers_are_named_as_the_cause():
+    x = torch.ones(2, dtype=torch.complex64)
+    with pytest.raises(tms.LoweringError, match=r"aten\.mul\.Tensor: .*on complex numbers"):
+        tms.compile(lambda x: x * x, (x,), output_type="tosa")

@@ -31,6 +31,7 @@ from torch_mlir_static.legalize import (
     rules,
     scalars,
     scatters,
+    sorting,
     views,
 )
 from torch_mlir_static.legalize.rules import Rule
@@ -49,6 +50,7 @@ _FAMILIES = (
     indexing,
     scatters,
     reductions,
+    sorting,
     pools,
     convolutions,
     interpolation,

@@ -9,6 +9,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.errors import Error
 from torch_mlir_static.irtools import ops
+from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.run.prepare import to_linalg
 from torch_mlir_static.run.signature import Array, Port, Signature
 from torch_mlir_static.targets import Target
@@ -38,6 +39,8 @@ class IreeFunction:
         name = ops.entry_function(module).attributes["sym_name"].value
         if target is Target.TOSA:  # IREE reads another version of TOSA than the wheel writes.
             to_linalg(module, target)
+        elif target is Target.STABLEHLO:
+            _keep_sorts(module)
         try:
             binary = compiler.compile_str(
                 module.operation.get_asm(),
@@ -74,6 +77,16 @@ class IreeFunction:
             buffer=array.view(np.uint16) if port.element == "bf16" else array,
             element_type=getattr(runtime.HalElementType, _ELEMENTS[port.element]),
         )
+
+
+def _keep_sorts(module: ir.Module) -> None:
+    """IREE turns a sort that is sliced into a top-k, and then fails on its 64-bit indices."""
+    for op in ops.walk(module):
+        source = ops.producer(op.operands[0]) if op.name == "stablehlo.slice" else None
+        if source is not None and source.name == "stablehlo.sort":
+            value = op.operands[0]
+            barrier = Builder(op).create("stablehlo.optimization_barrier", [value.type], [value])
+            op.operands[0] = barrier.result
 
 
 def _download(results: runtime.VmVariantList, position: int, port: Port) -> Array:
