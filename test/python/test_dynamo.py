@@ -192,3 +192,18 @@ def test_views_of_one_tensor_share_a_module_if_nothing_is_written(compilations):
 def test_outputs_without_elements():
     fast = compiled(lambda x: x.reshape(-1) + 1)
     assert fast(torch.ones(0, 4)).shape == (0,)
+
+
+@pytest.mark.parametrize("norm_first", [False, True])
+@torch.no_grad()
+def test_the_fused_transformer_ops_of_inference(norm_first):
+    options = {"batch_first": True, "norm_first": norm_first}
+    layer = nn.TransformerEncoderLayer(8, 2, 16, 0, "gelu" if norm_first else "relu", **options)
+    layer, x = layer.eval(), torch.randn(3, 5, 8)
+    padding, future = torch.arange(5) >= torch.tensor([[5], [3], [4]]), torch.ones(5, 5).triu(1) > 0
+
+    def forms(x):
+        attended = layer.self_attn(x, x, x, key_padding_mask=padding)
+        return layer(x), layer(x, future), layer(x, future, padding), *attended
+
+    assert_close(compiled(forms)(x), forms(x))

@@ -211,3 +211,18 @@ def test_dropout_in_training_mode_gets_a_warning():
     with warnings.catch_warnings(action="error", category=UserWarning):
         tms.compile(model.eval(), (X,))
         tms.compile(nn.Linear(3, 3), (X,))
+
+
+def test_the_sign_of_a_zero_is_guarded():
+    model = nn.Threshold(9, 0.0)
+    guards = tms.compile(model, (X,)).guards
+    model.value = -0.0
+    assert failed(guards, X) == {"model.value"}
+
+
+def test_one_hot_counts_the_classes_of_a_constant():
+    labels = torch.tensor([2, 0])
+    compiled = tms.compile(lambda x: x * nn.functional.one_hot(labels), (X,))
+    assert compiled.verify().ok
+    labels.data[0] = 3
+    assert failed(compiled.guards, X) == {"labels"}

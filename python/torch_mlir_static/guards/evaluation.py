@@ -17,7 +17,7 @@ _CALL = Op("{0}(...)", "{0}(args, kwargs)")
 
 
 def same(actual: Any, expected: Any) -> bool:
-    """Equality as a traced program feels it: 1, 1.0 and True differ, and NaN equals NaN."""
+    """Equality as a traced program feels it: 1 is not 1.0 or True, 0.0 is not -0.0, NaN is NaN."""
     actual, expected = _unboxed(actual), _unboxed(expected)
     if type(actual) is not type(expected):
         return False
@@ -25,6 +25,8 @@ def same(actual: Any, expected: Any) -> bool:
         return len(actual) == len(expected) and all(map(same, actual, expected))
     if isinstance(expected, dict):
         return same(list(actual.items()), list(expected.items()))
+    if isinstance(expected, float):
+        return bool(actual.hex() == expected.hex())
     return bool(actual == expected or (actual != actual and expected != expected))
 
 

@@ -40,6 +40,9 @@ def formula(node: fx.Node, operands: Any) -> Any:
         return make("-", 0, *operands)
     if node.target is operator.pow:
         return power(*operands)
+    if node.target is torch.sym_ite and isinstance(node.meta["val"], torch.SymInt | int):
+        condition, chosen, other = operands
+        return make("+", other, make("*", condition, make("-", chosen, other)))
     if node.target is torch.sym_sum:
         return functools.reduce(functools.partial(make, "+"), operands[0])
     raise UnreadableError("there is no op for it on sizes that are not constant")

@@ -9,7 +9,7 @@ import torch
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from torch_mlir_static import legalize
-from torch_mlir_static.frontends.pytorch import internals
+from torch_mlir_static.frontends.pytorch import fused, internals
 from torch_mlir_static.irtools.ops import new_context
 from torch_mlir_static.targets import Target
 
@@ -79,6 +79,7 @@ def _split(tensor: torch.Tensor, sizes: Sequence[Any], dim: int = 0) -> list[tor
 
 
 _RULES: internals.Table = {
+    **fused.RULES,
     aten.split_with_sizes.default: _split,
     aten._assert_scalar.default: internals.check,
     aten._assert_tensor_metadata.default: lambda *args, **kwargs: None,

@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 from torch import fx
+from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from torch_mlir_static.errors import DynamicShapeError, Error, GuardError, InputError
@@ -185,6 +186,8 @@ class _Session(Substituting):
             if result is not NotImplemented:
                 return result
             return getattr(args[0], name)(*args[1:], **kwargs)
+        if function is functional.one_hot:
+            function = _one_hot
         if function is internals.PYTHON_ASSERT:
             is_tensor = isinstance(args[0], torch.Tensor)
             function = internals.assert_tensor if is_tensor else internals.check
@@ -218,6 +221,13 @@ class _Session(Substituting):
         reason = frames.first_lines(error, 4)
         problem = f"the model cannot be traced with these inputs: {type(error).__name__}: {reason}"
         return InputError(_at(origin, problem) + self._subject.advice)
+
+
+def _one_hot(tensor: torch.Tensor, num_classes: Any = -1) -> Any:
+    """PyTorch counts the classes in C++, where a constant tensor has no values."""
+    if isinstance(num_classes, int) and num_classes == -1:
+        num_classes = tensor.max().item() + 1
+    return functional.one_hot(tensor, num_classes)
 
 
 def _branch_on_data(origin: Origin) -> Error:

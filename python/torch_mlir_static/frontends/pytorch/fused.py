@@ -1,0 +1,73 @@
+"""The fused ops that `nn.MultiheadAttention` and `nn.TransformerEncoderLayer` call in inference."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from torch_mlir_static.frontends.pytorch import internals
+
+aten: Any = torch.ops.aten
+
+_MASKS_KEYS = 1
+"""The mask type whose mask is by batch and key. The others broadcast against the scores."""
+
+
+def _attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    width: int,
+    heads: int,
+    in_weight: Tensor,
+    in_bias: Tensor,
+    out_weight: Tensor,
+    out_bias: Tensor,
+    mask: Tensor | None = None,
+    wants_weights: bool = True,
+    averages_weights: bool = True,
+    mask_type: int | None = None,
+) -> tuple[Tensor, Tensor | None]:
+    parts = zip((query, key, value), in_weight.chunk(3), in_bias.chunk(3), strict=True)
+    query, key, value = (
+        torch.unflatten(functional.linear(*part), 2, (heads, -1)).transpose(1, 2) for part in parts
+    )
+    scores = query * (width // heads) ** -0.5 @ key.transpose(2, 3)
+    if mask is not None:
+        mask = mask[:, None, None] if mask_type == _MASKS_KEYS else mask
+        scores = scores.masked_fill(mask.bool(), -torch.inf)
+    weights = scores.softmax(-1)
+    output = functional.linear((weights @ value).transpose(1, 2).flatten(2), out_weight, out_bias)
+    if not wants_weights:
+        return output, None
+    return output, weights.mean(1) if averages_weights else weights
+
+
+def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
+    projections, (uses_gelu, is_norm_first, eps) = rest[:4], rest[4:7]
+    norms, linears = (rest[7:9], rest[9:11]), (rest[11:13], rest[13:15])
+    mask, mask_type = (*rest[15:], None, None)[:2]
+    options: Any = (*projections, mask, False, False, mask_type)
+
+    def attend(x: Tensor) -> Tensor:
+        return _attention(x, x, x, width, heads, *options)[0]
+
+    def feed_forward(x: Tensor) -> Tensor:
+        hidden = functional.linear(x, *linears[0])
+        return functional.linear(
+            functional.gelu(hidden) if uses_gelu else hidden.relu(), *linears[1]
+        )
+
+    for block, (weight, bias) in zip((attend, feed_forward), norms, strict=True):
+        if is_norm_first:
+            x = x + block(functional.layer_norm(x, (width,), weight, bias, eps))
+        else:
+            x = functional.layer_norm(x + block(x), (width,), weight, bias, eps)
+    return x
+
+
+RULES: internals.Table = {
+    aten._native_multi_head_attention.default: _attention,
+    aten._transformer_encoder_layer_fwd.default: _encoder_layer,
+}
