@@ -1,4 +1,4 @@
-// Ops that pick elements by the values of another tensor.
+// Ops that pick or replace elements by the values of another tensor.
 #include "torch-mlir-static/Eval/Rules.h"
 
 #include <algorithm>
@@ -170,6 +170,36 @@ Tensor indexed(const Call &call, const Tensor &self, const List &subscripts) {
 
 Datum index(const Call &call) { return indexed(call, call[0].tensor(), call[1].list()); }
 
+/// `index_put(self, indices, values, accumulate)`. The same indices into a tensor of positions say
+/// where each value goes.
+Datum indexPut(const Call &call) {
+  const Tensor &self = call[0].tensor(), &values = call[2].tensor();
+  Tensor result{self.knownShape, self.knownDType};
+  if (!self.countUpTo(call.maxElements) || !self.elements.exist() || call[3].flag() ||
+      values.knownDType != self.knownDType)
+    return result;
+  int64_t count = 0;
+  Tensor positions =
+      call.generate({self.shape(), DType::Int64}, [&](const Index &) { return Integer(count++); });
+  Tensor places = indexed(call, positions, call[1].list());
+  if (!places.isConstant() || !values.isStatic() || values.rank() > places.rank() ||
+      !std::ranges::equal(broadcast(places.shape(), values.shape()), places.shape(), surelyEqual))
+    return result;
+
+  std::unordered_map<int64_t, Number> written;
+  bool isAmbiguous = false;
+  forEachIndex(places.sizes(), [&](const Index &at) {
+    int64_t place = elementAt(places, at).integer().value();
+    isAmbiguous |= !written.emplace(place, elementAt(values, at)).second;
+  });
+  if (isAmbiguous)
+    return result;
+  return call.generate(result, [&](const Index &at) {
+    auto found = written.find(elementAt(positions, at).integer().value());
+    return found == written.end() ? elementAt(self, at) : found->second;
+  });
+}
+
 Datum maskedSelect(const Call &call) {
   Shape shape = broadcast(atLeast1D(call[0].tensor()).shape(), call[1].tensor().shape());
   auto stretched = [&](size_t which) {
@@ -197,18 +227,29 @@ Datum repeatPositions(const Call &call) {
   });
 }
 
+/// `one_hot(self, classes)`. With -1 for `classes`, the largest element says how many there are.
+Datum oneHot(const Call &call) {
+  Shape shape = call[0].tensor().shape();
+  shape.push_back(surelyAtMost(0, call[1].integer()) ? call[1].integer() : Integer::unknown());
+  return Tensor{shape, DType::Int64};
+}
+
 } // namespace
 
 RuleTable indexingRules() {
   return {
+      {"aten._index_put_impl", indexPut},
       {"aten._unsafe_index.Tensor", index},
       {"aten.gather", gather},
       {"aten.index.Tensor", index},
       {"aten.index.Tensor_hacked_twin", index},
+      {"aten.index_put", indexPut},
+      {"aten.index_put.hacked_twin", indexPut},
       {"aten.index_select", indexSelect},
       {"aten.masked_select", maskedSelect},
       {"aten.nonzero", nonzero},
       {"aten.nonzero_numpy", nonzeroAsTuple},
+      {"aten.one_hot", oneHot},
       {"aten.repeat_interleave.Tensor", repeatPositions},
   };
 }

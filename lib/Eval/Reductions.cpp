@@ -174,11 +174,12 @@ Rule accumulation(Reducer reducer, Layout layout) {
 
 Rule logical(Reducer reducer, Layout layout) {
   return [=](const Call &call) {
+    DType dtype = call[0].tensor().dtype() == DType::UInt8 ? DType::UInt8 : DType::Bool;
+    Tensor truths = convert(call[0].tensor(), DType::Bool);
     // An empty list of dims means none here, and all everywhere else.
     if (call[layout.dims].ifList() && call[layout.dims].list().empty())
-      throw Undecided{};
-    DType dtype = call[0].tensor().dtype() == DType::UInt8 ? DType::UInt8 : DType::Bool;
-    return reduce(call, convert(call[0].tensor(), DType::Bool), layout, dtype, reducer);
+      return convert(truths, dtype);
+    return reduce(call, truths, layout, dtype, reducer);
   };
 }
 

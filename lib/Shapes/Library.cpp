@@ -104,9 +104,12 @@ bool hasShapeFunction(std::string_view op) {
 
 List libraryShapes(std::string_view op, std::span<const Datum> operands, size_t numResults) try {
   const Override *other = findOverride(op);
-  if (other && other->shape && numResults == 1)
-    return {listOf(other->shape({operands, std::nullopt, 0}))};
-  return call(shapePrefix, op, operands, numResults);
+  if (other && other->shape)
+    return List(numResults, listOf(other->shape({operands, std::nullopt, 0})));
+  List mended(operands.begin(), operands.end());
+  if (other && other->mend)
+    other->mend(mended);
+  return call(shapePrefix, op, mended, numResults);
 } catch (Undecided) {
   return List(numResults);
 } catch (const Raises &) {
@@ -119,13 +122,15 @@ List libraryShapes(std::string_view op, std::span<const Datum> operands, size_t 
   return List(numResults);
 }
 
-List libraryDTypes(std::string_view op, std::span<const Datum> operands, size_t numResults) {
-  try {
-    return call(dtypePrefix, op, operands, numResults);
-  } catch (const Raises &) {
-    // These functions refuse some dtypes that eager takes.
-    return List(numResults);
-  }
+List libraryDTypes(std::string_view op, std::span<const Datum> operands, size_t numResults) try {
+  if (const Override *other = findOverride(op); other && other->dtype)
+    return List(numResults, Integer(static_cast<int64_t>(other->dtype({operands, {}, 0}))));
+  return call(dtypePrefix, op, operands, numResults);
+} catch (Undecided) {
+  return List(numResults);
+} catch (const Raises &) {
+  // These functions refuse some dtypes that eager takes.
+  return List(numResults);
 }
 
 } // namespace tms

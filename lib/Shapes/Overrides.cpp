@@ -111,6 +111,57 @@ Shape interpolate(const Call &call) {
   return shape;
 }
 
+/// `pool3d(input, kernel, stride, padding, ...)`. The library takes an absent stride for 1.
+void strideByKernel(List &operands) {
+  if (operands.size() > 2 && operands[2].list().empty())
+    operands[2] = operands[1];
+}
+
+/// `repeat_interleave(self, repeats, dim)`. The library cannot count a dim from the end.
+void countDimFromFront(List &operands) {
+  if (operands.size() > 2 && !operands[2].isNone())
+    operands[2] = Integer(normalizeDim(operands[2].constant(), operands[0].tensor().rank()));
+}
+
+/// `grid_sampler(input, grid)`. The library knows only two spatial dims.
+Shape gridSampler(const Call &call) {
+  const Shape &input = call[0].tensor().shape();
+  Shape shape = call[1].tensor().shape();
+  if (shape.size() < 3 || shape.size() != input.size())
+    throw Raises{"the grid does not fit the input"};
+  shape.pop_back();
+  shape.insert(shape.begin() + 1, input[1]);
+  shape[0] = input[0].isConstant() ? input[0] : shape[0];
+  return shape;
+}
+
+/// The library refuses more than one batch dim.
+Shape determinant(const Call &call) {
+  const Shape &shape = call[0].tensor().shape();
+  if (shape.size() < 2 || equal(shape.back(), shape.end()[-2]) == false)
+    throw Raises{"the shape " + str(shape) + " is not one of square matrices"};
+  return {shape.begin(), shape.end() - 2};
+}
+
+DType realDType(const Datum &tensor) {
+  if (category(tensor.tensor().dtype()) == Category::Complex)
+    throw Undecided{};
+  return tensor.tensor().dtype();
+}
+
+DType dtypeOfRealInput(const Call &call) { return realDType(call[0]); }
+
+DType dtypeOfFloatPower(const Call &call) {
+  return promote(promote(realDType(call[0]), realDType(call[1])), DType::Float64);
+}
+
+/// `bincount(self, weights)`.
+DType dtypeOfCounts(const Call &call) {
+  if (call[1].isNone())
+    return DType::Int64;
+  return realDType(call[1]) == DType::Float32 ? DType::Float32 : DType::Float64;
+}
+
 Shape shapeOfInput(const Call &call) { return call[0].tensor().shape(); }
 
 } // namespace
@@ -124,6 +175,8 @@ const Override *findOverride(std::string_view op) {
       {"aten._unsafe_index_put.hacked_twin", likeInput},
       {"aten.as_strided_copy", {.like = "aten.as_strided"}},
       {"aten.as_strided_scatter", likeInput},
+      {"aten.avg_pool3d", {.mend = strideByKernel}},
+      {"aten.bincount", {.dtype = dtypeOfCounts}},
       {"aten.conv1d", {convolution(false)}},
       {"aten.conv1d.padding", {convolution(false), "aten.detach", 1}},
       {"aten.conv2d", {convolution(false)}},
@@ -140,10 +193,18 @@ const Override *findOverride(std::string_view op) {
       {"aten.fft_fft", {fourier(false)}},
       {"aten.fft_ifft", {fourier(false)}},
       {"aten.fft_rfft", {fourier(true)}},
-      {"aten.logaddexp", {broadcastOfTwo}},
-      {"aten.logaddexp2", {broadcastOfTwo}},
+      {"aten.float_power.Tensor_Tensor", {.shape = broadcastOfTwo, .dtype = dtypeOfFloatPower}},
+      {"aten.grid_sampler", {gridSampler}},
+      {"aten.linalg_det", {determinant}},
+      {"aten.linalg_slogdet", {determinant}},
+      {"aten.logaddexp", {broadcastOfTwo, "aten.div.Tensor"}},
+      {"aten.logaddexp2", {broadcastOfTwo, "aten.div.Tensor"}},
       {"aten.masked_scatter", {broadcastOfTwo}},
+      {"aten.max_pool3d", {.mend = strideByKernel}},
+      {"aten.max_pool3d_with_indices", {.mend = strideByKernel}},
+      {"aten.norm.ScalarOpt_dim", {.dtype = dtypeOfRealInput}},
       {"aten.polar", {broadcastOfTwo}},
+      {"aten.repeat_interleave.self_int", {.mend = countDimFromFront}},
       {"aten.scatter.reduce", likeInput},
       {"aten.stft.center", {shortTimeFourier}},
       {"aten.unfold_copy", {.like = "aten.unfold"}},

@@ -39,8 +39,37 @@ bool canStandFor(Value element, Value result) {
          (TensorType::of(element.type()) && result.type().isSubtypeOf(element.type()));
 }
 
+/// chunk(x, 2, dim)[1] -> slice(x, dim, start, end), as no back end has a list of tensors.
+bool takePiece(Op op, Rewriter &rewriter) {
+  static const std::unordered_map<std::string_view, size_t> dimOperands = {
+      {"aten.chunk", 2},
+      {"aten.split.Tensor", 2},
+      {"aten.split.sizes", 2},
+      {"aten.unbind.int", 1},
+      {"aten.split_with_sizes", 2}};
+  Op split = op.operand(0).producer();
+  auto found = split ? dimOperands.find(split.name()) : dimOperands.end();
+  if (found == dimOperands.end() || !split.operand(0).type().is(TypeKind::ValueTensor) ||
+      !op.result().type().is(TypeKind::ValueTensor))
+    return false;
+  const List &pieces = rewriter.fact(split.result()).list();
+  int64_t position = positionsTaken(op, pieces.size(), rewriter).constant();
+  Value whole = split.operand(0), dim = split.operand(found->second);
+  if (split.is("aten.unbind.int"))
+    return rewriter.replaceWithNew("aten.select.int", {whole, dim, rewriter.integer(position)});
+
+  int64_t axis = normalizeDim(rewriter.fact(dim).constant(), pieces[0].tensor().rank());
+  int64_t start = 0, end = 0;
+  for (int64_t index = 0; index <= position; ++index)
+    start = std::exchange(end, end + Datum(pieces[index].tensor().shape()[axis]).constant());
+  return rewriter.replaceWithNew("aten.slice.Tensor", {whole, dim, rewriter.integer(start),
+                                                       rewriter.integer(end), rewriter.integer(1)});
+}
+
 /// [a, b][-1] -> b
 bool takeElement(Op op, Rewriter &rewriter) {
+  if (!op.operand(0).producer("prim.ListConstruct") && op.is("aten.__getitem__.t"))
+    return takePiece(op, rewriter);
   std::vector<Value> elements = elementsOf(op, rewriter);
   Value taken = elements[positionsTaken(op, elements.size(), rewriter).constant()];
   return canStandFor(taken, op.result()) && rewriter.replace(taken);

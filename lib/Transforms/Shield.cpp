@@ -121,6 +121,18 @@ bool roundsBool(Op op) {
   return roundings.contains(op.name()) && dtypeOf(op.operand(0)) == DType::Bool;
 }
 
+/// Stock's decompositions take a rank for granted, and crash or never end without one. The op is
+/// in sight again once its operands have theirs.
+bool cannotBeDecomposed(Op op) {
+  auto sizesOf = [](Value value) { return TensorType::of(value.type())->sizes; };
+  if (op.is("aten.nonzero") && sizesOf(op.operand(0)) == Sizes{})
+    return true;
+  return (op.name().starts_with("aten.") || op.name().starts_with("prims.")) &&
+         std::ranges::any_of(op.operands(), [&](Value operand) {
+           return operand.type().is(TypeKind::ValueTensor) && !sizesOf(operand);
+         });
+}
+
 /// An op that puts a constant into a tensor whose dtype cannot hold it. Eager raises, and stock's
 /// decomposition would wrap the constant around.
 bool overflowsItsDType(Op op, Inference &inference) try {
@@ -159,7 +171,7 @@ bool mustHide(Op op, StockRewrites rewrites, Inference &inference, Mutations &mu
     // Tensor ops stay in sight, but see no constant. Ops on mutable tensors have to be converted.
     auto isMutable = [](Value value) { return value.type().is(TypeKind::MutableTensor); };
     return (name == "vtensor.literal" || name == "prim.NumToTensor.Scalar" ||
-            faultyScalarOps.contains(name)) &&
+            faultyScalarOps.contains(name) || cannotBeDecomposed(op)) &&
            std::ranges::none_of(op.operands(), isMutable) &&
            std::ranges::none_of(op.results(), isMutable);
   }

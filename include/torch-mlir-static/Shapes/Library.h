@@ -25,12 +25,16 @@ Datum interpret(Op function, const List &arguments);
 struct Override {
   using ShapeRule = std::function<Shape(const Call &)>;
 
-  /// Gives the shape in place of the library.
+  /// Gives the shape of each result in place of the library.
   ShapeRule shape = nullptr;
   /// Another op, whose functions serve for this one.
   std::string_view like = {};
   /// How many of the leading operands those functions take; 0 for all.
   size_t operands = 0;
+  /// Says the operands in a way that the library's shape function gets right.
+  void (*mend)(List &) = nullptr;
+  /// Gives the dtype of each result in place of the library.
+  DType (*dtype)(const Call &) = nullptr;
 };
 
 const Override *findOverride(std::string_view op);
