@@ -5,10 +5,11 @@ from collections.abc import Collection
 from torch_mlir import ir
 from torch_mlir.dialects import torch as dialect
 
-from torch_mlir_static import passes, signatures, stock
+from torch_mlir_static import mutation, passes, signatures, stock
 from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.legalize.loops import unroll
 
 _NORMALIZE = (
@@ -24,13 +25,15 @@ def simplify(module: ir.Module) -> None:
     signatures.flatten_results(module)
     passes.run_stock(module, _NORMALIZE, "normalizing")
     if passes.count_mutable(module) or _holds_flash_attention(module):
-        _remove_mutation(module)
+        mutation.remove(module)
     passes.canonicalize(module)
 
 
 def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
     """Decompose and resolve until nothing changes, then refine the signatures."""
+    before = [TensorType.of(result) for result in signatures.results(module)]
     passes.decompose(module, keep)
+    _check_results(module, before)
     # A loop whose tensors grow has no static type until it is unrolled.
     if passes.count_dynamic(module) and ops.find(module, dialect.PrimLoopOp) and unroll(module):
         simplify(module)
@@ -38,18 +41,15 @@ def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
     passes.refine_signatures(module)
 
 
-def _remove_mutation(module: ir.Module) -> None:
-    for op_class in (dialect.AtenUnsqueeze_Op, dialect.AtenResize_Op):
-        for op in ops.find(module, op_class):
-            # Stock would take it for a write of the elements, and keep the old shape.
+def _check_results(module: ir.Module, before: list[TensorType | None]) -> None:
+    """Some of stock's decompositions change an op's type, which a cast would hide."""
+    for old, result in zip(before, signatures.results(module), strict=True):
+        new = TensorType.of(result)
+        if old is not None and new is not None and old.contradicts(new):
             raise LoweringError(
-                f"{ops.name_of(op)} at {Origin.of(op.location)} changes a shape in place, which "
-                "torch-mlir cannot follow. Use the form that gives a new tensor"
+                f"torch-mlir decomposes the model wrongly: the result at "
+                f"{Origin.of(result.location)} is {old}, and would become {new}"
             )
-    # This one refuses hidden ops. It folds only the ops that it converts.
-    stock.run(module, "func.func(torch-reduce-op-variants)", "removing mutation")
-    passes.resolve(module)
-    passes.run_stock(module, "func.func(torch-maximize-value-semantics)", "removing mutation")
 
 
 def _holds_flash_attention(module: ir.Module) -> bool:

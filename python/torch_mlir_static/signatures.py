@@ -29,21 +29,45 @@ def flatten_results(module: ir.Module) -> None:
     _rewrite_results(module, _elements)
 
 
-def _rewrite_results(module: ir.Module, rewrite: Callable[[ir.Value], list[ir.Value]]) -> None:
+def changeable(module: ir.Module) -> list[ir.Operation]:
+    """The functions whose signature may change: nothing calls them, and they return once."""
     called = callees(module)
-    for function in ops.functions(module):
-        blocks = function.regions[0].blocks
-        if function.attributes["sym_name"].value in called or len(blocks) > 1:
-            continue
-        old = blocks[0].operations[len(blocks[0].operations) - 1].operation
+    return [
+        function
+        for function in ops.functions(module)
+        if function.attributes["sym_name"].value not in called
+        and len(function.regions[0].blocks) == 1
+    ]
+
+
+def match_body(function: ir.Operation) -> None:
+    """Give `function` the types of its arguments and of what it returns."""
+    inputs = [argument.type for argument in function.regions[0].blocks[0].arguments]
+    results = [result.type for result in return_of(function).operands]
+    type = ir.FunctionType.get(inputs, results, function.context)
+    function.attributes["function_type"] = ir.TypeAttr.get(type, function.context)
+
+
+def return_of(function: ir.Operation) -> ir.Operation:
+    body = function.regions[0].blocks[0].operations
+    return body[len(body) - 1].operation
+
+
+def results(module: ir.Module) -> list[ir.Value]:
+    """What the functions would return after `refine_results`."""
+    returns = map(return_of, changeable(module))
+    return [_most_precise(value) for op in returns for value in op.operands]
+
+
+def _rewrite_results(module: ir.Module, rewrite: Callable[[ir.Value], list[ir.Value]]) -> None:
+    for function in changeable(module):
+        old = return_of(function)
         results = [value for operand in old.operands for value in rewrite(operand)]
         if len(results) != len(old.operands) and "res_attrs" in function.attributes:
             del function.attributes["res_attrs"]
         Builder(old).create("func.return", [], results)
         old.erase()
-        inputs = function.attributes["function_type"].value.inputs
-        type = ir.FunctionType.get(inputs, [result.type for result in results], module.context)
-        function.attributes["function_type"] = ir.TypeAttr.get(type, module.context)
+        match_body(function)
 
 
 def _elements(value: ir.Value) -> list[ir.Value]:

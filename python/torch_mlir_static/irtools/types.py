@@ -53,6 +53,16 @@ class TensorType:
             raise ValueError(f"{self} is not static")
         return tuple(size for size in self.shape if size is not None)
 
+    def contradicts(self, other: TensorType) -> bool:
+        """Whether no tensor has both types."""
+        pairs: list[tuple[object, object]] = [(self.dtype, other.dtype)]
+        if self.shape is not None and other.shape is not None:
+            pairs += [
+                (len(self.shape), len(other.shape)),
+                *zip(self.shape, other.shape, strict=False),
+            ]
+        return any(None not in pair and pair[0] != pair[1] for pair in pairs)
+
     def to_ir(self, context: ir.Context | None = None) -> ir.Type:
         return ir.Type.parse(str(self), context)
 

@@ -12,6 +12,7 @@ from torch_mlir_static.frontends.source import Source
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.mutation import views
 from torch_mlir_static.report import hints, roles
 from torch_mlir_static.report.chains import Chains, Upstream, owner
 from torch_mlir_static.report.flow import Flow
@@ -139,10 +140,22 @@ def _of_op(flow: Flow, chains: Chains, root: Root, before: Upstream) -> Wording:
             "at compile time: there is no evaluator for it, or its tensors are too large"
         )
         advice = "compute that size ahead of time and write it as a number"
+    elif any(map(views.mutable, _neighbours(op))):
+        reason = (
+            "this tensor may be written in place, and the writes cannot be followed: they are in a "
+            "branch or a loop, in other code, or through what may be either a view or a copy"
+        )
+        advice = "use the ops that give a new tensor"
     else:
         reason = f"no shape rule gives the result of {name}"
         advice = "use another op, or give its result a static type in the IR"
     return Wording(Kind.UNSUPPORTED_OP, reason, hints.or_keep_dynamic(advice), blamed)
+
+
+def _neighbours(op: ir.Operation) -> list[ir.Value]:
+    """The operands and results of `op`, and the results of its users."""
+    users = [use.owner for result in op.results for use in result.uses]
+    return [*op.operands, *op.results, *(result for user in users for result in user.results)]
 
 
 def _of_data(chains: Chains, root: Root, before: Upstream) -> Wording:
