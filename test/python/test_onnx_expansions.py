@@ -149,7 +149,7 @@ def test_ties_diagonals_and_short_integers(output_type):
     cases.check(output_type)
 
 
-def test_a_number_written_by_mask(output_type):
+def test_writes_by_mask(output_type):
     cases = Cases()
     x = cases.name(cases.normal(3, 4, 2))
     for rank in (3, 2):
@@ -158,4 +158,7 @@ def test_a_number_written_by_mask(output_type):
         count = cases.node("Shape", *places, end=1)
         shape = cases.node("Concat", *count, Fixed([2] * (3 - rank), np.int64), axis=0)
         cases.add("ScatterND", x, *places, *cases.node("Expand", cases.normal(), *shape))
+        if rank == 3:
+            first = cases.node("Slice", cases.normal(30), Fixed([0]), *count)
+            cases.add("ScatterND", x, *places, *first)
     cases.check(output_type)

@@ -12,7 +12,7 @@ import onnx
 from torch_mlir import ir
 
 from torch_mlir_static.frontends.onnx import importer, inference, nodes, protos, shapes
-from torch_mlir_static.frontends.onnx.facts import Opaque, Tensor
+from torch_mlir_static.frontends.onnx.facts import Opaque
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known
 from torch_mlir_static.frontends.onnx.reader import Weights
 from torch_mlir_static.frontends.onnx.sizes import differ
@@ -114,35 +114,6 @@ def _compress(node: Node) -> Values:
     if "axis" not in node.attributes:
         x = node.emit("Reshape", x, [-1])
     return [node.emit("Gather", x, chosen, axis=node.attributes.get("axis", 0))]
-
-
-def _masked_fill(node: Node) -> Values:
-    """`x[mask] = number` is exported as a scatter to the places of `NonZero`. It is a `Where`."""
-    positions = _made_by(node.operands[1], "Transpose")
-    mask = _made_by(positions.operands[0], "NonZero").operands[0]
-    fill = node.operands[2]
-    while (op := ops.producer(fill)) and nodes.kind_of(op) in ("Expand", "Reshape"):
-        fill = op.operands[0]
-    of_mask, of_fill = node.sweep.fact(mask), node.sweep.fact(fill)
-    if (
-        not (isinstance(of_mask, Tensor) and isinstance(of_fill, Tensor))
-        or nodes.attributes_of(positions).get("perm", [1, 0]) != [1, 0]
-        or node.attributes.get("reduction", "none") != "none"
-        or of_fill.count != 1
-        or of_mask.shape != node.shape()[: len(known(of_mask.shape))]
-    ):
-        raise UnknownError
-    if trailing := list(range(len(of_mask.shape), len(node.shape()))):
-        mask = node.emit("Unsqueeze", mask, trailing)
-    mask = node.emit("Cast", mask, to=onnx.TensorProto.BOOL)
-    return [node.emit("Where", mask, node.emit("Reshape", fill, [1]), node.operands[0])]
-
-
-def _made_by(value: ir.Value, kind: str) -> ir.Operation:
-    op = known(ops.producer(value))
-    if nodes.kind_of(op) != kind:
-        raise UnknownError
-    return op
 
 
 def _stft(node: Node) -> Values:
@@ -256,7 +227,6 @@ REWRITES: dict[str, Callable[[Node], Values]] = {
     "Pad": _wrapping_pad,
     "Resize": _resize,
     "STFT": _stft,
-    "ScatterND": _masked_fill,
     "Split": _split,
     **dict.fromkeys(_DEFINED_BY_BODY, _by_body),
 }

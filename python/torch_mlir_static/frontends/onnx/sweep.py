@@ -19,6 +19,7 @@ from torch_mlir_static.frontends.onnx import (
     control_flow,
     formulas,
     inference,
+    masks,
     nodes,
     opsets,
     rewrites,
@@ -46,6 +47,7 @@ MAX_FOLDED_TOTAL = 2**25
 _REWRITES: dict[str, Callable[[Node], Values]] = {
     **control_flow.REWRITES,
     **formulas.FORMULAS,
+    **masks.REWRITES,
     **sequences.REWRITES,
     **rewrites.REWRITES,
 }
