@@ -129,6 +129,8 @@ PROGRAMS = {
         u8 > 100; u8 + u8; u8 * 3; u8 // 3; u8 % 7; u8 >> 1; u8.max(); u8.sum(); u8.argmax(); u8 + i
         u8.clamp(10, 201); torch.maximum(u8, u8.flip(0)); u8 == 200; u8.cumsum(0); ~u8; u8.abs()
         u8 & 15; F.pad(u8, (1, 1), value=200); u8[rows]; torch.where(p, u8, 250); 255 - u8
+        u8.sqrt(); u8.sigmoid(); u8.log1p(); u8.tanh(); u8.sin(); u8.erf(); u8.rsqrt(); u8.log2()
+        torch._int_mm(u8.view(3, 4), i8.view(4, 3))
     """,
     "logic": """
         p & q; p | q; p ^ q; ~p; p + q; p * q; p == q; p != q; p > q; p <= q; p == True; p & True

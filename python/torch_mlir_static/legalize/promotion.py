@@ -75,6 +75,12 @@ def promote_input(node: Node, x: Tensor, *rest: Any) -> Tensor | None:
     return None if x.dtype == node.result.dtype else node.again(x.to(node.result.dtype), *rest)
 
 
+def integer_product(node: Node, x: Tensor, y: Tensor) -> Tensor | None:
+    """mm(x: ui8, y): si32, as from `_int_mm` -> mm(to(x, si32), to(y, si32))"""
+    is_widening = x.dtype == "ui8" and node.result.dtype == "si32"
+    return node.again(x.to("si32"), y.to("si32")) if is_widening else None
+
+
 def reversed_sub(node: Node, x: Tensor, y: Number, alpha: Number) -> Tensor | None:
     """rsub.Scalar(x: si64, 1.5) -> sub.Tensor(literal(1.5), to(x, f32))"""
     dtype = node.result.dtype
@@ -111,6 +117,13 @@ RULES = (
         BACK_ENDS,
         dynamic=True,
     ),
+    Rule(  # Stock's TOSA would take unsigned bytes for signed.
+        "sqrt rsqrt sigmoid exp expm1 log log1p log2 log10 logit tanh sin cos tan atan erf",
+        promote_input,
+        TOSA,
+        dynamic=True,
+    ),
+    Rule("mm", integer_product, TOSA | STABLEHLO, dynamic=True),
     Rule("rsub.Scalar", reversed_sub, BACK_ENDS, dynamic=True),
     Rule("clamp clamp.Tensor", clamp, BACK_ENDS, dynamic=True),
 )
