@@ -8,7 +8,7 @@ import zoo
 from torch import nn
 from torch.testing import assert_close
 
-from torch_mlir_static import InputError
+from torch_mlir_static import InputError, LoweringError
 from torch_mlir_static.dynamo import dynamo_guards
 from torch_mlir_static.run import RunError
 
@@ -207,3 +207,12 @@ def test_the_fused_transformer_ops_of_inference(norm_first):
         return layer(x), layer(x, future), layer(x, future, padding), *attended
 
     assert_close(compiled(forms)(x), forms(x))
+
+
+def test_an_op_that_is_lacking_has_the_users_line():
+    def angle(x):
+        return x.acos()
+
+    line = angle.__code__.co_firstlineno + 1
+    with pytest.raises(LoweringError, match=f"test_dynamo.py:{line}"):
+        compiled(angle, output_type="tosa")(torch.zeros(2))

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import logging
 import threading
 from collections import namedtuple
 from dataclasses import dataclass
@@ -382,3 +383,11 @@ def test_two_threads_compile_at_once():
     for thread in threads:
         thread.join()
     assert all(f"-> !torch.vtensor<[1,{n}],f32>" in str(found[n].module) for n in (2, 3))
+
+
+def test_shapes_that_do_not_fit_log_no_traceback(caplog, monkeypatch):
+    logger = logging.getLogger("torch._subclasses.fake_tensor")
+    monkeypatch.setattr(logger, "handlers", [caplog.handler])
+    with pytest.raises(tms.InputError, match="same reduction dim"):
+        tms.compile(nn.Linear(4, 3), (torch.ones(2, 5),))
+    assert logger.name not in [record.name for record in caplog.records]

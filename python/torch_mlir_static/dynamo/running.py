@@ -51,6 +51,14 @@ def compile_static(function: Callable[..., Any], options: Options) -> Callable[.
     return call
 
 
+def interpret(graph: torch.fx.GraphModule, inputs: Sequence[Any]) -> Any:
+    """`graph(*inputs)`, in a way that lets a trace keep the source line of each node."""
+    interpreter = torch.fx.Interpreter(graph)
+    interpreter.extra_traceback = False
+    with torch.fx.traceback.preserve_node_meta():
+        return interpreter.run(*inputs)
+
+
 class _StaticGraph:
     """A pure graph of `aten` ops, compiled.
 
@@ -70,7 +78,9 @@ class _StaticGraph:
 
         def tensor_outputs(inputs: Sequence[Tensor]) -> list[Tensor]:
             pairs = zip(inputs, orders, strict=True)
-            outputs = graph(*(x.permute(np.argsort(order).tolist()) for x, order in pairs))
+            outputs = interpret(
+                graph, [x.permute(np.argsort(order).tolist()) for x, order in pairs]
+            )
             return [output for output in outputs if isinstance(output, Tensor) and output.numel()]
 
         self._program = None

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from torch_mlir_static.dynamo import readable
-from torch_mlir_static.dynamo.running import Options, compile_static
+from torch_mlir_static.dynamo.running import Options, compile_static, interpret
 from torch_mlir_static.frontends.pytorch.internals import dynamo as internals
 from torch_mlir_static.guards import Guard, Guards
 from torch_mlir_static.guards.collection import logger
@@ -95,7 +95,7 @@ class _Specializer:
             full = [numbers[n] if n in numbers else next(rest) for n in range(count)]
             for position, dtype in wrapped.items():
                 full[position] = torch.tensor(full[position], dtype=dtype)
-            return graph(*full)
+            return interpret(graph, full)
 
         return _Specialization(guards, compile_static(with_numbers, self._options))
 

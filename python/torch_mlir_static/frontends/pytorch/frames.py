@@ -88,6 +88,10 @@ def _origin(frames: Iterable[tuple[FrameType, int]], scopes: Mapping[int, str]) 
         code = frame.f_code
         if code is run.__code__:
             break
+        if own is None and code is fx.Interpreter.run_node.__code__:  # The model is a graph.
+            recorded = of_node(frame.f_locals["n"])
+            if recorded.file:
+                return recorded
         if own is None and not is_machinery(code.co_filename):
             own = code.co_filename, line
         if scope is None and code.co_name == "forward":

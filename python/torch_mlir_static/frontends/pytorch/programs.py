@@ -1,10 +1,7 @@
 """Exported programs and `.pt2` files. They are traced again, at the pinned shapes."""
 
-import logging
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -13,7 +10,7 @@ import torch
 from torch.export import ExportedProgram
 
 from torch_mlir_static.errors import GuardError, InputError
-from torch_mlir_static.frontends.pytorch import calls, frames, internals, structure
+from torch_mlir_static.frontends.pytorch import calls, frames, internals, logs, structure
 from torch_mlir_static.frontends.pytorch.calls import Call
 from torch_mlir_static.frontends.pytorch.dims import Dims
 from torch_mlir_static.frontends.pytorch.runner import Runner
@@ -37,7 +34,11 @@ def read(path: Path) -> ExportedProgram:
                 raise InputError(
                     f"{path}: holds no exported program; write it with torch.export.save"
                 )
-        with _quiet_export() as problems, path.open("rb") as file:
+        with (
+            logs.withheld("torch.export") as problems,
+            warnings.catch_warnings(action="ignore"),
+            path.open("rb") as file,
+        ):
             try:
                 return torch.export.load(file)
             except RuntimeError as error:  # The real one went to the log.
@@ -47,25 +48,6 @@ def read(path: Path) -> ExportedProgram:
     except Exception as error:
         reason = f"{type(error).__name__}: {frames.first_lines(error, 1)}"
         raise InputError(f"{path}: cannot be loaded as an exported program: {reason}") from None
-
-
-@contextmanager
-def _quiet_export() -> Iterator[list[BaseException]]:
-    """Collect the exceptions that `torch.export` logs, and keep its tracebacks off the screen."""
-    problems: list[BaseException] = []
-
-    def collect(record: logging.LogRecord) -> bool:
-        if record.exc_info and record.exc_info[1]:
-            problems.append(record.exc_info[1])
-        return False
-
-    logger = logging.getLogger("torch.export")
-    logger.addFilter(collect)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield problems
-    finally:
-        logger.removeFilter(collect)
 
 
 def prepare(program: ExportedProgram, request: Request) -> Subject:

@@ -23,6 +23,7 @@ from torch.fx.experimental import _config as shapes_config
 from torch.fx.experimental import proxy_tensor, symbolic_shapes
 from torch.utils._sympy.printers import PythonPrinter
 
+from torch_mlir_static.frontends.pytorch import logs
 from torch_mlir_static.frontends.pytorch.internals.failing import loud
 from torch_mlir_static.frontends.pytorch.internals.hooks import untraced
 
@@ -114,6 +115,7 @@ class Tracer:
                 return functional_tensor.dispatch_functionalize(function, mode)(*fakes)
 
         with (
+            logs.withheld(fake_tensor.log.name),
             torch.inference_mode(False),
             torch.no_grad(),
             torch.jit.optimized_execution(False),  # type: ignore[attr-defined]
