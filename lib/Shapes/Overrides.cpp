@@ -118,7 +118,7 @@ void strideByKernel(List &operands) {
 }
 
 /// `repeat_interleave(self, repeats, dim)`. The library cannot count a dim from the end.
-void countDimFromFront(List &operands) {
+void normalizeRepeatedDim(List &operands) {
   if (operands.size() > 2 && !operands[2].isNone())
     operands[2] = Integer(normalizeDim(operands[2].constant(), operands[0].tensor().rank()));
 }
@@ -204,7 +204,7 @@ const Override *findOverride(std::string_view op) {
       {"aten.max_pool3d_with_indices", {.mend = strideByKernel}},
       {"aten.norm.ScalarOpt_dim", {.dtype = dtypeOfRealInput}},
       {"aten.polar", {broadcastOfTwo}},
-      {"aten.repeat_interleave.self_int", {.mend = countDimFromFront}},
+      {"aten.repeat_interleave.self_int", {.mend = normalizeRepeatedDim}},
       {"aten.scatter.reduce", likeInput},
       {"aten.stft.center", {shortTimeFourier}},
       {"aten.unfold_copy", {.like = "aten.unfold"}},

@@ -59,13 +59,15 @@ std::string numberJson(const Number &number) {
   return "[" + quoted(number.str()) + "," + array(symbols, id) + "]";
 }
 
-/// `[shape, elements]`, either of which may be null.
+/// `[shape, elements, dtype]`, any of which may be null.
 std::string factJson(const Datum &fact) {
-  std::string shape = "null";
+  std::string shape = "null", dtype = "null";
   std::optional<std::vector<Number>> elements;
   if (const Tensor *tensor = fact.ifTensor()) {
     if (tensor->knownShape)
       shape = array(tensor->shape(), numberJson);
+    if (tensor->knownDType)
+      dtype = quoted(info(tensor->dtype()).name);
     if (tensor->elements.exist() &&
         (tensor->countUpTo(maxDescribedElements) || tensor->elements.isSplat()))
       elements.emplace(tensor->elements.stored().begin(), tensor->elements.stored().end());
@@ -75,7 +77,7 @@ std::string factJson(const Datum &fact) {
              std::ranges::all_of(fact.list(), &Datum::ifNumber)) {
     std::ranges::transform(fact.list(), std::back_inserter(elements.emplace()), &Datum::number);
   }
-  return "[" + shape + "," + (elements ? array(*elements, numberJson) : "null") + "]";
+  return "[" + shape + "," + (elements ? array(*elements, numberJson) : "null") + "," + dtype + "]";
 }
 
 /// Why `op` raises whenever its function is called. What is in a branch or a loop may never run.

@@ -125,7 +125,9 @@ bool roundsBool(Op op) {
 /// in sight again once its operands have theirs.
 bool cannotBeDecomposed(Op op) {
   auto sizesOf = [](Value value) { return TensorType::of(value.type())->sizes; };
-  if (op.is("aten.nonzero") && sizesOf(op.operand(0)) == Sizes{})
+  static const Names needDims = {"aten.nonzero", "aten.var_mean.correction", "aten.var_mean.dim",
+                                 "prims.var"};
+  if (needDims.contains(op.name()) && sizesOf(op.operand(0)) == Sizes{})
     return true;
   return (op.name().starts_with("aten.") || op.name().starts_with("prims.")) &&
          std::ranges::any_of(op.operands(), [&](Value operand) {

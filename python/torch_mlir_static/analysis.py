@@ -30,6 +30,8 @@ class Fact:
     """For a tensor of known rank."""
     elements: tuple[bool | int | float | Unknown, ...] | None = None
     """The one value of a scalar or a splat, or those of a list of scalars or a small tensor."""
+    dtype: str | None = None
+    """For a tensor, as the dialect spells it."""
 
 
 @dataclass
@@ -47,9 +49,9 @@ def analyze(module: ir.Module) -> Analysis:
     walked = ops.walk(module)
     return Analysis(
         {
-            value: Fact(_numbers(shape), _numbers(elements))
+            value: Fact(_numbers(shape), _numbers(elements), dtype)
             for position, described in facts
-            for value, (shape, elements) in zip(
+            for value, (shape, elements, dtype) in zip(
                 _defined_by(walked[position]), described, strict=True
             )
         },

@@ -25,15 +25,16 @@ VIEWS = [
     ("aten.slice.Tensor", -1, 0, 9, 2),
     ("aten.squeeze",),
     ("aten.to.dtype", torch.int64, False, False, None),
+    ("aten.to.dtype", torch.int64, False, True, None),
     ("aten.transpose.int", 0, -1),
     ("aten.unsqueeze", 0),
     ("aten.view", [-1]),
 ]
 VIEWS_OR_COPIES = [
     ("aten.contiguous", 0),
+    ("aten.expand", [2, 3, 4], False),
     ("aten.flatten.using_ints", 0, -1),
     ("aten.reshape", [-1]),
-    ("aten.to.dtype", torch.int64, False, True, None),
 ]
 WRITES = [("aten.add_.Scalar", 7, 1), ("aten.mul_.Scalar", -2), ("aten.fill_.Scalar", 5)]
 
@@ -71,7 +72,7 @@ def test_writes_through_views_are_followed(count):
 
 def test_what_may_be_a_view_or_a_copy_is_never_guessed():
     followed = []
-    for seed in range(100):
+    for seed in range(300):
         text, expected = program(seed, VIEWS + VIEWS_OR_COPIES + WRITES)
         module = compiled(text)
         followed.append(not passes.count_mutable(module))

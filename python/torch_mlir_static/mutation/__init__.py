@@ -7,31 +7,38 @@ Stock turns each op in place into a pure op and an overwrite. The rest is ours: 
 from torch_mlir import ir
 from torch_mlir.dialects import torch as dialect
 
-from torch_mlir_static import passes, signatures, stock
+from torch_mlir_static import analysis, passes, signatures, stock
 from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.mutation import groups, views, writes
+from torch_mlir_static.mutation import groups, lists, views, writes
 
 
 def remove(module: ir.Module) -> None:
+    _reduce_ops(module)
+    passes.resolve(module)
+    facts = analysis.analyze(module).facts
+    views.cut_copies(module, facts)
+    changeable = signatures.changeable(module)
+    for function in ops.functions(module):
+        is_signature_fixed = function not in changeable
+        for group in groups.in_sight(function, is_signature_fixed):
+            writes.follow(group, facts)
+        for group in groups.in_sight(function, is_signature_fixed):
+            if not group.is_written:
+                groups.make_values(group)
+    for function in changeable:
+        signatures.match_body(function)
+
+
+def _reduce_ops(module: ir.Module) -> None:
+    """Leave only views, containers and overwrites to work on mutable tensors."""
     _refuse_reshaping(module)
     views.mark_hidden(module)
-    # This pass refuses hidden ops. It folds only the ops that it converts.
-    stock.run(module, "func.func(torch-reduce-op-variants)", "removing mutation")
+    with lists.disguised(module):
+        # This pass refuses hidden ops. It folds only the ops that it converts.
+        stock.run(module, "func.func(torch-reduce-op-variants)", "removing mutation")
     views.expose(module)
-    passes.resolve(module)
-    open_to_change = signatures.changeable(module)
-    for function in ops.functions(module):
-        for group in groups.of(function, is_signature_fixed=function not in open_to_change):
-            if group.escapes:
-                continue
-            if group.is_written:
-                writes.follow(group)
-            else:
-                groups.make_values(group)
-    for function in open_to_change:
-        signatures.match_body(function)
 
 
 def _refuse_reshaping(module: ir.Module) -> None:

@@ -1,7 +1,7 @@
 """The values of a function that may share memory, and what becomes of those never written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from torch_mlir import ir
@@ -16,6 +16,7 @@ _KNOWN = (
     *("torch.aten.", "torch.prims.", "torch.copy.", "torch.prim.List", "torch.prim.Tuple"),
     *("torch.prim.If", "torch.prim.Loop", "torch.prim.Uninitialized", "torch.prim.unchecked_cast"),
     *("torch.prim.dtype", "torch.prim.device", "torch.prim.layout", "torch.prim.tolist"),
+    *("torch.prim.DictConstruct", "torch.prim.Print"),
     *("torch.derefine", "torch.tensor_static_info_cast", "func.return", OVERWRITE),
 )
 """Ops that keep no hold of a tensor."""
@@ -44,12 +45,13 @@ class Group:
         )
 
 
-def of(function: ir.Operation, is_signature_fixed: bool) -> list[Group]:
+def in_sight(function: ir.Operation, is_signature_fixed: bool) -> list[Group]:
+    """The groups of `function` that do not escape."""
     found: dict[ir.Value, Group] = {}
     walked = ops.walk(function)
     for op in walked:
         for related in _related(op):
-            _merge(found, [value for value in related if _holds_mutable(value)])
+            _merge(found, [value for value in related if holds_mutable(value)])
     for op in walked:
         in_signature = op == function or op.name == "func.return"
         values = _arguments(op) if op == function else [*op.operands, *op.results]
@@ -57,20 +59,25 @@ def of(function: ir.Operation, is_signature_fixed: bool) -> list[Group]:
             group.is_signature_fixed |= in_signature and is_signature_fixed
             if op != function:
                 group.ops.append(op)
-    return list(dict.fromkeys(found.values()))
+    return [group for group in dict.fromkeys(found.values()) if not group.escapes]
 
 
 def make_values(group: Group) -> None:
     """Give value semantics to a group that nothing writes to."""
     for value in group.values:
-        value.set_type(ir.Type.parse(_MUTABLE.sub("vtensor", str(value.type)), value.context))
+        value.set_type(as_values(value))
     for op in group.ops:
         if op.name in _COPIES:
             op.result.replace_all_uses_with(op.operands[0])
             op.erase()
 
 
-def _holds_mutable(value: ir.Value) -> bool:
+def as_values(value: ir.Value) -> ir.Type:
+    """The type of `value`, with value tensors in the place of mutable ones."""
+    return ir.Type.parse(_MUTABLE.sub("vtensor", str(value.type)), value.context)
+
+
+def holds_mutable(value: ir.Value) -> bool:
     text = str(value.type)
     return text.startswith("!torch.") and _MUTABLE.search(text) is not None
 
@@ -80,14 +87,18 @@ def _arguments(op: ir.Operation) -> list[ir.Value]:
     return [argument for block in blocks for argument in block.arguments]
 
 
-def _related(op: ir.Operation) -> Iterator[list[ir.Value]]:
+def _yielded(op: ir.Operation, region: int) -> list[ir.Value]:
+    body = op.regions[region].blocks[0].operations
+    return list(body[len(body) - 1].operands)
+
+
+def _related(op: ir.Operation) -> Iterator[Sequence[ir.Value]]:
     """Sets of values that `op` may make share memory. A function's arguments may already."""
-    if op.name in ("torch.prim.If", "torch.prim.Loop"):
-        blocks = [region.blocks[0] for region in op.regions]
-        ends = [block.operations[len(block.operations) - 1].operands for block in blocks]
-        for back in range(-len(op.results), 0):  # What is carried comes last in each of these.
-            rows = [op.results, *ends] + [op.operands, _arguments(op)] * (len(blocks) == 1)
-            yield [list(row)[back] for row in rows]
+    if op.name == "torch.prim.If":
+        yield from zip(op.results, _yielded(op, 0), _yielded(op, 1), strict=True)
+    elif op.name == "torch.prim.Loop":  # The trip and the condition come before what is carried.
+        carried = op.operands[2:], _arguments(op)[1:], _yielded(op, 0)[1:]
+        yield from zip(op.results, *carried, strict=True)
     elif op.name not in ("func.return", "torch.prim.If.yield", "torch.prim.Loop.condition"):
         yield [*op.operands, *op.results, *_arguments(op)]
 

@@ -1,14 +1,18 @@
 """Which ops give a tensor that shares the memory of their first operand."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from enum import Enum, auto
 
 from torch_mlir import ir
 
+from torch_mlir_static.analysis import Fact
 from torch_mlir_static.irtools import ops
 from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.mutation.groups import as_values
+
+Facts = Mapping[ir.Value, Fact]
 
 _MARK = "torch_static.view"
 
@@ -17,7 +21,10 @@ class Sharing(Enum):
     IN_ORDER = auto()
     """The result is the operand's elements, in their order."""
     PICKED = auto()
-    """Each element of the result is one of the operand's."""
+    """The result is some of the operand's elements, each at most once."""
+    REPEATED = auto()
+    """The result may hold an element of the operand several times."""
+    COPIED = auto()
     UNSURE = auto()
     """It may be a view or a copy, by strides or dtypes that we do not know."""
 
@@ -26,10 +33,12 @@ _IN_ORDER = """tensor_static_info_cast aten.alias aten.detach aten.view aten._un
     aten.squeeze aten.squeeze.dim aten.unsqueeze aten.unflatten.int aten.atleast_1d aten.atleast_2d
     prims.squeeze prims.view_of"""
 _PICKED = """aten.select.int aten.slice.Tensor aten.narrow aten.t aten.transpose.int aten.permute
-    aten.numpy_T aten.movedim.int aten.diagonal aten.expand aten.expand_as aten.broadcast_to"""
+    aten.numpy_T aten.movedim.int aten.diagonal"""
 _SURE = dict.fromkeys(_IN_ORDER.split(), Sharing.IN_ORDER) | dict.fromkeys(
     _PICKED.split(), Sharing.PICKED
 )
+_EXPANSIONS = {"aten.expand", "aten.expand_as", "aten.broadcast_to"}
+_CASTS = ("aten.to.", "aten.type_as", "aten._cast_")
 _RESHAPES = {"aten.reshape", "aten.reshape_as", "aten.flatten.using_ints"}
 
 _TAKEN_FOR_COPIES = {
@@ -52,33 +61,46 @@ def is_view(op: ir.Operation) -> bool:
     return is_aten and len(op.results) == 1 and len(ends) == 2 and all(map(mutable, ends))
 
 
-def sharing(view: ir.Operation) -> Sharing:
+def sharing(view: ir.Operation, facts: Facts) -> Sharing:
     name = ops.name_of(view)
-    source, result = TensorType.of(view.operands[0]), TensorType.of(view.result)
-    assert source is not None and result is not None
+    source, result = (facts.get(value, Fact()) for value in (view.operands[0], view.result))
+    if name in _EXPANSIONS:
+        is_same_shape = source.shape is not None and source.shape == result.shape
+        return Sharing.IN_ORDER if is_same_shape else Sharing.REPEATED
     if name in _RESHAPES and source.shape is not None and len(source.shape) <= 1:
         return Sharing.IN_ORDER
-    is_same_dtype = source.dtype is not None and source.dtype == result.dtype
     with suppress(ops.NotConstantError):
-        if (
-            (name == "aten.dropout" and not ops.constant(view.operands[2]))
-            or (name == "aten.type_as" and is_same_dtype)
-            or (name == "aten.to.dtype" and is_same_dtype and _asks_for_no_copy(view))
-        ):
+        if name == "aten.dropout" and not ops.constant(view.operands[2]):
             return Sharing.IN_ORDER
+        if name.startswith(_CASTS) and source.dtype and result.dtype:
+            return _of_cast(view) if source.dtype == result.dtype else Sharing.COPIED
     return _SURE.get(name, Sharing.UNSURE)
 
 
-def _asks_for_no_copy(cast: ir.Operation) -> bool:
-    copy, memory_format = map(ops.constant, cast.operands[3:])
-    return not copy and memory_format is None
+def _of_cast(cast: ir.Operation) -> Sharing:
+    """For a cast that keeps the dtype."""
+    if cast.name == "torch.aten.to.dtype":
+        copies, memory_format = map(ops.constant, cast.operands[3:])
+        if copies or memory_format is None:
+            return Sharing.COPIED if copies else Sharing.IN_ORDER
+    return Sharing.IN_ORDER if cast.name == "torch.aten.type_as" else Sharing.UNSURE
 
 
-def read(builder: Builder, tensor: ir.Value) -> ir.Value:
-    """What a mutable tensor holds at this point."""
-    type = mutable(tensor)
-    assert type is not None
-    return builder.op("copy.to_vtensor", replace(type, has_value_semantics=True), tensor)
+def cut_copies(module: ir.Module, facts: dict[ir.Value, Fact]) -> None:
+    """op(x) -> to_tensor(op(to_vtensor(x))), for what looks like a view but surely copies"""
+    for op in ops.walk(module):
+        if is_view(op) and sharing(op, facts) is Sharing.COPIED:
+            builder = Builder(op)
+            operands = [_read(builder, op.operands[0]), *op.operands[1:]]
+            value = builder.create(op.name, [as_values(op.result)], operands).result
+            copy = builder.op("copy.to_tensor", op.result.type, value)
+            facts[copy] = facts.pop(op.result)
+            op.result.replace_all_uses_with(copy)
+            op.erase()
+
+
+def _read(builder: Builder, tensor: ir.Value) -> ir.Value:
+    return builder.op("copy.to_vtensor", as_values(tensor), tensor)
 
 
 def mark_hidden(module: ir.Module) -> None:
@@ -99,12 +121,16 @@ def expose(module: ir.Module) -> None:
         elif is_view(op):
             for index, operand in enumerate(op.operands):
                 if index and mutable(operand):
-                    op.operands[index] = read(Builder(op), operand)
+                    op.operands[index] = _read(Builder(op), operand)
 
 
 def _viewed(op: ir.Operation) -> ir.Value | None:
     if op.name != "torch.aten.einsum":
         return op.operands[0]
+    with suppress(ops.NotConstantError):
+        taken, arrow, given = ops.constant(op.operands[0]).partition("->")
+        if arrow and set(taken) - {*given, " "}:
+            return None  # It sums.
     listed = ops.producer(op.operands[1])
     return listed.operands[0] if listed is not None and len(listed.operands) == 1 else None
 

@@ -22,6 +22,7 @@ from torch_mlir_static.report.roots import Root, Site, Why, place_key
 from torch_mlir_static.report.sources import source_line
 
 _CHECKS = ("prim.RaiseException", "runtime.assert", "aten._assert")
+_LIST_WRITES = ("aten.append.t", "aten.insert.t", "aten._set_item.t")
 
 
 @dataclass(frozen=True)
@@ -140,10 +141,13 @@ def _of_op(flow: Flow, chains: Chains, root: Root, before: Upstream) -> Wording:
             "at compile time: there is no evaluator for it, or its tensors are too large"
         )
         advice = "compute that size ahead of time and write it as a number"
+    elif any(ops.name_of(use.owner) in _LIST_WRITES for v in op.operands for use in v.uses):
+        reason = f"{name} takes a list that changes in a branch or a loop of unknown course"
+        advice = "build the list in one place"
     elif any(map(views.mutable, _neighbours(op))):
         reason = (
             "this tensor may be written in place, and the writes cannot be followed: they are in a "
-            "branch or a loop, in other code, or through what may be either a view or a copy"
+            "branch, a loop or other code, or it has another name, as in a list or a reshape"
         )
         advice = "use the ops that give a new tensor"
     else:
