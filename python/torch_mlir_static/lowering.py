@@ -7,10 +7,9 @@ from functools import cache, partial
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
-from torch_mlir_static import legalize, passes, stages, stock
+from torch_mlir_static import legalize, mending, passes, stages, stock
 from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.builder import Builder
 from torch_mlir_static.irtools.origins import Origin
 from torch_mlir_static.irtools.types import TensorType
 from torch_mlir_static.legalize import loops, probes
@@ -80,8 +79,7 @@ def _legalize(module: ir.Module, target: Target) -> ir.Module:
 
 def _convert(module: ir.Module, target: Target) -> ir.Module:
     stock.run(module, _pipeline(target), f"lowering to {target}")
-    if target is Target.STABLEHLO:
-        _mend_stablehlo(module)
+    mending.mend(module, target)
     return module
 
 
@@ -96,18 +94,6 @@ def _pipeline(target: Target) -> str:
     for left_out in _LEFT_OUT[target]:
         steps = re.sub(rf"func\.func\({left_out}\{{[^}}]*\}}\),", "", steps, count=1)
     return steps
-
-
-def _mend_stablehlo(module: ir.Module) -> None:
-    for op in ops.walk(module):
-        if op.name == "stablehlo.sort":  # ONNX's TopK puts the lower index first in a tie.
-            op.attributes["is_stable"] = ir.BoolAttr.get(True, module.context)
-        elif op.name == "arith.constant" and isinstance(op.result.type, ir.RankedTensorType):
-            # Stock leaves these for scalar operands, and a pure StableHLO consumer refuses them.
-            value = {"value": op.attributes["value"]}
-            constant = Builder(op).create("stablehlo.constant", [op.result.type], (), value)
-            op.result.replace_all_uses_with(constant.result)
-            op.erase()
 
 
 def _lacking_ops(module: ir.Module, target: Target) -> dict[str, list[tuple[Origin, str]]]:

@@ -116,6 +116,7 @@ PROGRAMS = {
         torch.fake_quantize_per_channel_affine(m, v[:4].abs() / 50, j[:4].int(), 0, -128, 127)
         Q.dequantize_per_tensor.tensor(u8, s.double() / 99, j[4], 0, 255, torch.uint8)
         Q.dequantize_per_tensor(i8, 0.5, -66, -128, 127, torch.int8, out_dtype=torch.half)
+        torch.fake_quantize_per_channel_affine(m, v[:4].abs() / 9, v[3:].abs(), 0, -99, 99)
     """,
     "sorting": """
         ties.sort(stable=True, dim=1)[1]; ties.sort(stable=True, dim=0, descending=True)[1]
@@ -123,7 +124,8 @@ PROGRAMS = {
         picks.sort(dim=0, stable=True)[1]; p.sort(stable=True)[1]; m.topk(3)[1]; m.topk(3)[0]
         m.median(); m.median(0)[0]; m.median(1, keepdim=True)[1]; ties.median(1)[1]; i.median()
         special.median(); special.view(2, 4).median(1)[1]; s.median(); m.kthvalue(2)[0]
-        m.kthvalue(4, 0, True)[1]
+        special.sort()[1]; special.sort(descending=True)[0]; special.kthvalue(1)[0]
+        special.flip(0).topk(2)[1]; m.kthvalue(4, 0, True)[1]
     """,
     "unsigned": """
         u8 > 100; u8 + u8; u8 * 3; u8 // 3; u8 % 7; u8 >> 1; u8.max(); u8.sum(); u8.argmax(); u8 + i

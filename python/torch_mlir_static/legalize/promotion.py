@@ -117,10 +117,10 @@ RULES = (
         BACK_ENDS,
         dynamic=True,
     ),
-    Rule(  # Stock's TOSA would take unsigned bytes for signed.
+    Rule(  # Stock's TOSA would take unsigned bytes for signed, and its StableHLO refuses some.
         "sqrt rsqrt sigmoid exp expm1 log log1p log2 log10 logit tanh sin cos tan atan erf",
         promote_input,
-        TOSA,
+        TOSA | STABLEHLO,
         dynamic=True,
     ),
     Rule("mm", integer_product, TOSA | STABLEHLO, dynamic=True),

@@ -10,57 +10,65 @@ from torch_mlir_static.legalize.rules import BACK_ENDS, STABLEHLO, TOSA, Node, R
 from torch_mlir_static.legalize.tensor import Operand, Tensor
 
 
-def quantize(node: Node, x: Tensor, scale: Operand, zero: Operand, *rest: Any) -> Tensor:
+def quantize(
+    node: Node, x: Tensor, scale: Operand, zero: Operand, low: int, high: int, _dtype: int
+) -> Tensor:
     """quantize(x) -> to(clamp(round(x * (1 / scale)) + zero, low, high), dtype)"""
-    if "channel" in node.name:
-        scale, zero, rest = _along(x, rest[0], scale), _along(x, rest[0], zero), rest[1:]
-    return _levels(node, x, scale, zero, *rest[:2]).to(node.result.dtype)
+    steps = _in_steps(node, x, scale).unary("round")
+    levels = _clamp(steps + as_tensor(node, zero, steps.dtype), low, high)
+    return levels.to(node.result.dtype).reshape(*x.shape)
 
 
-def dequantize(node: Node, x: Tensor, scale: Operand, zero: Operand | None, *rest: Any) -> Tensor:
+def dequantize(node: Node, x: Tensor, scale: Operand, zero: Operand | None, *_: Any) -> Tensor:
     """dequantize(x) -> (x - zero) * scale"""
-    if "channel" in node.name:
-        scale, zero = _along(x, rest[0], scale), zero and _along(x, rest[0], zero)
-    return _values(node, x, scale, zero).to(node.result.dtype)
+    dtype = result_type(node.result, scale)
+    steps = x.to(dtype) if zero is None else x.to(dtype) - as_tensor(node, zero, dtype)
+    return (steps * as_tensor(node, scale, dtype)).to(node.result.dtype).reshape(*x.shape)
 
 
 def fake_quantize(
-    node: Node, x: Tensor, scale: Operand, zero: Operand, axis: int, low: int, high: int
+    node: Node, x: Tensor, scale: Tensor, zero: Tensor, low: int, high: int
 ) -> Tensor:
-    """fake_quantize(x) -> dequantize(quantize(x)), in floats throughout"""
-    scale, zero = _along(x, axis, scale), _along(x, axis, zero)
-    return _values(node, _levels(node, x, scale, zero, low, high), scale, zero).to(x.dtype)
+    """fake_quantize(x) -> dequantize(quantize(x)). A float zero comes before rounding."""
+    steps = _in_steps(node, x, scale)
+    shift = zero.to(steps.dtype)
+    levels = (steps + shift).unary("round") if zero.is_float else steps.unary("round") + shift
+    return dequantize(node, _clamp(levels, low, high), scale, zero)
 
 
-def _along(x: Tensor, axis: int, each: Any) -> Any:
-    """One number for each channel, shaped to broadcast against `x`."""
-    return each.reshape(each.numel, *[1] * (x.rank - 1 - axis % x.rank))
+def _by_channel(rewrite: Rewrite) -> Rewrite:
+    """`rewrite`, for the op that has a scale and a zero for each place along an axis."""
+
+    def along_axis(
+        node: Node, x: Tensor, scale: Tensor, zero: Tensor | None, axis: int, *rest: Any
+    ) -> Any:
+        shape = (scale.numel, *[1] * (x.rank - 1 - axis % x.rank))
+        return rewrite(node, x, scale.reshape(*shape), zero and zero.reshape(*shape), *rest)
+
+    return along_axis
 
 
-def _levels(node: Node, x: Tensor, scale: Operand, zero: Operand, low: int, high: int) -> Tensor:
+def _in_steps(node: Node, x: Tensor, scale: Operand) -> Tensor:
     dtype = "f64" if isinstance(scale, Tensor) and scale.rank and scale.dtype == "f64" else "f32"
     inverse = scale.unary("reciprocal") if isinstance(scale, Tensor) else 1 / scale
-    steps = (x.to(dtype) * as_tensor(node, inverse, dtype)).unary("round")
-    return (steps + as_tensor(node, zero, dtype)).binary("maximum", low).binary("minimum", high)
+    return x.to(dtype) * as_tensor(node, inverse, dtype)
 
 
-def _values(node: Node, x: Tensor, scale: Operand, zero: Operand | None) -> Tensor:
-    dtype = result_type(node.result, scale)
-    steps = x.to(dtype) if zero is None else x.to(dtype) - as_tensor(node, zero, dtype)
-    return steps * as_tensor(node, scale, dtype)
+def _clamp(x: Tensor, low: int, high: int) -> Tensor:
+    return x.binary("maximum", low).binary("minimum", high)
 
 
 def _rules(name: str, rewrite: Rewrite) -> tuple[Rule, ...]:
     name = f"quantized_decomposed.{name}"
     return (
         Rule(f"{name}_per_tensor", rewrite, TOSA, dynamic=True),
-        Rule(f"{name}_per_channel", rewrite, TOSA | STABLEHLO, dynamic=True),
         Rule(f"{name}_per_tensor.tensor", rewrite, BACK_ENDS, dynamic=True),
+        Rule(f"{name}_per_channel", _by_channel(rewrite), TOSA | STABLEHLO, dynamic=True),
     )
 
 
 RULES = (
     *_rules("quantize", quantize),
     *_rules("dequantize", dequantize),
-    Rule("fake_quantize_per_channel_affine", fake_quantize, BACK_ENDS, dynamic=True),
+    Rule("fake_quantize_per_channel_affine", _by_channel(fake_quantize), BACK_ENDS, dynamic=True),
 )

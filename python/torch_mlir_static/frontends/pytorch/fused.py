@@ -44,26 +44,43 @@ def _attention(
     return output, weights.mean(1) if averages_weights else weights
 
 
-def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
-    projections, (uses_gelu, is_norm_first, eps) = rest[:4], rest[4:7]
-    norms, linears = (rest[7:9], rest[9:11]), (rest[11:13], rest[13:15])
-    mask, mask_type = (*rest[15:], None, None)[:2]
-    options: Any = (*projections, mask, False, False, mask_type)
-
+def _encoder_layer(
+    x: Tensor,
+    width: int,
+    heads: int,
+    in_weight: Tensor,
+    in_bias: Tensor,
+    out_weight: Tensor,
+    out_bias: Tensor,
+    uses_gelu: bool,
+    is_norm_first: bool,
+    eps: float,
+    first_scale: Tensor,
+    first_shift: Tensor,
+    second_scale: Tensor,
+    second_shift: Tensor,
+    up_weight: Tensor,
+    up_bias: Tensor,
+    down_weight: Tensor,
+    down_bias: Tensor,
+    mask: Tensor | None = None,
+    mask_type: int | None = None,
+) -> Tensor:
     def attend(x: Tensor) -> Tensor:
-        return _attention(x, x, x, width, heads, *options)[0]
+        weights = in_weight, in_bias, out_weight, out_bias
+        return _attention(x, x, x, width, heads, *weights, mask, False, False, mask_type)[0]
 
     def feed_forward(x: Tensor) -> Tensor:
-        hidden = functional.linear(x, *linears[0])
-        return functional.linear(
-            functional.gelu(hidden) if uses_gelu else hidden.relu(), *linears[1]
-        )
+        hidden = functional.linear(x, up_weight, up_bias)
+        hidden = functional.gelu(hidden) if uses_gelu else hidden.relu()
+        return functional.linear(hidden, down_weight, down_bias)
 
-    for block, (weight, bias) in zip((attend, feed_forward), norms, strict=True):
+    blocks = (attend, first_scale, first_shift), (feed_forward, second_scale, second_shift)
+    for block, scale, shift in blocks:
         if is_norm_first:
-            x = x + block(functional.layer_norm(x, (width,), weight, bias, eps))
+            x = x + block(functional.layer_norm(x, (width,), scale, shift, eps))
         else:
-            x = functional.layer_norm(x + block(x), (width,), weight, bias, eps)
+            x = functional.layer_norm(x + block(x), (width,), scale, shift, eps)
     return x
 
 
