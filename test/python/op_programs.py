@@ -118,6 +118,11 @@ PROGRAMS = {
         Q.dequantize_per_tensor(i8, 0.5, -66, -128, 127, torch.int8, out_dtype=torch.half)
         torch.fake_quantize_per_channel_affine(m, v[:4].abs() / 9, v[3:].abs(), 0, -99, 99)
     """,
+    "matrices": """
+        torch.linalg.det(sq); torch.linalg.det(sq.triu().flip(0)); torch.linalg.det(x4[..., :3, :3])
+        torch.ops.aten.norm.Scalar(m, 3); F.embedding(rows, m, sparse=True)
+        F.embedding(picks, m, scale_grad_by_freq=True)
+    """,
     "sorting": """
         ties.sort(stable=True, dim=1)[1]; ties.sort(stable=True, dim=0, descending=True)[1]
         i.sort(stable=True)[1]; i.sort(descending=True, stable=True)[1]; big.sort()[0]; u8.sort()[0]

@@ -146,6 +146,13 @@ def select_one(node: Node, x: Tensor, dim: int, index: Tensor) -> Tensor | None:
     return None if index.rank else node.again(x, dim, index.flatten())
 
 
+def plain_embedding(
+    node: Node, table: Tensor, index: Tensor, padding: int, scales_gradient: bool, is_sparse: bool
+) -> Tensor | None:
+    """embedding(table, i, sparse=True) -> embedding(table, i), as only gradients differ"""
+    return node.again(table, index, padding, False, False) if scales_gradient or is_sparse else None
+
+
 def repeat_each(node: Node, repeats: Tensor, _size: int | None) -> Tensor:
     """repeat_interleave([2, 1]) -> [0, 0, 1]: the count of ends that each position has passed"""
     array = repeats.literal()
@@ -162,5 +169,6 @@ RULES = (
     Rule("gather", gather, TOSA),
     Rule("index_select", select_rows, TOSA),
     Rule("index_select", select_one, STABLEHLO),
+    Rule("embedding", plain_embedding, STABLEHLO, dynamic=True),
     Rule("repeat_interleave.Tensor", repeat_each, TOSA | STABLEHLO, keep=True),
 )

@@ -1,12 +1,8 @@
 """Arithmetic that stock gets right only for the easy operands."""
 
-import numpy as np
-
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
+from torch_mlir_static.legalize import matrices
 from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor, where
-
-_MAX_DET_SIZE = 64
-"""Elimination is unrolled, one step a column."""
 
 
 def bit_shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:
@@ -40,22 +36,8 @@ def eye_like(node: Node, x: Tensor) -> Tensor:
 
 
 def det(node: Node, x: Tensor) -> Tensor:
-    """Gaussian elimination with pivoting. Stock aborts at run time on a zero pivot."""
-    size = x.shape[-1]
-    if not 0 < size <= _MAX_DET_SIZE:
-        node.refuse(f"it needs matrices of 1 to {_MAX_DET_SIZE} rows")
-    total = x.constant(1)
-    for rows in range(size, 1, -1):
-        # The first row changes places with the one that has the largest first element.
-        best = abs(x.slice(-1, 0, 1)).max(-2)[1].unsqueeze(-1)
-        is_best = best.eq(best.constant(np.arange(rows)[:, None]))
-        pivot_row = where(is_best, x, 0).sum(-2).unsqueeze(-2)
-        rest = where(is_best, x.slice(-2, 0, 1), x).slice(-2, 1, rows)
-        pivot = pivot_row.slice(-1, 0, 1)
-        total = total * where(best.eq(0), pivot, -pivot)
-        factors = rest.slice(-1, 0, 1) / where(~pivot.eq(0), pivot, 1)
-        x = rest.slice(-1, 1, rows) - factors * pivot_row.slice(-1, 1, rows)
-    return (total * x).reshape(*node.result.shape)
+    found = matrices.determinant(x)
+    return found or node.refuse(f"it needs matrices of 1 to {matrices.MAX_ROWS} rows")
 
 
 EXPANSIONS = {
