@@ -56,11 +56,11 @@ def test_a_type_that_fails_too_is_not_offered():
 
 
 def test_only_the_form_that_fails_is_counted():
-    def sorts(x, i):
-        return x.sort().values, i.sort().values
+    def convolutions(x):
+        return torch.conv2d(x, x), torch.conv2d(x.double(), x.double())
 
-    with pytest.raises(tms.LoweringError, match=r"aten\.sort: 1 use"):
-        tms.compile(sorts, (torch.rand(4), torch.arange(4)), output_type="tosa")
+    with pytest.raises(tms.LoweringError, match=r"aten\.convolution: 1 use"):
+        tms.compile(convolutions, (torch.rand(1, 1, 3, 3),), output_type="tosa")
 
 
 def test_dynamic_shapes_are_not_cleared():
