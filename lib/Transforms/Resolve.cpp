@@ -17,7 +17,7 @@ const PatternTable &patterns() {
   static const PatternTable all = [] {
     PatternTable merged;
     for (auto family : {identityPatterns, scalarizePatterns, containerPatterns, detourPatterns,
-                        listWritePatterns})
+                        decomposablePatterns, listWritePatterns})
       merged.merge(family());
     return merged;
   }();

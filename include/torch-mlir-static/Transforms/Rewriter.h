@@ -67,6 +67,7 @@ PatternTable scalarizePatterns();
 PatternTable identityPatterns();
 PatternTable containerPatterns();
 PatternTable detourPatterns();
+PatternTable decomposablePatterns();
 PatternTable listWritePatterns();
 
 } // namespace tms
