@@ -226,3 +226,18 @@ def test_one_hot_counts_the_classes_of_a_constant():
     assert compiled.verify().ok
     labels.data[0] = 3
     assert failed(compiled.guards, X) == {"labels"}
+
+
+@pytest.mark.parametrize("setting", [torch.no_grad, torch.autograd.graph.save_on_cpu])
+@pytest.mark.parametrize("swaps", [False, True])
+def test_one_weight_of_many_is_written_or_swapped(setting, swaps):
+    model = nn.Sequential(*(nn.Linear(3, 3) for _ in range(20)))
+    with setting():
+        guards = tms.compile(model, (X,)).guards
+    assert not failed(guards, X)
+    if swaps:
+        torch.utils.swap_tensors(model[7].weight, nn.Parameter(torch.ones(3, 3)))
+    else:
+        model[7].weight.detach().add_(1)
+    assert not guards.holds(X)
+    assert failed(guards, X) == {"model.7.weight"}

@@ -53,7 +53,7 @@ def _frozen_guards(weights: Sequence[tuple[torch.Tensor, Place, str]]) -> Iterat
     probed = probes.choose(list(tensors.values()))
     ordinary = {key: tensor for key, tensor in tensors.items() if _is_ordinary(tensor)}
     shortcut = (
-        Expr(_CALL, (internals.tensors_unchanged(tuple(ordinary.values())),)),
+        Expr(_CALL, (internals.tensors_unchanged(tuple(ordinary.values()), probed),)),
         Expr(
             _CALL, (probes.unchanged([(x, probed[k]) for k, x in ordinary.items() if k in probed]),)
         ),

@@ -37,7 +37,7 @@ def unchanged(probes: Sequence[tuple[torch.Tensor, int]]) -> Callable[[], bool]:
     addresses = list(map(address, tensors))
     # Not `tensor.numpy()`, after which the caller could no longer resize the storage.
     windows = [
-        (ctypes.c_char * (count * tensor.element_size())).from_address(address(tensor))
+        memoryview((ctypes.c_char * (count * tensor.element_size())).from_address(address(tensor)))
         for tensor, count in probes
     ]
     contents = b"".join(windows)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import functools
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import torch
@@ -36,16 +35,22 @@ def version(tensor: torch.Tensor) -> int | None:
 
 
 @loud
-def tensors_unchanged(tensors: tuple[torch.Tensor, ...]) -> Callable[[], bool]:
-    """A quick test that distinct tensors keep their present layouts, dtypes and versions."""
+def tensors_unchanged(
+    tensors: tuple[torch.Tensor, ...], strided: Container[int]
+) -> Callable[[], bool]:
+    """A quick test that distinct tensors keep their present shapes, dtypes and versions.
+
+    Those whose id is in `strided` must keep their strides too, which takes longer to test.
+    """
     root, entries = _guard_tree(len(tensors))
     for entry, tensor in zip(entries, tensors, strict=True):
-        layout = list(tensor.shape), list(tensor.stride())
+        strides = tensor.stride() if id(tensor) in strided else (None,) * tensor.dim()
+        layout = list(tensor.shape), list(strides)
         kind = type(tensor), torch._C._dispatch_keys(tensor)
         entry.add_tensor_match_guard(tensor, *layout, "", [""], None, *kind)
-    changes = operator.attrgetter("_version")
-    versions, check = list(map(changes, tensors)), root.check
-    return lambda: check(tensors) and list(map(changes, tensors)) == versions
+        counter = entry.getattr_manager("_version", "", None, GuardManagerType.GUARD_MANAGER)
+        counter.add_equals_match_guard(tensor._version, [""], None)
+    return functools.partial(root.check, tensors)
 
 
 @loud
