@@ -79,8 +79,7 @@ def _describe(module: ir.Module, with_facts: bool, check_declared: bool) -> Any:
 
 
 def _defined_by(op: ir.Operation) -> list[ir.Value]:
-    blocks = [block for region in op.regions for block in region.blocks]
-    return [*op.results, *(argument for block in blocks for argument in block.arguments)]
+    return [*op.results, *ops.block_arguments(op)]
 
 
 def _numbers(described: list[Any] | None) -> tuple[Any, ...] | None:

@@ -43,25 +43,20 @@ def changeable(module: ir.Module) -> list[ir.Operation]:
 def match_body(function: ir.Operation) -> None:
     """Give `function` the types of its arguments and of what it returns."""
     inputs = [argument.type for argument in function.regions[0].blocks[0].arguments]
-    results = [result.type for result in return_of(function).operands]
+    results = [result.type for result in ops.terminator(function).operands]
     type = ir.FunctionType.get(inputs, results, function.context)
     function.attributes["function_type"] = ir.TypeAttr.get(type, function.context)
 
 
-def return_of(function: ir.Operation) -> ir.Operation:
-    body = function.regions[0].blocks[0].operations
-    return body[len(body) - 1].operation
-
-
 def results(module: ir.Module) -> list[ir.Value]:
     """What the functions would return after `refine_results`."""
-    returns = map(return_of, changeable(module))
+    returns = map(ops.terminator, changeable(module))
     return [_most_precise(value) for op in returns for value in op.operands]
 
 
 def _rewrite_results(module: ir.Module, rewrite: Callable[[ir.Value], list[ir.Value]]) -> None:
     for function in changeable(module):
-        old = return_of(function)
+        old = ops.terminator(function)
         results = [value for operand in old.operands for value in rewrite(operand)]
         if len(results) != len(old.operands) and "res_attrs" in function.attributes:
             del function.attributes["res_attrs"]

@@ -54,6 +54,17 @@ def producer(value: ir.Value) -> ir.Operation | None:
     return None if isinstance(owner, ir.Block) else owner.operation
 
 
+def terminator(op: ir.Operation, region: int = 0) -> ir.Operation:
+    """The last op in the first block of one of the regions of `op`."""
+    return op.regions[region].blocks[0].operations[-1].operation
+
+
+def block_arguments(op: ir.Operation) -> list[ir.Value]:
+    """The arguments of every block of `op`."""
+    blocks = (block for region in op.regions for block in region.blocks)
+    return [argument for block in blocks for argument in block.arguments]
+
+
 def constant(value: ir.Value) -> Any:
     """The None, bool, int, float, str or list of them that `value` always holds."""
     op = producer(value)

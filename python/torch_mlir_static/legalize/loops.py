@@ -121,7 +121,7 @@ def _is_known(loop: ir.Operation) -> bool:
 
 
 def _is_counted(loop: ir.Operation) -> bool:
-    return _known(loop.regions[0].blocks[0].operations[-1].operands[0]) is True
+    return _known(ops.terminator(loop).operands[0]) is True
 
 
 def _unroll_fully(loop: ir.Operation, trips: int) -> None:

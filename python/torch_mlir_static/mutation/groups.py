@@ -54,7 +54,7 @@ def in_sight(function: ir.Operation, is_signature_fixed: bool) -> list[Group]:
             _merge(found, [value for value in related if holds_mutable(value)])
     for op in walked:
         in_signature = op == function or op.name == "func.return"
-        values = _arguments(op) if op == function else [*op.operands, *op.results]
+        values = ops.block_arguments(op) if op == function else [*op.operands, *op.results]
         for group in dict.fromkeys(found[value] for value in values if value in found):
             group.is_signature_fixed |= in_signature and is_signature_fixed
             if op != function:
@@ -82,25 +82,17 @@ def holds_mutable(value: ir.Value) -> bool:
     return text.startswith("!torch.") and _MUTABLE.search(text) is not None
 
 
-def _arguments(op: ir.Operation) -> list[ir.Value]:
-    blocks = (block for region in op.regions for block in region.blocks)
-    return [argument for block in blocks for argument in block.arguments]
-
-
-def _yielded(op: ir.Operation, region: int) -> list[ir.Value]:
-    body = op.regions[region].blocks[0].operations
-    return list(body[len(body) - 1].operands)
-
-
 def _related(op: ir.Operation) -> Iterator[Sequence[ir.Value]]:
     """Sets of values that `op` may make share memory. A function's arguments may already."""
     if op.name == "torch.prim.If":
-        yield from zip(op.results, _yielded(op, 0), _yielded(op, 1), strict=True)
+        yield from zip(
+            op.results, ops.terminator(op, 0).operands, ops.terminator(op, 1).operands, strict=True
+        )
     elif op.name == "torch.prim.Loop":  # The trip and the condition come before what is carried.
-        carried = op.operands[2:], _arguments(op)[1:], _yielded(op, 0)[1:]
+        carried = op.operands[2:], ops.block_arguments(op)[1:], ops.terminator(op).operands[1:]
         yield from zip(op.results, *carried, strict=True)
     elif op.name not in ("func.return", "torch.prim.If.yield", "torch.prim.Loop.condition"):
-        yield [*op.operands, *op.results, *_arguments(op)]
+        yield [*op.operands, *op.results, *ops.block_arguments(op)]
 
 
 def _merge(found: dict[ir.Value, Group], values: list[ir.Value]) -> None:
