@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import torch_mlir_static as tms
-from torch_mlir_static.lowering import UnsupportedOpsError
+from torch_mlir_static.errors import UnsupportedOpsError
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "backends.md"
@@ -27,7 +27,7 @@ PASSED = "✓"
 Case = tuple[Any, dict[str, Any]]
 """A model, and the arguments of `compile` that pin it."""
 
-sys.path.insert(0, str(ROOT / "test" / "python"))
+sys.path.insert(0, str(ROOT / "test" / "python" / "samples"))
 zoo: Any = importlib.import_module("zoo")
 real_models: Any = importlib.import_module("real_models")
 

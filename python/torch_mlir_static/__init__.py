@@ -3,20 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from torch_mlir_static.errors import (
-    DynamicShapeError,
-    Error,
-    GuardError,
-    InputError,
-    LoweringError,
-)
-from torch_mlir_static.version import check_torch_mlir
+from torch_mlir_static.errors import DynamicShapeError, Error, GuardError, InputError, LoweringError
+from torch_mlir_static.support.version import check_torch_mlir
 
 if TYPE_CHECKING:
-    from torch_mlir_static.compiled import Compiled
     from torch_mlir_static.compiler import compile
     from torch_mlir_static.guards import Guards
     from torch_mlir_static.report import Report
+    from torch_mlir_static.run.compiled import Compiled
 
 __all__ = [
     "Compiled",
@@ -33,7 +27,7 @@ __all__ = [
 check_torch_mlir()
 
 # Loaded on first use, so that the opt driver and saved guards do not pay for the compiler.
-_HOMES = {"Compiled": "compiled", "compile": "compiler", "Guards": "guards", "Report": "report"}
+_HOMES = {"Compiled": "run.compiled", "compile": "compiler", "Guards": "guards", "Report": "report"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,15 +1,28 @@
-"""`compile`: the stages from a model to a back end's IR, in their order."""
+"""`compile`: a frontend, then the passes in their order."""
 
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from torch_mlir_static import asserts, frontends, legalize, lowering, pipeline, report, stages
-from torch_mlir_static.compiled import Compiled
-from torch_mlir_static.errors import DynamicShapeError
-from torch_mlir_static.frontends.source import Request
-from torch_mlir_static.pins import Pins
-from torch_mlir_static.targets import Target
+from torch_mlir_static import backends, frontends, report
+from torch_mlir_static.backends import lowering
+from torch_mlir_static.frontends.pins import Pins
+from torch_mlir_static.frontends.request import Request
+from torch_mlir_static.passes import asserts, simplify
+from torch_mlir_static.program import Pass, Program
+from torch_mlir_static.run.compiled import Compiled
+from torch_mlir_static.support import progress
+
+PASSES: tuple[Pass, ...] = (
+    report.NOTE_SOURCES,
+    asserts.GATHER,
+    simplify.SIMPLIFY,
+    simplify.DECOMPOSE,
+    asserts.SETTLE,
+    report.REQUIRE_STATIC,
+    *lowering.PASSES,
+)
+"""All that happens to a module after its frontend. The opt driver runs the same list."""
 
 
 def compile(
@@ -46,36 +59,24 @@ def compile(
         args=tuple(args) if isinstance(args, tuple | list) else (args,),
         kwargs=kwargs or {},
         pins=Pins({} if input_shapes is None else input_shapes, {} if dims is None else dims),
-        target=Target.parse(output_type),
+        target=backends.named(output_type),
+        static=static,
         runtime_asserts=runtime_asserts,
     )
-    return compile_request(model, request, static)
+    return compile_request(model, request)
 
 
-def compile_request(model: Any, request: Request, static: bool) -> Compiled:
+def compile_request(model: Any, request: Request) -> Compiled:
     started = time.perf_counter()
     asserts.check_target(request)
-    stages.enter("importing")
-    source = frontends.load(model, request)
-    module = source.module
-    report.name_selections(module)
-    if request.record_folds:
-        source.folds += report.find_folds(module)
-    guards = asserts.gather(source, request)
+    progress.enter("importing")
+    program = frontends.load(model, request)
+    program.started = started
+    run_passes(program)
+    return Compiled.of(program)
 
-    stages.enter("resolving shapes")
-    pipeline.simplify(module)
-    pipeline.decompose(module, legalize.kept_ops(request.target))
-    guards = asserts.settle(module, request, guards)
 
-    found = report.explain(source, started)
-    # A back end would fold an op that always raises, and crash on it.
-    must_fail = request.target != Target.TORCH and any(
-        cause.kind == "always-raises" for cause in found.causes
-    )
-    if must_fail or (static and found.causes):
-        raise DynamicShapeError(found)
-
-    stages.enter(f"lowering to {request.target}")
-    module = lowering.lower(module, request.target)
-    return Compiled(module, request.target, found, guards, source)
+def run_passes(program: Program, passes: Sequence[Pass] = PASSES) -> None:
+    for step in passes:
+        progress.enter(step.activity.format(target=program.target))
+        step.run(program)

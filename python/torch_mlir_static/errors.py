@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from torch_mlir_static.ir.origins import Origin
     from torch_mlir_static.report import Report
 
 
@@ -35,4 +36,18 @@ class GuardError(Error):
 
 
 class LoweringError(Error):
-    """A stock conversion or back end cannot take the model."""
+    """One of torch-mlir's passes, or the back end, cannot take the model."""
+
+
+class UnsupportedOpsError(LoweringError):
+    """The back end lacks some ops of the model."""
+
+    def __init__(self, message: str, ops: dict[str, list[Origin]], working: list[str]) -> None:
+        super().__init__(message, ops, working)
+        self.ops = ops
+        """Where each such op is used, by its name."""
+        self.working = working
+        """The output types that take the model."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])

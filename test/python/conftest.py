@@ -57,5 +57,5 @@ def zoo_onnx(pytestconfig, tmp_path_factory):
 def _zoo_version():
     """Changes with anything that changes the exports."""
     versions = [version(name) for name in ("torch", "transformers", "onnxscript")]
-    source = Path(__file__).with_name("zoo.py").read_text()
+    source = Path(__file__).with_name("samples").joinpath("zoo.py").read_text()
     return hashlib.sha256(repr((versions, source)).encode()).hexdigest()[:12]

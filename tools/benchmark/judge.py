@@ -7,7 +7,7 @@ from torch_mlir import ir
 
 from torch_mlir_static import run
 from torch_mlir_static.errors import Error
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.ir import ops
 from torch_mlir_static_opt.check import dynamic_values
 
 _TOLERANCE = 1e-3

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from torch_mlir import ir
 
 from torch_mlir_static.errors import Error
-from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.ir.types import TensorType
 
 
 def check_static(root: ir.Module | ir.Operation) -> None:

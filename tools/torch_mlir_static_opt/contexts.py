@@ -7,7 +7,7 @@ from torch_mlir import ir
 from torch_mlir._mlir_libs import _torchMlir
 from torch_mlir.passmanager import PassManager
 
-from torch_mlir_static.bytecode import readable
+from torch_mlir_static.ir.bytecode import readable
 from torch_mlir_static_opt.command import Command
 from torch_mlir_static_opt.diagnostics import Diagnostic, Place
 

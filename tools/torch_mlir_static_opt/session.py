@@ -74,7 +74,7 @@ def _write(output: bytes, destination: str, succeeded: bool) -> None:
         sys.stdout.buffer.write(output)
         sys.stdout.buffer.flush()
     elif succeeded:
-        from torch_mlir_static.output import atomic
+        from torch_mlir_static.support.files import atomic
 
         with atomic(destination) as stream:
             stream.write(output)

@@ -67,22 +67,19 @@ def _resolve_onnx(module: ir.Module) -> None:
     frontends.frontend("onnx").resolve_onnx(module)
 
 
-def _decompose(module: ir.Module, target: str = "torch") -> None:
-    from torch_mlir_static import legalize, pipeline
-    from torch_mlir_static.targets import Target
+def _of_compile(name: str) -> Callable[..., None]:
+    def run(module: ir.Module, target: str = "torch") -> None:
+        from torch_mlir_static import backends, compiler
+        from torch_mlir_static.program import Options, Program
 
-    pipeline.decompose(module, legalize.kept_ops(Target.parse(target)))
+        steps = [step for step in compiler.PASSES if step.name == name]
+        compiler.run_passes(Program.of(module, Options(target=backends.named(target))), steps)
 
-
-def _legalize(module: ir.Module, target: str = "torch") -> None:
-    from torch_mlir_static import legalize
-    from torch_mlir_static.targets import Target
-
-    legalize.run(module, Target.parse(target))
+    return run
 
 
 def _runtime_asserts(module: ir.Module) -> None:
-    from torch_mlir_static import asserts
+    from torch_mlir_static.passes import asserts
 
     asserts.insert_runtime_asserts(module)
 
@@ -96,9 +93,13 @@ PASSES = {
     ),
     "torch-static-check": Pass("Report each tensor whose shape is dynamic", _check, is_light=True),
     "torch-static-decompose": Pass(
-        "Decompose and resolve until nothing changes, then refine signatures", _decompose, _TARGET
+        "Decompose and resolve until nothing changes, then refine signatures",
+        _of_compile("decompose"),
+        _TARGET,
     ),
-    "torch-static-legalize": Pass("Rewrite the ops that a back end lacks", _legalize, _TARGET),
+    "torch-static-legalize": Pass(
+        "Rewrite the ops that a back end lacks", _of_compile("legalize"), _TARGET
+    ),
     "torch-static-pin-arguments": Pass(
         "Give the entry function's arguments static shapes",
         _pin_arguments,

@@ -4,7 +4,6 @@ import argparse
 from typing import NoReturn
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.targets import Target
 
 _STATUSES = (
     "exit status: 0 done; 1 the model is valid but is not static, does not lower or does not "
@@ -58,7 +57,12 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
 
 def _add_lowering(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--output-type", default="torch", metavar="TYPE", help=f"one of {', '.join(Target)}")
+    add(
+        "--output-type",
+        default="torch",
+        metavar="TYPE",
+        help="torch, linalg-on-tensors, tosa, stablehlo, or tosa-1.0 with suffixes such as +int",
+    )
     add("--allow-dynamic", action="store_true", help="go on where shapes stay dynamic")
     add("--runtime-asserts", action="store_true", help="check the model's constraints in the IR")
 

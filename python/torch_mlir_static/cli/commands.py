@@ -13,17 +13,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from torch_mlir_static import output, stages
+from torch_mlir_static import backends
 from torch_mlir_static.cli.console import Console, wants_colour
 from torch_mlir_static.cli.values import parse_pins
 from torch_mlir_static.errors import DynamicShapeError, InputError
-from torch_mlir_static.frontends.source import Request
-from torch_mlir_static.pins import Pins
+from torch_mlir_static.frontends.pins import Pins
+from torch_mlir_static.frontends.request import Request
+from torch_mlir_static.ir import writing
 from torch_mlir_static.report import text
-from torch_mlir_static.targets import Target
+from torch_mlir_static.support import files, progress
 
 if TYPE_CHECKING:
-    from torch_mlir_static.compiled import Compiled
+    from torch_mlir_static.run.compiled import Compiled
 
 STANDARD_STREAM = "-"
 
@@ -33,14 +34,14 @@ def compile(options: Namespace, console: Console) -> int:
     path = None if options.output == STANDARD_STREAM else options.output
     _check_outputs(options.model, {"-o": path, "--guards": options.guards})
     with _working(console):
-        compiled = _compile(options, _request(options), static=not options.allow_dynamic)
-        stages.enter("writing")
+        compiled = _compile(options, _request(options))
+        progress.enter("writing")
         if path is not None:
-            output.save_module(compiled.module, path, options.locations)
+            writing.save_module(compiled.module, path, options.locations)
         if options.guards is not None:
             compiled.guards.save(options.guards)
     if path is None:
-        output.print_module(compiled.module, sys.stdout.buffer, options.locations)
+        writing.print_module(compiled.module, sys.stdout.buffer, options.locations)
         sys.stdout.flush()
     console.note(text.summary(compiled.report, time.perf_counter() - started))
     return 0
@@ -53,13 +54,13 @@ def explain(options: Namespace, console: Console) -> int:
     )
     try:
         with _working(console):
-            report = _compile(options, request, static=True).report
+            report = _compile(options, request).report
     except DynamicShapeError as error:
         report = error.report
     report = replace(report, folds=(report.folds or ()) if options.folded else None)
     if options.html is not None:
         title = "stdin" if options.model == STANDARD_STREAM else Path(options.model).name
-        output.write_text(options.html, report.to_html(title))
+        files.write_text(options.html, report.to_html(title))
     if options.json:
         print(json.dumps(report.to_dict(), indent=2))
     else:
@@ -74,7 +75,7 @@ def verify(options: Namespace, console: Console) -> int:
     if options.inputs is not None and request.pins == Pins() and not options.allow_dynamic:
         request = replace(request, pins=samples.pins_of(options.inputs))
     with _working(console):
-        compiled = _compile(options, request, static=not options.allow_dynamic)
+        compiled = _compile(options, request)
         names = ("expected", "engine", "seed", "rtol", "atol")
         result = compiled.verify(options.inputs, **{name: getattr(options, name) for name in names})
     (console.note if result.ok else console.say)(str(result))
@@ -91,16 +92,17 @@ def _working(console: Console) -> Iterator[None]:
 def _request(options: Namespace) -> Request:
     return Request(
         pins=parse_pins(options.input_shape, options.dim),
-        target=Target.parse(options.output_type),
+        target=backends.named(options.output_type),
+        static=not options.allow_dynamic,
         runtime_asserts=options.runtime_asserts,
     )
 
 
-def _compile(options: Namespace, request: Request, static: bool) -> Compiled:
+def _compile(options: Namespace, request: Request) -> Compiled:
     from torch_mlir_static.compiler import compile_request
 
     model = sys.stdin.buffer.read() if options.model == STANDARD_STREAM else options.model
-    return compile_request(model, request, static)
+    return compile_request(model, request)
 
 
 def _check_outputs(model: str, outputs: dict[str, str | None]) -> None:
@@ -109,7 +111,7 @@ def _check_outputs(model: str, outputs: dict[str, str | None]) -> None:
     for flag, path in outputs.items():
         if path is None:
             continue
-        output.check_writable(path)
+        files.check_writable(path)
         for what, other in taken.items():
             if _is_same_file(path, other):
                 raise InputError(f"{flag} {path} would overwrite {what}; choose another name")

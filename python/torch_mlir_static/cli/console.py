@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from torch_mlir_static import stages
-from torch_mlir_static.terminal import RED, YELLOW, Painter
+from torch_mlir_static.support import progress
+from torch_mlir_static.support.terminal import RED, YELLOW, Painter
 
 PROGRESS_AFTER_SECONDS = 1.0
 _TICK_SECONDS = 0.2
@@ -84,7 +84,7 @@ class Console:
         clock = threading.Thread(target=tick, daemon=True)
         clock.start()
         try:
-            with stages.listening(enter):
+            with progress.listening(enter):
                 yield
         finally:
             done.set()

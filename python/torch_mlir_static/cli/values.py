@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.pins import Pins, Shape
+from torch_mlir_static.frontends.pins import Pins
+from torch_mlir_static.ir.types import Shape
 
 _SIZE = re.compile(r"[+-]?[0-9]{1,30}")
 _FREE = ("?", "none")

@@ -11,17 +11,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from torch_mlir_static import compiler, run
+from torch_mlir_static import backends, compiler, run
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch.internals import dynamo as internals
+from torch_mlir_static.program import Feature
 from torch_mlir_static.run.program import check_engine
-from torch_mlir_static.run.signature import Array
-from torch_mlir_static.targets import Target
+from torch_mlir_static.support.arrays import Array
 
 
 @dataclass(frozen=True)
 class Options:
-    output_type: Target
+    output_type: backends.Backend
     engine: str | None
 
     @staticmethod
@@ -30,7 +30,7 @@ class Options:
             raise InputError(f"unknown option {unknown[0]!r}; use output_type and engine")
         if (engine := options.get("engine")) is not None:
             check_engine(engine)
-        return Options(Target.parse(options.get("output_type", Target.LINALG)), engine)
+        return Options(backends.named(options.get("output_type", "linalg")), engine)
 
 
 def compile_static(function: Callable[..., Any], options: Options) -> Callable[..., Any]:
@@ -91,7 +91,7 @@ class _StaticGraph:
             for x, order in zip(examples, orders, strict=True)
         ]
         target = options.output_type
-        has_asserts = target in (Target.TORCH, Target.LINALG)
+        has_asserts = target.has(Feature.ASSERTS)
         compiled = compiler.compile(
             tensor_outputs, (blanks,), output_type=target, runtime_asserts=has_asserts
         )

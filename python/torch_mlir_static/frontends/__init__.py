@@ -14,21 +14,22 @@ from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends import files
 
 if TYPE_CHECKING:
-    from torch_mlir_static.frontends.source import Request, Source
+    from torch_mlir_static.frontends.request import Request
+    from torch_mlir_static.program import Program
 
 _BY_SUFFIX = {".onnx": "onnx", ".pt2": "pytorch", ".mlir": "mlir", ".mlirbc": "mlir"}
 _EXTRAS = {"onnx": "onnx", "pytorch": "torch"}
 """The extra that a frontend needs, which is also the name of the package that it brings."""
 
 
-def load(model: Any, request: Request) -> Source:
+def load(model: Any, request: Request) -> Program:
     """Import `model` with the frontend for its kind, and pin its inputs."""
     if isinstance(model, str | os.PathLike):
         model = Path(os.fsdecode(model))
         name = _frontend_for_file(model)
     else:
         name = _frontend_for_object(model)
-    source: Source = frontend(name).load(model, request)
+    source: Program = frontend(name).load(model, request)
     return source
 
 

@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.source import Request
-from torch_mlir_static.pins import InputSpec, Pins, position_of
+from torch_mlir_static.frontends.pins import Pins, position_of
+from torch_mlir_static.frontends.request import Request
+from torch_mlir_static.program import Port
+from torch_mlir_static.support.arrays import to_array
 
 
 def pin(
-    inputs: Sequence[InputSpec], request: Request
-) -> tuple[tuple[InputSpec, ...], list[NDArray[Any]] | None]:
+    inputs: Sequence[Port], request: Request
+) -> tuple[tuple[Port, ...], list[NDArray[Any]] | None]:
     """`inputs` as the request's pins and examples fix them, and the examples in their order.
 
     An example pins its input, unless that has a pin of its own, which may leave dims free.
@@ -39,7 +41,7 @@ def pin(
     return pinned, examples
 
 
-def _match(inputs: Sequence[InputSpec], request: Request) -> list[NDArray[Any]] | None:
+def _match(inputs: Sequence[Port], request: Request) -> list[NDArray[Any]] | None:
     if not request.args and not request.kwargs:
         return None
     if len(request.args) > len(inputs):
@@ -57,9 +59,7 @@ def _match(inputs: Sequence[InputSpec], request: Request) -> list[NDArray[Any]] 
     return [_as_array(spec, given[index]) for index, spec in enumerate(inputs)]
 
 
-def _as_array(spec: InputSpec, example: Any) -> NDArray[Any]:
-    from torch_mlir_static.run.signature import to_array  # It would slow every start.
-
+def _as_array(spec: Port, example: Any) -> NDArray[Any]:
     array = to_array(example, f"input {spec.name!r}")
     if not hasattr(example, "dtype") and spec.dtype and np.can_cast(array, spec.dtype, "same_kind"):
         array = array.astype(spec.dtype)  # Python's numbers have no width of their own.

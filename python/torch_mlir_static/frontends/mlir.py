@@ -12,13 +12,15 @@ import numpy as np
 from torch_mlir import ir
 from torch_mlir.dialects import torch as dialect
 
-from torch_mlir_static import analysis, bytecode, frontends, passes, stock
+from torch_mlir_static import frontends, passes
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends import examples, signature
-from torch_mlir_static.frontends.source import Request, Source
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.pins import InputSpec, Pins
+from torch_mlir_static.frontends.pins import Pins
+from torch_mlir_static.frontends.request import Request
+from torch_mlir_static.guards import Guards
+from torch_mlir_static.ir import analysis, bytecode, ops, stock
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.program import Entry, Port, Program
 
 MAX_NESTING = 200
 """How deep brackets may nest in IR text. MLIR's parser recurses, and would overflow its stack."""
@@ -33,7 +35,7 @@ _NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
 _BRACKET_STEPS = bytes.maketrans(b"([{<>}])", b"\x01" * 4 + b"\xff" * 4)
 
 
-def load(model: Path | bytes | ir.Module, request: Request) -> Source:
+def load(model: Path | bytes | ir.Module, request: Request) -> Program:
     """`bytes` are the contents of a file that came through standard input."""
     started = time.perf_counter()
     if isinstance(model, Path):
@@ -56,13 +58,14 @@ def load(model: Path | bytes | ir.Module, request: Request) -> Source:
         _blame_pins(failing, _failing(_parse(data, name, from_file)))
     if signature.has_type_bounds(function):
         stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
-    source = Source(module, inputs, dynamic_before, arrays)
+    entry = Entry(ops.symbol(function), inputs, arrays, guards=Guards.for_inputs(inputs))
+    source = Program(module, [entry], request, dynamic_before)
     if b"onnx." in data and holds_onnx_ops(module):
         frontends.frontend("onnx").convert_ir(source, request, started)
     return source
 
 
-def pin_arguments(module: ir.Module, pins: Pins) -> tuple[InputSpec, ...]:
+def pin_arguments(module: ir.Module, pins: Pins) -> tuple[Port, ...]:
     """Give the arguments of the entry function the pinned shapes. The module still verifies."""
     function = ops.entry_function(module)
     inputs = pins.apply(signature.inputs_of(function))

@@ -11,10 +11,11 @@ from torch_mlir.dialects import func
 from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.errors import GuardError
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.builder import Builder
-from torch_mlir_static.irtools.types import NUMPY_NAMES, TensorType
-from torch_mlir_static.pins import InputSpec, names_in, size_of
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
+from torch_mlir_static.program import Port
+from torch_mlir_static.support.dim_names import names_in, size_of
 
 _TYPE_BOUND = "torch.type_bound"
 _SCALARS = {"!torch.int": "int64", "!torch.float": "float64", "!torch.bool": "bool"}
@@ -22,16 +23,16 @@ _TAKE_ANY_SHAPE = ("torch.aten.", "torch.operator", "torch.bind_symbolic_shape")
 _SSA_NAME = re.compile(rb"%([A-Za-z_$.][\w$.-]*)\s*:")
 
 
-def inputs_of(function: ir.Operation, text: bytes = b"") -> tuple[InputSpec, ...]:
+def inputs_of(function: ir.Operation, text: bytes = b"") -> tuple[Port, ...]:
     """The arguments of `function`. Their `%names` are read from `text`, the IR as written."""
     inputs, bindings = [], _bindings(function)
     for argument, bound in zip(_arguments(function), _type_bounds(function), strict=True):
         name = _name(argument, text)
         if type := TensorType.of(argument.type if bound is None else bound):
             dtype = NUMPY_NAMES.get(type.dtype or "")
-            inputs.append(InputSpec(name, type.shape, dtype, _dim_names(bindings.get(argument))))
+            inputs.append(Port(name, type.shape, dtype, _dim_names(bindings.get(argument))))
         else:
-            inputs.append(InputSpec(name, None, _SCALARS.get(str(argument.type)), is_tensor=False))
+            inputs.append(Port(name, None, _SCALARS.get(str(argument.type)), is_tensor=False))
     return tuple(inputs)
 
 
@@ -39,7 +40,7 @@ def has_type_bounds(function: ir.Operation) -> bool:
     return any(bound is not None for bound in _type_bounds(function))
 
 
-def specialize(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
+def specialize(function: ir.Operation, inputs: Sequence[Port]) -> None:
     """Give the arguments of `function` the shapes of `inputs`."""
     _check_symbols(function, inputs)
     for argument, bound, spec in zip(
@@ -162,7 +163,7 @@ def _dim_names(binding: ir.Operation | None) -> tuple[str | None, ...]:
     return tuple(None if formula.isdigit() else formula for formula in formulas)
 
 
-def _check_symbols(function: ir.Operation, inputs: Sequence[InputSpec]) -> None:
+def _check_symbols(function: ir.Operation, inputs: Sequence[Port]) -> None:
     """Export proved the IR only for sizes that keep its symbols' equalities and ranges."""
     bindings = list(map(_bindings(function).get, _arguments(function)))
     pinned = [

@@ -24,7 +24,7 @@ from torch_mlir_static.guards.guard import (
 )
 
 if TYPE_CHECKING:
-    from torch_mlir_static.pins import InputSpec
+    from torch_mlir_static.program import Port
 
 logger = logging.getLogger("torch_mlir_static.guards")
 if "guards" in os.environ.get("TORCH_MLIR_STATIC_LOG", "").split(","):
@@ -43,7 +43,7 @@ class Guards:
         """Tells the logs and files of one compilation from those of another."""
 
     @staticmethod
-    def for_inputs(inputs: Sequence[InputSpec]) -> Guards:
+    def for_inputs(inputs: Sequence[Port]) -> Guards:
         """The guards on the shapes and dtypes of flat inputs, passed by position or by name."""
         guards = [arity_guard(len(inputs), tuple(spec.name for spec in inputs))]
         for position, spec in enumerate(inputs):

@@ -11,6 +11,7 @@ from typing import Any
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.guards.expressions import OPS, Expr, Text
 from torch_mlir_static.guards.guard import Guard
+from torch_mlir_static.support import files
 
 FORMAT = "torch-mlir-static guards"
 VERSION = 1
@@ -36,9 +37,7 @@ def dumps(guards: Iterable[Guard], compile_id: str) -> str:
 
 
 def write(path: str | os.PathLike[str], text: str) -> None:
-    from torch_mlir_static import output
-
-    output.write_text(path, text)
+    files.write_text(path, text)
 
 
 def read(path: str | os.PathLike[str]) -> tuple[list[Guard], str]:

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from torch_mlir import ir
 from torch_mlir.dialects import torch as dialect
 
-from torch_mlir_static import analysis, passes
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static import passes
+from torch_mlir_static.errors import DynamicShapeError
+from torch_mlir_static.ir import analysis, ops
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.program import Pass, Program
 from torch_mlir_static.report.causes import find_causes
 from torch_mlir_static.report.folds import find_folds
 from torch_mlir_static.report.model import Cause, Kind, Report, Step
-
-if TYPE_CHECKING:
-    from torch_mlir_static.frontends.source import Source
 
 __all__ = ["Cause", "Kind", "Report", "Step", "explain", "find_folds", "name_selections"]
 
@@ -34,7 +32,7 @@ def name_selections(module: ir.Module) -> None:
                 op.location = replace(origin, op=ops.name_of(op)).to_location(module.context)
 
 
-def explain(source: Source, started: float) -> Report:
+def explain(source: Program, started: float) -> Report:
     """Report on `source.module` as it is now. `started` is a `time.perf_counter()` value."""
     module = source.module
     dynamic = passes.count_dynamic(module)
@@ -47,3 +45,23 @@ def explain(source: Source, started: float) -> Report:
         seconds=time.perf_counter() - started,
         folds=tuple(source.folds) or None,
     )
+
+
+def _note_sources(program: Program) -> None:
+    """Note what the report needs of the module as it was imported"""
+    name_selections(program.module)
+    if program.options.record_folds:
+        program.folds += find_folds(program.module)
+
+
+def _require_static(program: Program) -> None:
+    """Fail, with the root causes, if a shape is still dynamic"""
+    found = program.report = explain(program, program.started)
+    # A back end would fold an op that always raises, and crash on it.
+    must_fail = program.target.converts and any(c.kind == "always-raises" for c in found.causes)
+    if must_fail or (program.options.static and found.causes):
+        raise DynamicShapeError(found)
+
+
+NOTE_SOURCES = Pass("note-sources", _note_sources, "importing")
+REQUIRE_STATIC = Pass("require-static", _require_static, "resolving shapes")

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from torch_mlir import ir
 
-from torch_mlir_static.analysis import Analysis
-from torch_mlir_static.frontends.source import Source
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import TensorType
-from torch_mlir_static.mutation import views
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.analysis import Analysis
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import TensorType
+from torch_mlir_static.passes.mutation import views
+from torch_mlir_static.program import Program
 from torch_mlir_static.report import hints, roles
 from torch_mlir_static.report.chains import Chains, Upstream, owner
 from torch_mlir_static.report.flow import Flow
@@ -34,7 +34,7 @@ class Wording:
     """The op to name, where it is not the root's own."""
 
 
-def find_causes(source: Source, analysis: Analysis) -> tuple[Cause, ...]:
+def find_causes(source: Program, analysis: Analysis) -> tuple[Cause, ...]:
     """The root causes, the one that affects most values first."""
     flow = Flow(source, analysis)
     chains = Chains(flow)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from torch_mlir import ir
 
-from torch_mlir_static.analysis import Unknown
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import TensorType, format_shape
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.analysis import Unknown
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import TensorType, format_shape
 from torch_mlir_static.report import roles
 from torch_mlir_static.report.flow import Flow
 from torch_mlir_static.report.model import Step

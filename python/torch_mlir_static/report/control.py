@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from torch_mlir import ir
 
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.ir import ops
 
 _CARRIED = {"prim.Loop": (2, 1), "onnx.Loop": (2, 2)}
 """Where a loop's carried values start among its operands and among its body's arguments."""

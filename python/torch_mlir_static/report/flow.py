@@ -13,13 +13,13 @@ from operator import or_
 
 from torch_mlir import ir
 
-from torch_mlir_static.analysis import Analysis, Fact, Unknown
-from torch_mlir_static.frontends.source import Source
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.types import TensorType
-from torch_mlir_static.pins import InputSpec, names_in
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.analysis import Analysis, Fact, Unknown
+from torch_mlir_static.ir.types import TensorType
+from torch_mlir_static.program import Port, Program
 from torch_mlir_static.report import control, roles
 from torch_mlir_static.report.roots import DATA, Roots, Site, Why, place_key
+from torch_mlir_static.support.dim_names import names_in
 
 
 def union(masks: Iterable[int]) -> int:
@@ -27,7 +27,7 @@ def union(masks: Iterable[int]) -> int:
 
 
 class Flow:
-    def __init__(self, source: Source, analysis: Analysis) -> None:
+    def __init__(self, source: Program, analysis: Analysis) -> None:
         self.roots = Roots()
         self.shapes: dict[ir.Value, int] = {}
         self.contents: dict[ir.Value, int] = {}
@@ -38,9 +38,9 @@ class Flow:
             for value in given:
                 self.takers.setdefault(value, []).append(taker)
         self.analysis = analysis
-        self.entry = ops.entry_function(source.module)
+        self.entry = source.function(source.main)
         arguments = self.entry.regions[0].blocks[0].arguments
-        self.inputs: dict[ir.Value, InputSpec] = dict(zip(arguments, source.inputs, strict=False))
+        self.inputs: dict[ir.Value, Port] = dict(zip(arguments, source.inputs, strict=False))
         # A frontend that has a source model infers shapes by that model's rules, once pinned.
         self._frontend_has_rules = source.reference is not None
         self._symbols: dict[int, int] = {}

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from torch_mlir import ir
 
-from torch_mlir_static import analysis
-from torch_mlir_static.analysis import Fact, Unknown
-from torch_mlir_static.frontends.source import Fold
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import format_shape
+from torch_mlir_static.ir import analysis, ops
+from torch_mlir_static.ir.analysis import Fact, Unknown
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import format_shape
+from torch_mlir_static.program import Fold
 from torch_mlir_static.report import roles
 from torch_mlir_static.report.roles import user_name
 

@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from torch_mlir_static.pins import InputSpec
+from torch_mlir_static.program import Port
 
 KEEP_DYNAMIC = "keep it dynamic with `--allow-dynamic` (`static=False` in Python)"
 
@@ -26,7 +26,7 @@ def pin_by_name(name: str) -> str:
     return f"add `--dim {flag}` (`dims={{{_literal(name)}: N}}` in Python), with N the size"
 
 
-def pin_by_shape(spec: InputSpec) -> str:
+def pin_by_shape(spec: Port) -> str:
     """Pins all of the input's free dims, so that the hints of its dims do not contradict."""
     if spec.shape is None:
         sizes, meaning = ["N0", "N1", "..."], "one size for each dim"

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
-from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.report import text
 
 if TYPE_CHECKING:
-    from torch_mlir_static.frontends.source import Fold
+    from torch_mlir_static.program import Fold
 
 JSON_VERSION = 1
 

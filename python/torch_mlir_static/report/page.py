@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from torch_mlir_static.report.sources import source_line
 from torch_mlir_static.report.text import count, verdict
-from torch_mlir_static.terminal import printable
+from torch_mlir_static.support.terminal import printable
 
 if TYPE_CHECKING:
-    from torch_mlir_static.frontends.source import Fold
+    from torch_mlir_static.program import Fold
     from torch_mlir_static.report.model import Cause, Report, Step
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"

@@ -8,9 +8,9 @@ import math
 
 from torch_mlir import ir
 
-from torch_mlir_static.irtools.ops import name_of, producer
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.ir.ops import name_of, producer
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import TensorType
 
 SHAPE_TENSOR_ELEMENTS = 16
 """A tensor up to this size may hold sizes beside data. A larger one with any data is all data."""

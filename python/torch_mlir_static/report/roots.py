@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from torch_mlir import ir
 
-from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.ir.origins import Origin
 
 DATA = 1
 """The bit for "made of tensor data". It is no root until something uses the data as a size."""

@@ -7,10 +7,20 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from torch_mlir_static.report.sources import source_line
-from torch_mlir_static.terminal import BLUE, BOLD, CYAN, DIM, GREEN, RED, YELLOW, Painter, printable
+from torch_mlir_static.support.terminal import (
+    BLUE,
+    BOLD,
+    CYAN,
+    DIM,
+    GREEN,
+    RED,
+    YELLOW,
+    Painter,
+    printable,
+)
 
 if TYPE_CHECKING:
-    from torch_mlir_static.frontends.source import Fold
+    from torch_mlir_static.program import Fold
     from torch_mlir_static.report.model import Cause, Report, Step
 
 WIDTH = 100

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from torch_mlir_static.irtools.types import format_shape
-from torch_mlir_static.run.signature import Array, with_sign_of
+from torch_mlir_static.ir.types import format_shape
+from torch_mlir_static.support.arrays import Array, with_sign_of
 
 TOLERANCES = {
     "float64": (1e-7, 5e-7),

@@ -7,12 +7,13 @@ import numpy as np
 from iree import compiler, runtime
 from torch_mlir import ir
 
+from torch_mlir_static.backends import Backend
 from torch_mlir_static.errors import Error
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.builder import Builder
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.run.prepare import to_linalg
-from torch_mlir_static.run.signature import Array, Port, Signature
-from torch_mlir_static.targets import Target
+from torch_mlir_static.run.signature import Signature, Slot
+from torch_mlir_static.support.arrays import Array
 
 _FLAGS = [
     "--iree-hal-target-device=local",
@@ -34,17 +35,17 @@ _ELEMENTS = {
 class IreeFunction:
     """The entry function of `module`, compiled. `module` is used up."""
 
-    def __init__(self, module: ir.Module, target: Target) -> None:
+    def __init__(self, module: ir.Module, target: Backend) -> None:
         self._signature = Signature.of(module)
         name = ops.entry_function(module).attributes["sym_name"].value
-        if target is Target.TOSA:  # IREE reads another version of TOSA than the wheel writes.
+        if target.name == "tosa":  # IREE reads another version of TOSA than the wheel writes.
             to_linalg(module, target)
-        elif target is Target.STABLEHLO:
+        elif target.name == "stablehlo":
             _keep_sorts(module)
         try:
             binary = compiler.compile_str(
                 module.operation.get_asm(),
-                input_type="stablehlo" if target is Target.STABLEHLO else "tm_tensor",
+                input_type="stablehlo" if target.name == "stablehlo" else "tm_tensor",
                 extra_args=_FLAGS,
             )
         except compiler.CompilerToolError as error:
@@ -69,7 +70,7 @@ class IreeFunction:
         self._context.invoke(self._function, arguments, results)
         return [_download(results, n, port) for n, port in enumerate(self._signature.results)]
 
-    def _upload(self, array: Array, port: Port) -> runtime.HalBufferView:
+    def _upload(self, array: Array, port: Slot) -> runtime.HalBufferView:
         return self._device.allocator.allocate_buffer_copy(
             memory_type=runtime.MemoryType.DEVICE_LOCAL,
             allowed_usage=runtime.BufferUsage.DEFAULT,
@@ -89,7 +90,7 @@ def _keep_sorts(module: ir.Module) -> None:
             op.operands[0] = barrier.result
 
 
-def _download(results: runtime.VmVariantList, position: int, port: Port) -> Array:
+def _download(results: runtime.VmVariantList, position: int, port: Slot) -> Array:
     if not port.is_tensor:
         return np.array(results.get_variant(position)).astype(port.dtype)
     view = results.get_as_object(position, runtime.HalBufferView)

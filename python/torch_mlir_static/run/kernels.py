@@ -10,7 +10,7 @@ import re
 
 from torch_mlir import ir
 
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.ir import ops
 
 _MIN_ITERATIONS = 2_000_000
 """Below this, optimizing a nest takes longer than running it as it is."""

@@ -9,12 +9,13 @@ import numpy as np
 from torch_mlir import ir
 from torch_mlir.execution_engine import ExecutionEngine
 
+from torch_mlir_static.backends import Backend
 from torch_mlir_static.errors import Error
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.ir import ops
 from torch_mlir_static.run import kernels
 from torch_mlir_static.run.prepare import run_passes, to_linalg
-from torch_mlir_static.run.signature import Array, Port, Signature
-from torch_mlir_static.targets import Target
+from torch_mlir_static.run.signature import Signature, Slot
+from torch_mlir_static.support.arrays import Array
 
 _ENTRY = "__entry"
 
@@ -81,7 +82,7 @@ _free.argtypes = [ctypes.c_void_p]
 class LlvmFunction:
     """The entry function of `module`, compiled. `module` is used up."""
 
-    def __init__(self, module: ir.Module, target: Target) -> None:
+    def __init__(self, module: ir.Module, target: Backend) -> None:
         entry = ops.entry_function(module)
         with module.context:
             ir.SymbolTable.replace_all_symbol_uses(
@@ -150,7 +151,7 @@ def _function_address(engine: ExecutionEngine, name: str) -> ctypes.c_void_p:
     return ctypes.c_void_p(int(address))
 
 
-def _layout(port: Port) -> np.dtype[Any]:
+def _layout(port: Slot) -> np.dtype[Any]:
     """How a result lies in memory: a tensor as MLIR's memref descriptor."""
     if not port.is_tensor:
         return port.dtype
@@ -159,7 +160,7 @@ def _layout(port: Port) -> np.dtype[Any]:
     return np.dtype([*pointers, ("sizes", dims), ("strides", dims)])
 
 
-def _flatten(array: Array, port: Port) -> list[Array]:
+def _flatten(array: Array, port: Slot) -> list[Array]:
     """The machine arguments for one input: for a tensor, the fields of its descriptor."""
     if not port.is_tensor:
         return [array]
@@ -168,7 +169,7 @@ def _flatten(array: Array, port: Port) -> list[Array]:
     return [np.array(field, np.int64) for field in (data, data, 0, *array.shape, *strides)]
 
 
-def _read(port: Port, value: Array) -> Array:
+def _read(port: Slot, value: Array) -> Array:
     """A copy of a result, which is a scalar or the descriptor of a dense buffer."""
     if port.is_tensor:
         output = np.empty(value["sizes"], port.dtype)

@@ -3,19 +3,13 @@
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
+from torch_mlir_static import backends
+from torch_mlir_static.backends import Backend, lowering
 from torch_mlir_static.errors import LoweringError
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.run import scatter
-from torch_mlir_static.targets import Target
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.passes import simplify
 
-_TO_LINALG = {
-    Target.TOSA: "func.func(tosa-to-scf,tosa-optional-decompositions,"
-    "tosa-to-linalg-named{prefer-conv2d-kernel-layout-hwcf},tosa-to-linalg,tosa-to-tensor,"
-    "tosa-to-arith{include-apply-rescale}),stablehlo-convert-to-signless,canonicalize",
-    Target.STABLEHLO: "func.func(stablehlo-aggressive-simplification),"
-    "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless,canonicalize",
-}
 _MESSAGE_LENGTH = 300
 
 
@@ -43,18 +37,14 @@ def new_context() -> ir.Context:
 
 def lower_torch(module: ir.Module) -> ir.Module:
     """The torch dialect has no engine of its own: it runs as linalg."""
-    from torch_mlir_static import legalize, lowering, pipeline
+    linalg = backends.named("linalg")
+    simplify.simplify(module)
+    simplify.decompose(module, linalg.kept_ops)
+    return lowering.lower(module, linalg)
 
-    pipeline.simplify(module)
-    pipeline.decompose(module, legalize.kept_ops(Target.LINALG))
-    return lowering.lower(module, Target.LINALG)
 
-
-def to_linalg(module: ir.Module, target: Target) -> None:
-    if target is Target.STABLEHLO:
-        scatter.expand_all(module)
-    if target in _TO_LINALG:
-        run_passes(module, _TO_LINALG[target])
+def to_linalg(module: ir.Module, backend: Backend) -> None:
+    backend.to_linalg(module)
     for op in ops.walk(module):
         if op.name.startswith(("tosa.", "stablehlo.", "chlo.", "torch.")):
             raise LoweringError(f"{Origin.of(op.location)}: {op.name} has no lowering to loops")

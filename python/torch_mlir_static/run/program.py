@@ -18,9 +18,10 @@ from typing import IO, Any, Self
 
 from torch_mlir import ir
 
+from torch_mlir_static import backends
 from torch_mlir_static.errors import Error, InputError
-from torch_mlir_static.run.signature import Array, Signature, with_sign_of
-from torch_mlir_static.targets import Target
+from torch_mlir_static.run.signature import Signature
+from torch_mlir_static.support.arrays import Array, with_sign_of
 
 ENGINES = ("auto", "llvm", "iree")
 """`llvm` is torch-mlir's ExecutionEngine. `auto` is that, or IREE for what it cannot compile."""
@@ -58,7 +59,7 @@ class Program:
         """The engine in use, once the first call has chosen it."""
         self._prefer = prefer
         self._module = module
-        self._target = Target.parse(output_type)
+        self._target = backends.named(output_type).name
         self._child: _Child | None = None
         self._lock = threading.Lock()
 

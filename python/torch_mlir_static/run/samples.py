@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.pins import InputSpec, Pins
-from torch_mlir_static.run.signature import Array, Port
+from torch_mlir_static.frontends.pins import Pins
+from torch_mlir_static.program import Port
+from torch_mlir_static.run.signature import Slot
+from torch_mlir_static.support.arrays import Array
 
 
 def given(inputs: Any, names: Sequence[str]) -> list[Any]:
@@ -67,7 +69,7 @@ class _Recipe:
 
 
 def seeded(
-    specs: Sequence[InputSpec], ports: Sequence[Port], seed: int, cautious: bool
+    specs: Sequence[Port], ports: Sequence[Slot], seed: int, cautious: bool
 ) -> Iterator[list[Array]]:
     """Ever tamer sets of inputs, for the caller to take the first that the model accepts.
 
@@ -86,7 +88,7 @@ def seeded(
             yield arrays
 
 
-def _sample(spec: InputSpec, port: Port, recipe: _Recipe, rng: np.random.Generator) -> Array:
+def _sample(spec: Port, port: Slot, recipe: _Recipe, rng: np.random.Generator) -> Array:
     if port.shape is None:
         raise InputError(f"the rank of the input {spec.name!r} is unknown; pass inputs to verify")
     shape = tuple(recipe.free_size if size is None else size for size in port.shape)

@@ -9,23 +9,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes  # noqa: F401  (It gives NumPy the name "bfloat16".)
 import numpy as np
-from numpy.typing import NDArray
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.irtools.ops import entry_function
-from torch_mlir_static.irtools.types import NUMPY_NAMES, Shape, TensorType, format_shape
-
-Array = NDArray[Any]
+from torch_mlir_static.ir.ops import entry_function
+from torch_mlir_static.ir.types import NUMPY_NAMES, Shape, TensorType, format_shape
+from torch_mlir_static.support.arrays import Array, to_array, with_sign_of
 
 _SIGNLESS = {"index": "int64", **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)}}
 _TORCH_SCALARS = {"!torch.int": "si64", "!torch.float": "f64", "!torch.bool": "i1"}
 
 
 @dataclass(frozen=True)
-class Port:
+class Slot:
     """One argument or result."""
 
     shape: Shape | None
@@ -34,13 +31,13 @@ class Port:
     is_tensor: bool = True
 
     @staticmethod
-    def of(type: ir.Type) -> Port:
+    def of(type: ir.Type) -> Slot:
         if tensor := TensorType.of(type):
-            return Port(tensor.shape, tensor.dtype or "unk")
+            return Slot(tensor.shape, tensor.dtype or "unk")
         if isinstance(type, ir.RankedTensorType):
             shape = tuple(size if size >= 0 else None for size in type.shape)
-            return Port(shape, str(type.element_type))
-        return Port((), _TORCH_SCALARS.get(str(type), str(type)), is_tensor=False)
+            return Slot(shape, str(type.element_type))
+        return Slot((), _TORCH_SCALARS.get(str(type), str(type)), is_tensor=False)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -75,8 +72,8 @@ class Port:
 
 @dataclass(frozen=True)
 class Signature:
-    arguments: tuple[Port, ...]
-    results: tuple[Port, ...]
+    arguments: tuple[Slot, ...]
+    results: tuple[Slot, ...]
 
     @staticmethod
     def of(module: ir.Module) -> Signature:
@@ -85,7 +82,7 @@ class Signature:
     @staticmethod
     def of_function(function: ir.Operation) -> Signature:
         type = function.attributes["function_type"].value
-        return Signature(tuple(map(Port.of, type.inputs)), tuple(map(Port.of, type.results)))
+        return Signature(tuple(map(Slot.of, type.inputs)), tuple(map(Slot.of, type.results)))
 
     def accept(self, inputs: Sequence[Any], names: Sequence[str] = ()) -> list[Array]:
         if len(inputs) != len(self.arguments):
@@ -97,24 +94,3 @@ class Signature:
             port.accept(value, label)
             for port, value, label in zip(self.arguments, inputs, labels, strict=True)
         ]
-
-
-def to_array(value: Any, what: str = "a value") -> Array:
-    """A number, list, array or PyTorch tensor as a dense array, copied only where it must be."""
-    if hasattr(value, "detach"):
-        value = value.detach().cpu().resolve_conj()
-        if str(value.dtype) == "torch.bfloat16":  # PyTorch does not hand these to NumPy.
-            value = value.float().numpy().astype(np.dtype("bfloat16"))
-    try:
-        array = np.asarray(value, order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} is not an array: {error}") from None
-    if array.dtype.kind in "OSU":
-        raise InputError(f"{what} is not an array of numbers: it holds {array.dtype.name}")
-    return array.astype(array.dtype.newbyteorder("=")) if array.dtype.byteorder == ">" else array
-
-
-def with_sign_of(array: Array, dtype: np.dtype[Any]) -> Array:
-    """`array` read as `dtype`, if both are integers of one width. Back ends drop the sign."""
-    same_bits = {array.dtype.kind, dtype.kind} == {"i", "u"} and array.itemsize == dtype.itemsize
-    return array.view(dtype) if same_bits else array

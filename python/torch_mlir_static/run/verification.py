@@ -10,25 +10,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static import stages
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import format_shape
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import format_shape
 from torch_mlir_static.run import samples
 from torch_mlir_static.run.comparison import OutputComparison, compare, compare_quantized
 from torch_mlir_static.run.program import Program, RunError
-from torch_mlir_static.run.signature import (
-    Array,
-    Port,
-    Signature,
-    to_array,
-    with_sign_of,
-)
+from torch_mlir_static.run.signature import Signature, Slot
+from torch_mlir_static.support import progress
+from torch_mlir_static.support.arrays import Array, to_array, with_sign_of
 
 if TYPE_CHECKING:
-    from torch_mlir_static.compiled import Compiled
-    from torch_mlir_static.frontends.source import Source
+    from torch_mlir_static.program import Entry
+    from torch_mlir_static.run.compiled import Compiled
 
 _QUANTIZERS = {
     f"onnx.{kind}"
@@ -116,11 +111,11 @@ def verify(
     for name, number in {"seed": seed, "rtol": rtol, "atol": atol}.items():
         if number is not None and not 0 <= number < np.inf:
             raise InputError(f"{name} must be zero or more, and finite; it is {number}")
-    source = compiled.source
+    source = compiled.source.main
     with Program(compiled.module, compiled.output_type, engine) as program:
-        stages.enter("running the reference")
+        progress.enter("running the reference")
         arrays, wanted, origin = _case(source, program.signature, inputs, expected, seed)
-        stages.enter("running the module")
+        progress.enter("running the module")
         try:
             actual = program(arrays)
         except RunError as error:
@@ -146,7 +141,7 @@ def _count_quantizers(module: ir.Module) -> int:
 
 
 def _case(
-    source: Source, signature: Signature, inputs: Any, expected: Any, seed: int
+    source: Entry, signature: Signature, inputs: Any, expected: Any, seed: int
 ) -> tuple[list[Array], list[Array] | None, str]:
     """The inputs to run on, the outputs that they should give, and where the inputs are from."""
     if inputs is None and source.examples is None:
@@ -175,7 +170,7 @@ def _case(
 
 
 def _seeded_case(
-    source: Source, signature: Signature, seed: int
+    source: Entry, signature: Signature, seed: int
 ) -> tuple[list[Array], list[Array] | None]:
     """The first seeded inputs that the model takes and, if possible, answers without a NaN."""
     candidates = samples.seeded(source.inputs, signature.arguments, seed, source.reference is None)
@@ -209,7 +204,7 @@ def _run_reference(
         raise InputError(f"the source model fails on {origin}: {error}") from error
 
 
-def _check_shape(output: Array, declared: Port) -> OutputComparison:
+def _check_shape(output: Array, declared: Slot) -> OutputComparison:
     fits = declared.fits(output.shape)
     problem = "" if fits else f"but the module declares {format_shape(declared.shape)}"
     return OutputComparison(output.shape, output.dtype.name, declared.shape, problem=problem)

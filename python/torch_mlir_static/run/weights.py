@@ -3,8 +3,9 @@
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static.irtools import literals, ops
-from torch_mlir_static.run.signature import Array, Port
+from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.run.signature import Slot
+from torch_mlir_static.support.arrays import Array
 
 _VALUE_ATTRIBUTES = {
     "arith.constant": "value",
@@ -60,7 +61,7 @@ def _inline_small_resources(module: ir.Module) -> None:
 
 
 def _elements(value: ir.Attribute) -> Array:
-    array = literals.to_array(value, Port.of(value.type).dtype)
+    array = literals.to_array(value, Slot.of(value.type).dtype)
     if array is None:
         raise ValueError(f"the constant {value} has no data: the file was saved without weights")
     return array

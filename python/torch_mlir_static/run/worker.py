@@ -12,17 +12,18 @@ from collections.abc import Callable, Sequence
 
 from torch_mlir import ir
 
+from torch_mlir_static import backends
 from torch_mlir_static.run import prepare, weights
-from torch_mlir_static.run.signature import Array
-from torch_mlir_static.targets import Target
+from torch_mlir_static.support.arrays import Array
 
 Function = Callable[[Sequence[Array]], list[Array]]
 
 
-def load(path: str, target: Target, engine: str) -> Function:
+def load(path: str, output_type: str, engine: str) -> Function:
     module = ir.Module.parseFile(path, prepare.new_context())
-    if target is Target.TORCH:
-        module, target = prepare.lower_torch(module), Target.LINALG
+    target = backends.named(output_type)
+    if not target.converts:
+        module, target = prepare.lower_torch(module), backends.named("linalg")
     hoisted = weights.hoist(module)
     function: Function
     if engine == "iree":

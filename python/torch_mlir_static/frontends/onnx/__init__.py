@@ -16,14 +16,16 @@ from torch_mlir_static import passes
 from torch_mlir_static.frontends import examples, signature
 from torch_mlir_static.frontends.onnx import graphs, importer, nodes, opsets, reader, runtime
 from torch_mlir_static.frontends.onnx.conversion import convert, resolve_onnx
-from torch_mlir_static.frontends.source import Request, Source
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.frontends.request import Request
+from torch_mlir_static.guards import Guards
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.program import Entry, Program
 
 __all__ = ["convert_ir", "load", "resolve_onnx"]
 
 
-def load(model: Path | onnx.ModelProto, request: Request) -> Source:
+def load(model: Path | onnx.ModelProto, request: Request) -> Program:
     started = time.perf_counter()
     light, weights = reader.read(model)
     graphs.check_expansion(light, weights.owner)
@@ -33,13 +35,14 @@ def load(model: Path | onnx.ModelProto, request: Request) -> Source:
     builder = importer.Importer(ops.new_context(), _opset(light), weights, light.functions)
     module = builder.module(_with_types(light).graph)
     reference = runtime.Reference(model, [spec.name for spec in inputs])
-    source = Source(module, inputs, passes.count_dynamic(module), arrays, reference)
+    entry = Entry("main", inputs, arrays, reference, Guards.for_inputs(inputs))
+    source = Program(module, [entry], request, passes.count_dynamic(module))
     signature.specialize(ops.entry_function(module), inputs)
     convert(source, request, started, builder.arrays)
     return source
 
 
-def convert_ir(source: Source, request: Request, started: float) -> None:
+def convert_ir(source: Program, request: Request, started: float) -> None:
     """Replace the ONNX operators in IR that was read from a file or given as a module."""
     for op in nodes.operators(source.module):
         origin = replace(Origin.of(op.location), op=ops.name_of(op))

@@ -11,9 +11,9 @@ from torch_mlir import ir
 from torch_mlir_static.frontends.onnx.facts import Tensor
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known, operations
 from torch_mlir_static.frontends.onnx.sizes import Size, differ, unknown_size
-from torch_mlir_static.irtools import literals, ops
-from torch_mlir_static.irtools.builder import Builder
-from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.types import TensorType
 
 MAX_TRIPS = 4096
 """A loop that runs more often is not unrolled."""

@@ -6,20 +6,15 @@ from collections.abc import Mapping, Sequence
 
 from torch_mlir import ir
 
-from torch_mlir_static import passes, stages, stock
+from torch_mlir_static import passes
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.onnx import (
-    emission,
-    expansions,
-    folds,
-    handover,
-    nodes,
-    resize,
-)
+from torch_mlir_static.frontends.onnx import emission, expansions, folds, handover, nodes, resize
 from torch_mlir_static.frontends.onnx.facts import Array
 from torch_mlir_static.frontends.onnx.sweep import Sweep
-from torch_mlir_static.frontends.source import Fold, Request, Source
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.frontends.request import Request
+from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.program import Fold, Program
+from torch_mlir_static.support import progress
 
 
 def resolve_onnx(
@@ -60,18 +55,18 @@ def resolve_onnx(
 
 
 def convert(
-    source: Source, request: Request, started: float, arrays: Mapping[ir.Attribute, Array]
+    source: Program, request: Request, started: float, arrays: Mapping[ir.Attribute, Array]
 ) -> None:
     """Replace every ONNX operator in the module of `source` by `aten` ops."""
     module = source.module
-    stages.enter("resolving ONNX operators")
+    progress.enter("resolving ONNX operators")
     batch_names = [spec.dim_name(0) for spec in source.inputs]
     resolve_onnx(module, arrays, batch_names, source.folds if request.record_folds else None)
     resize.expand_resize(module, request.target)
     expansions.expand(module, request.target)
     passes.resolve(module)
 
-    stages.enter("converting ONNX operators")
+    progress.enter("converting ONNX operators")
     source.module = passes.clone(module)
     if not any(
         nodes.REFUSAL in op.attributes for op in nodes.operators(module)

@@ -15,8 +15,8 @@ from torch_mlir_static.frontends.onnx import aten, nodes
 from torch_mlir_static.frontends.onnx.facts import Items, Tensor
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError
 from torch_mlir_static.frontends.onnx.sweep import Sweep
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.builder import Builder
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.builder import Builder
 
 _CAST = "torch.tensor_static_info_cast"
 _WITHOUT_EFFECT = ("torch.constant.", "torch.vtensor.literal", _CAST)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch_mlir import ir
 
 from torch_mlir_static.frontends.onnx.sizes import Size, Symbolic, unknown_number, unknown_size
-from torch_mlir_static.irtools import literals
-from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.ir import literals
+from torch_mlir_static.ir.types import TensorType
 
 Array = NDArray[Any]
 Sizes = tuple[Size, ...]

@@ -7,10 +7,10 @@ from torch_mlir import ir
 from torch_mlir_static.frontends.onnx import nodes
 from torch_mlir_static.frontends.onnx.facts import Tensor
 from torch_mlir_static.frontends.onnx.sweep import Sweep
-from torch_mlir_static.frontends.source import Fold
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import format_shape
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import format_shape
+from torch_mlir_static.program import Fold
 
 _MAX_DEPTH = 4
 _MAX_SHOWN = 8

@@ -13,7 +13,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.frontends.onnx import inference, protos
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known
-from torch_mlir_static.irtools import literals
+from torch_mlir_static.ir import literals
 
 _ADDING_UP = {
     *("AveragePool", "CumSum", "Det", "GlobalAveragePool", "GlobalLpPool", "LRN", "LpPool"),

@@ -9,13 +9,13 @@ from typing import NoReturn
 import onnx
 from torch_mlir import ir
 
-from torch_mlir_static import report, stock
+from torch_mlir_static import report
 from torch_mlir_static.errors import DynamicShapeError, LoweringError
 from torch_mlir_static.frontends.onnx import nodes, opsets
-from torch_mlir_static.frontends.source import Source
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import TensorType
+from torch_mlir_static.program import Program
 
 _MAX_LISTED_NODES = 5
 _CONSTANTS = ("torch.constant.", "torch.vtensor.literal")
@@ -34,7 +34,7 @@ def converts(module: ir.Module) -> bool:
     return not nodes.operators(module)
 
 
-def fail(source: Source, started: float) -> NoReturn:
+def fail(source: Program, started: float) -> NoReturn:
     """Blame the dynamic shapes if they can be the cause, else list what cannot be converted."""
     failing = _unconvertible(source.module)
     found = report.explain(source, started)

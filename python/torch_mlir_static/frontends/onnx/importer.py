@@ -23,10 +23,10 @@ from torch_mlir_static.frontends.onnx import nodes, protos
 from torch_mlir_static.frontends.onnx.facts import Array
 from torch_mlir_static.frontends.onnx.graphs import in_order
 from torch_mlir_static.frontends.onnx.reader import Weights
-from torch_mlir_static.irtools import literals
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import NUMPY_NAMES, TensorType
-from torch_mlir_static.pins import InputSpec
+from torch_mlir_static.ir import literals
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
+from torch_mlir_static.program import Port
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 _SAME_IN_MICROSOFT = ("Gelu", "QuantizeLinear", "DequantizeLinear", "Trilu")
@@ -238,14 +238,14 @@ def real_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
     return [info for info in graph.input if info.name not in weights]
 
 
-def input_spec(info: onnx.ValueInfoProto) -> InputSpec:
+def input_spec(info: onnx.ValueInfoProto) -> Port:
     if not info.type.HasField("tensor_type"):
-        return InputSpec(info.name, None, None, is_tensor=False)
+        return Port(info.name, None, None, is_tensor=False)
     type = _tensor_type(info.type)
     # Some exporters call every free dim "?" or "None", which makes them no more alike.
     names = (dim.dim_param for dim in info.type.tensor_type.shape.dim)
     dim_names = tuple(None if name in ("", "?", "None", "-1") else name for name in names)
-    return InputSpec(info.name, type.shape, NUMPY_NAMES.get(type.dtype or ""), dim_names)
+    return Port(info.name, type.shape, NUMPY_NAMES.get(type.dtype or ""), dim_names)
 
 
 def _tensor_type(type: onnx.TypeProto) -> TensorType:

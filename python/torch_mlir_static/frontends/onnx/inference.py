@@ -12,7 +12,7 @@ from torch_mlir_static.frontends.onnx import contrib, protos, shapes
 from torch_mlir_static.frontends.onnx.facts import MAX_PARTLY_KNOWN, Fact, Tensor, fact_of_type
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, without_sizes
 from torch_mlir_static.frontends.onnx.sizes import Size, Symbolic, at_least, differ, unknown_size
-from torch_mlir_static.irtools import literals
+from torch_mlir_static.ir import literals
 
 _MAX_PASSED_INTEGERS = 4096
 _ERROR_TAG = re.compile(r"\[\w+Error\]\s*|\(op_type:[^)]*\):\s*")

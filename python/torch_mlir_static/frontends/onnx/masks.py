@@ -6,7 +6,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.frontends.onnx import nodes
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known
-from torch_mlir_static.irtools import ops
+from torch_mlir_static.ir import ops
 
 
 def _write_by_mask(node: Node) -> Values:

@@ -13,10 +13,10 @@ from torch_mlir.dialects import torch as dialect
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.onnx.facts import Array, Fact, Items, Sizes, Tensor
 from torch_mlir_static.frontends.onnx.sizes import Size
-from torch_mlir_static.irtools import literals, ops
-from torch_mlir_static.irtools.builder import Builder
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import TensorType, format_shape
+from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import TensorType, format_shape
 
 if TYPE_CHECKING:
     from torch_mlir_static.frontends.onnx.sweep import Sweep

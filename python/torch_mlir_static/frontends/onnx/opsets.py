@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known
-from torch_mlir_static.irtools import literals
+from torch_mlir_static.ir import literals
 
 OLDEST = 7
 CURRENT = 22

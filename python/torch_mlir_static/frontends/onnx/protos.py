@@ -10,7 +10,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from torch_mlir_static.frontends.onnx.nodes import Node
-from torch_mlir_static.irtools import literals
+from torch_mlir_static.ir import literals
 
 
 @cache

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from torch_mlir import ir
 
+from torch_mlir_static.backends.rules import sampling
+from torch_mlir_static.backends.rules.sampling import Array
 from torch_mlir_static.frontends.onnx import nodes
-from torch_mlir_static.irtools import literals, ops
-from torch_mlir_static.irtools.builder import Builder
-from torch_mlir_static.legalize import rules, sampling
-from torch_mlir_static.legalize.sampling import Array
-from torch_mlir_static.legalize.selection import along, take
-from torch_mlir_static.legalize.tensor import BOOL, DYNAMIC, Tensor, where
-from torch_mlir_static.targets import Target
+from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.program import Feature, Target
+from torch_mlir_static.rewrite import aten
+from torch_mlir_static.rewrite.selection import along, take
+from torch_mlir_static.rewrite.tensor import BOOL, DYNAMIC, Tensor, where
 
 _DEFAULTS = {
     "mode": "nearest",
@@ -88,8 +89,8 @@ def expand_resize(module: ir.Module, target: Target) -> None:
         axes = _resized_axes(op, x, result, options)
         if axes is None:
             continue
-        if target in (Target.TOSA, Target.STABLEHLO) or not _suits_stock(x, axes, options):
-            rules.replace(op, [_resize(x, axes, options)])
+        if not target.has(Feature.RESIZE) or not _suits_stock(x, axes, options):
+            aten.replace(op, [_resize(x, axes, options)])
 
 
 def _is_valid(options: dict[str, Any]) -> bool:

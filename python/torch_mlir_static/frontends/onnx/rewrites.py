@@ -16,9 +16,9 @@ from torch_mlir_static.frontends.onnx.facts import Opaque
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values, known
 from torch_mlir_static.frontends.onnx.reader import Weights
 from torch_mlir_static.frontends.onnx.sizes import differ
-from torch_mlir_static.irtools import literals, ops
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import TensorType
 
 _DEFINED_BY_BODY = (
     *("AffineGrid", "Attention", "CausalConvWithState", "CenterCropPad", "GeGLU"),

@@ -36,8 +36,8 @@ from torch_mlir_static.frontends.onnx.facts import (
 )
 from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values
 from torch_mlir_static.frontends.onnx.sizes import Symbolic
-from torch_mlir_static.irtools import literals, ops
-from torch_mlir_static.irtools.types import TensorType
+from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.ir.types import TensorType
 
 MAX_FOLDED_ELEMENTS = 2**16
 """A result with more elements is computed at run time."""

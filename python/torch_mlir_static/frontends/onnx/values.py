@@ -26,7 +26,7 @@ from torch_mlir_static.frontends.onnx.sizes import (
     unknown_number,
     unknown_size,
 )
-from torch_mlir_static.irtools import literals
+from torch_mlir_static.ir import literals
 
 _SIZED_BY_DATA = ("NonZero", "Compress", "Unique")
 _NEVER_RUN = ("Random", "Bernoulli", "Multinomial", "Dropout", "Dequantize", "Quantize", "QLinear")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch.export import ExportedProgram
 
-from torch_mlir_static import asserts, passes
+from torch_mlir_static import passes
 from torch_mlir_static.frontends.pytorch import (
     arrays,
     assumptions,
@@ -25,16 +25,18 @@ from torch_mlir_static.frontends.pytorch.conditions import PendingAsserts
 from torch_mlir_static.frontends.pytorch.snapshots import Snapshot
 from torch_mlir_static.frontends.pytorch.subject import Subject
 from torch_mlir_static.frontends.pytorch.tracing import Trace
-from torch_mlir_static.frontends.source import Request, Source
+from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.guards.constraints import Sizes, undecided
-from torch_mlir_static.pins import Shape
+from torch_mlir_static.ir.types import Shape
+from torch_mlir_static.passes import asserts
+from torch_mlir_static.program import Entry, Program
 
 if TYPE_CHECKING:
-    from torch_mlir_static.frontends.source import Arrays
+    from torch_mlir_static.program import Arrays
 
 
-def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -> Source:
+def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -> Program:
     if isinstance(model, Path):
         model = programs.read(model)
     if isinstance(model, ExportedProgram):
@@ -56,14 +58,19 @@ def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -
         asserts.assert_on_inputs(module, [r for r, _ in subject.call.tensors], constraints)
     guards = [*subject.call.guards(shapes), *constraints, *assumptions.model_guards(trace)]
 
-    dynamic = subject.dynamic_values
-    return Source(
-        module,
+    entry = Entry(
+        "main",
         tuple(replace(spec, shape=s) for spec, s in zip(subject.inputs, shapes, strict=True)),
-        passes.count_dynamic(module) if dynamic is None else dynamic,
         _examples(subject, shapes),
         _reference(subject, trace.state.snapshot.holders(), trace.changed_state),
         Guards([*guards, *pending.left_out()]),
+    )
+    dynamic = subject.dynamic_values
+    return Program(
+        module,
+        [entry],
+        request,
+        passes.count_dynamic(module) if dynamic is None else dynamic,
         [*assumptions.folds(trace), *subject.folds] if request.record_folds else [],
     )
 

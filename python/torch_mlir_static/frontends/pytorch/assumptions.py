@@ -9,11 +9,11 @@ import torch
 from torch_mlir_static.frontends.pytorch import attributes, frames, internals, probes
 from torch_mlir_static.frontends.pytorch.tracing import Condition, Trace
 from torch_mlir_static.frontends.pytorch.variables import Place
-from torch_mlir_static.frontends.source import Fold
 from torch_mlir_static.guards import Guard
 from torch_mlir_static.guards.constraints import constraint
 from torch_mlir_static.guards.expressions import COMPARING, IS, Expr, Op, make
 from torch_mlir_static.guards.guard import MISSING, show
+from torch_mlir_static.program import Fold
 
 _LISTED_ELEMENTS = 64
 

@@ -13,10 +13,12 @@ import numpy as np
 import torch
 
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.pytorch import arrays, internals, structure
 from torch_mlir_static.guards.expressions import IS, Expr, Text, make
 from torch_mlir_static.guards.guard import Guard, arity_guard, tensor_guards
-from torch_mlir_static.pins import InputSpec, Pins, Shape
+from torch_mlir_static.ir.types import Shape
+from torch_mlir_static.program import Port
 
 Parameter = inspect.Parameter
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
@@ -92,10 +94,10 @@ class Call:
         """The inputs of the compiled function, in its order."""
         return [pair for pair in self.values if isinstance(pair[1], torch.Tensor)]
 
-    def specs(self, shapes: Sequence[Shape]) -> tuple[InputSpec, ...]:
+    def specs(self, shapes: Sequence[Shape]) -> tuple[Port, ...]:
         names = [identifier(reading) for reading, _ in self.tensors]
         return tuple(
-            InputSpec(
+            Port(
                 name if names.count(name) == 1 else str(reading),
                 shape,
                 arrays.dtype_name(tensor.dtype),

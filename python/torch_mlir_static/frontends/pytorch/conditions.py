@@ -15,7 +15,7 @@ from torch_mlir_static.frontends.pytorch.tracing import Condition
 from torch_mlir_static.guards import Guard
 from torch_mlir_static.guards.expressions import Text, UnreadableError, parse, size
 from torch_mlir_static.guards.symbols import resolve, symbol, symbols_in
-from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.ir.origins import Origin
 
 
 class PendingAsserts:

@@ -8,10 +8,9 @@ from typing import Any
 import torch
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
-from torch_mlir_static import legalize
 from torch_mlir_static.frontends.pytorch import fused, internals
-from torch_mlir_static.irtools.ops import new_context
-from torch_mlir_static.targets import Target
+from torch_mlir_static.ir.ops import new_context
+from torch_mlir_static.program import Target
 
 aten: Any = torch.ops.aten
 
@@ -23,7 +22,7 @@ def table_for(target: Target) -> internals.Table:
     for op in aten.upsample_linear1d, aten.upsample_bilinear2d, aten.upsample_trilinear3d:
         if op.vec in table:
             table[op.vec] = partial(_upsample_linear, table[op.vec])
-    kept = legalize.kept_ops(target)
+    kept = target.kept_ops
     return {op: rule for op, rule in table.items() if name_of(op) not in kept}
 
 

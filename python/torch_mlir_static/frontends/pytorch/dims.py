@@ -10,6 +10,7 @@ import torch
 from torch.export import ExportedProgram
 
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.pytorch import frames, internals
 from torch_mlir_static.frontends.pytorch.calls import Call, identifier
 from torch_mlir_static.guards import Guard
@@ -17,7 +18,9 @@ from torch_mlir_static.guards.constraints import Sizes, constraint, constraint_o
 from torch_mlir_static.guards.evaluation import evaluate
 from torch_mlir_static.guards.expressions import Expr, parse, size
 from torch_mlir_static.guards.symbols import Range, Symbols, resolve, symbol, symbols_in
-from torch_mlir_static.pins import InputSpec, Pins, Shape, names_in
+from torch_mlir_static.ir.types import Shape
+from torch_mlir_static.program import Port
+from torch_mlir_static.support.dim_names import names_in
 
 _SOURCE = re.compile(r"L\[(.*?)(?:\.size\(\)\[(\d+)\])?")
 """How export writes an input or one of its sizes: `L['batch']['mask'].size()[1]`."""
@@ -46,7 +49,7 @@ class Dims:
         }
         self._names = self._user_names()
 
-    def pin(self, pins: Pins, by_examples: bool) -> tuple[InputSpec, ...]:
+    def pin(self, pins: Pins, by_examples: bool) -> tuple[Port, ...]:
         """The inputs with each size that the program, the pins or the examples fix."""
         call = self._call
         own: dict[Any, Shape] = call.own_pins(pins)
@@ -62,7 +65,7 @@ class Dims:
             pinned = Pins(own, pins.dims).apply(named)
         values = self._symbol_values([spec.shape or () for spec in pinned])
 
-        def filled(index: int, spec: InputSpec) -> Shape:
+        def filled(index: int, spec: Port) -> Shape:
             known = {} if index in own else values
             return tuple(
                 _value(formula, known) if given is None else given
@@ -71,7 +74,7 @@ class Dims:
 
         return tuple(replace(spec, shape=filled(i, spec)) for i, spec in enumerate(pinned))
 
-    def _require_names(self, pins: Pins, inputs: Sequence[InputSpec]) -> None:
+    def _require_names(self, pins: Pins, inputs: Sequence[Port]) -> None:
         """Say what to write instead of a `Dim`'s name where the program has none."""
         known = {name for row in self._formulas for formula in row for name in symbols_in(formula)}
         unknown = [name for name in pins.dims if name not in known]

@@ -15,7 +15,7 @@ import torch
 from torch import fx
 
 import torch_mlir_static
-from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.ir.origins import Origin
 
 _TORCH = Path(torch.__file__).parent
 _MACHINERY = (_TORCH, Path(sympy.__file__).parent, Path(torch_mlir_static.__file__).parent)

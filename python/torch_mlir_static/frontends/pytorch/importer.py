@@ -19,10 +19,10 @@ from torch_mlir.extras import fx_importer as stock
 from torch_mlir_static.errors import Error, LoweringError
 from torch_mlir_static.frontends.pytorch import arithmetic, decompositions, frames, literals
 from torch_mlir_static.frontends.pytorch.conditions import PendingAsserts
-from torch_mlir_static.guards.emission import BOOL, FLOAT, INT, emit, emit_assert
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.builder import Builder
-from torch_mlir_static.irtools.origins import Origin
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.passes.asserts.emission import BOOL, FLOAT, INT, emit, emit_assert
 
 aten: Any = torch.ops.aten
 
@@ -80,14 +80,6 @@ def _origin(node: fx.Node) -> Origin:
     return replace(origin, op=decompositions.name_of(name))
 
 
-class _Appender(Builder):
-    """A builder for the end of a block that has no terminator yet."""
-
-    def __init__(self, block: ir.Block, location: ir.Location) -> None:
-        self._point, self._location = ir.InsertionPoint(block), location
-        self._context = location.context
-
-
 class _NodeImporter(stock.GraphNodeImporter):  # type: ignore[misc]
     def import_nodes(self, nodes: Iterable[fx.Node], **_: Any) -> None:
         arguments = iter(self._b.arguments)
@@ -109,13 +101,13 @@ class _NodeImporter(stock.GraphNodeImporter):  # type: ignore[misc]
                     node, self._v[node, 0], _origin(node).op, scope
                 )
                 for origin, condition, message in ready:
-                    emit_assert(_Appender(self._b, origin.to_location(self._c)), condition, message)
+                    emit_assert(Builder(self._b, origin.to_location(self._c)), condition, message)
 
     def _import_own(self, node: fx.Node) -> bool:
         """Import `node` if stock should not."""
         value: Any = None
         location = self._cc.get_node_location(node)
-        builder = _Appender(self._b, location)
+        builder = Builder(self._b, location)
         if node.op == "get_attr":
             tensor = operator.attrgetter(str(node.target))(node.graph.owning_module)
             if isinstance(tensor, torch.Tensor):
@@ -158,11 +150,11 @@ class _NodeImporter(stock.GraphNodeImporter):  # type: ignore[misc]
         values = (operand.meta.get("val") for operand in self._node.all_input_nodes)
         other = next((value for value in values if isinstance(value, torch.Tensor)), None)
         dtype = torch.result_type(example if other is None else _blank(other), example)
-        return literals.number(_Appender(self._b, location), self._cc, self._value(number), dtype)
+        return literals.number(Builder(self._b, location), self._cc, self._value(number), dtype)
 
     def _import_hop_cond(self, loc: ir.Location, node: fx.Node, _: Any) -> None:
         predicate, *branches, operands = node.args
-        builder = _Appender(self._b, loc)
+        builder = Builder(self._b, loc)
         condition = builder.value(self._value(predicate))
         if str(condition.type) != BOOL:
             condition = builder.op("aten.Bool.Tensor", BOOL, condition)
@@ -171,7 +163,7 @@ class _NodeImporter(stock.GraphNodeImporter):  # type: ignore[misc]
             "torch.prim.If", types, [condition], regions=2, loc=loc, ip=ir.InsertionPoint(self._b)
         )
         for region, branch in zip(choice.regions, branches, strict=True):
-            inner = _Appender(ir.Block.create_at_start(region), loc)
+            inner = Builder(ir.Block.create_at_start(region), loc)
             results = self._call(inner, branch, fx.map_arg(operands, self._value))
             casts = [
                 value if value.type == type else inner.op("tensor_static_info_cast", type, value)

@@ -8,8 +8,8 @@ from torch_mlir import ir
 from torch_mlir.extras import fx_importer as stock
 
 from torch_mlir_static.frontends.pytorch import arrays
-from torch_mlir_static.irtools.builder import Builder
-from torch_mlir_static.irtools.types import ELEMENT_TYPES
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.types import ELEMENT_TYPES
 
 _INLINE_ELEMENTS = 64
 

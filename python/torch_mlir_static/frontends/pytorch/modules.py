@@ -8,11 +8,12 @@ import torch
 from torch import nn
 
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.pytorch import calls, internals
 from torch_mlir_static.frontends.pytorch.calls import Call
 from torch_mlir_static.frontends.pytorch.subject import Subject, require_fit
-from torch_mlir_static.frontends.source import Request
-from torch_mlir_static.pins import InputSpec, Pins
+from torch_mlir_static.frontends.request import Request
+from torch_mlir_static.program import Port
 
 _TYPICAL_BATCH, _TYPICAL_SIZE = 2, 32
 _INTEGER_ENDINGS = ("_ids", "attention_mask", "cache_position")
@@ -81,7 +82,7 @@ def _call_from_pins(model: Any, signature: inspect.Signature, pins: Pins) -> Cal
     positional = calls.positional_names(signature, len(pins.shapes))
     parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
     names = positional + [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
-    shapes = pins.by_position([InputSpec(name, None, None) for name in names])
+    shapes = pins.by_position([Port(name, None, None) for name in names])
     tensors = {}
     for index, shape in sorted(shapes.items()):
         typical = (_TYPICAL_SIZE if dim else _TYPICAL_BATCH for dim in range(len(shape)))

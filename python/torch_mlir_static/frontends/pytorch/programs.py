@@ -15,7 +15,7 @@ from torch_mlir_static.frontends.pytorch.calls import Call
 from torch_mlir_static.frontends.pytorch.dims import Dims
 from torch_mlir_static.frontends.pytorch.runner import Runner
 from torch_mlir_static.frontends.pytorch.subject import Subject, require_fit
-from torch_mlir_static.frontends.source import Request
+from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.guards.evaluation import value_of
 

@@ -10,10 +10,10 @@ from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind
 
 from torch_mlir_static.frontends.pytorch import arithmetic, frames, internals
-from torch_mlir_static.frontends.source import Fold
 from torch_mlir_static.guards.expressions import Expr, UnreadableError
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import format_shape
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import format_shape
+from torch_mlir_static.program import Fold
 
 _SHOWN_LEVELS = 3
 

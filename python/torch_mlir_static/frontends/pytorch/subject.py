@@ -9,17 +9,17 @@ import torch
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch import structure
 from torch_mlir_static.frontends.pytorch.calls import Call
-from torch_mlir_static.frontends.source import Fold
 from torch_mlir_static.guards import Guard
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.pins import InputSpec, Shape
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import Shape
+from torch_mlir_static.program import Fold, Port
 
 
 @dataclass
 class Subject:
     function: Callable[..., Any]
     call: Call
-    inputs: tuple[InputSpec, ...]
+    inputs: tuple[Port, ...]
     """One for each of `call.tensors`, as pinned."""
     hints: Sequence[Sequence[int]]
     """A likely value of each size. For a free dim, it picks the branches that are traced."""

@@ -21,11 +21,11 @@ from torch_mlir_static.frontends.pytorch.constants import Constants, Use
 from torch_mlir_static.frontends.pytorch.state import State
 from torch_mlir_static.frontends.pytorch.subject import Subject
 from torch_mlir_static.guards.expressions import Expr, size
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.pins import Shape
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import Shape
+from torch_mlir_static.program import Target
 from torch_mlir_static.report import Cause, Kind, Report
 from torch_mlir_static.report.sources import source_line
-from torch_mlir_static.targets import Target
 
 LOCK = threading.RLock()
 """Held while a model runs: PyTorch's tracing switches are global, and so are our patches."""

@@ -18,8 +18,8 @@ from torch_mlir_static.frontends.onnx.expansions import (
     unsigned,
 )
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, apply
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.targets import Target
+from torch_mlir_static.ir import ops
+from torch_mlir_static.program import Target
 
 _FAMILIES = (
     *(arithmetic, convolution, fourier, grids, indexing),

@@ -4,7 +4,7 @@ from typing import Any
 
 from torch_mlir import ir
 
-from torch_mlir_static.legalize.tensor import DTYPE_CODES, DYNAMIC, Tensor, broadcast
+from torch_mlir_static.rewrite.tensor import DTYPE_CODES, DYNAMIC, Tensor, broadcast
 
 
 def unary(name: str, x: Tensor, *options: Any) -> Tensor:

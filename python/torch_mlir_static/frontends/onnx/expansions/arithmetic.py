@@ -1,8 +1,8 @@
 """Arithmetic that stock gets right only for the easy operands."""
 
+from torch_mlir_static.backends.rules import matrices
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
-from torch_mlir_static.legalize import matrices
-from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor, where
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
 
 
 def bit_shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:

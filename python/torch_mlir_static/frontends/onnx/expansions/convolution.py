@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
-from torch_mlir_static.legalize.tensor import Tensor
+from torch_mlir_static.rewrite.tensor import Tensor
 
 
 def per_axis(node: Node, name: str, rank: int) -> list[int]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from torch_mlir_static.frontends.onnx.expansions.algebra import matmul
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
-from torch_mlir_static.legalize.selection import take
-from torch_mlir_static.legalize.tensor import Tensor
+from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.tensor import Tensor
 
 MAX_LENGTH = 4096
 """The matrix grows with the square of the length. A longer transform is left to stock."""

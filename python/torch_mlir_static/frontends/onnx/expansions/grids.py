@@ -6,8 +6,8 @@ import numpy as np
 
 from torch_mlir_static.frontends.onnx.expansions.algebra import clamp, select, unary
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
-from torch_mlir_static.legalize.selection import take
-from torch_mlir_static.legalize.tensor import INDEX, Tensor, where
+from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.tensor import INDEX, Tensor, where
 
 _CUBIC_A = -0.75
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from torch_mlir_static.frontends.onnx.expansions.algebra import select, unary
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
-from torch_mlir_static.legalize.selection import along
-from torch_mlir_static.legalize.tensor import Tensor, where
+from torch_mlir_static.rewrite.selection import along
+from torch_mlir_static.rewrite.tensor import Tensor, where
 
 _REDUCTIONS = {"mul": "prod", "max": "amax", "min": "amin", "mean": "mean"}
 

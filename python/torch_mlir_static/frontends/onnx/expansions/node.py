@@ -8,11 +8,11 @@ from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError, LoweringError
 from torch_mlir_static.frontends.onnx import nodes
-from torch_mlir_static.irtools import ops
-from torch_mlir_static.irtools.builder import Builder
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor
-from torch_mlir_static.targets import Target
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.program import Target
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from torch_mlir_static.backends.rules.pools import Windows
+from torch_mlir_static.backends.rules.sampling import Taps, resample
 from torch_mlir_static.frontends.onnx.expansions.algebra import unary, zeros
 from torch_mlir_static.frontends.onnx.expansions.convolution import per_axis, window_padding
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
-from torch_mlir_static.legalize.pools import Windows
-from torch_mlir_static.legalize.sampling import Taps, resample
-from torch_mlir_static.legalize.selection import along, take
-from torch_mlir_static.legalize.tensor import INDEX, Tensor
+from torch_mlir_static.rewrite.selection import along, take
+from torch_mlir_static.rewrite.tensor import INDEX, Tensor
 
 
 def average_pool(node: Node, x: Tensor) -> Tensor | None:

@@ -11,10 +11,10 @@ import numpy as np
 from torch_mlir_static.frontends.onnx.expansions.algebra import clamp, matmul, unary
 from torch_mlir_static.frontends.onnx.expansions.convolution import convolve
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
-from torch_mlir_static.irtools.types import NUMPY_NAMES
-from torch_mlir_static.legalize.selection import take
-from torch_mlir_static.legalize.tensor import DYNAMIC, Tensor, where
-from torch_mlir_static.targets import Target
+from torch_mlir_static.ir.types import NUMPY_NAMES
+from torch_mlir_static.program import Feature
+from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
 
 _EXACT_IN_F32 = 2**24
 _LARGEST_CODE = 255
@@ -47,11 +47,13 @@ def matmul_integer(
     node: Node, a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None
 ) -> Tensor | None:
     depth = max(a.shape[-1], b.shape[max(b.rank - 2, 0)])
-    if node.target is Target.TOSA and depth == DYNAMIC:
+    if not node.target.has(Feature.INTEGER_MATMUL) and depth == DYNAMIC:
         return None
     a, b = _centre(a, a_zero and _per_row(a_zero)), _centre(b, b_zero)
     # TOSA has no product of 32-bit integers, and its 8-bit one takes only constant zero points.
-    return _in_floats(matmul, a, b, depth) if node.target is Target.TOSA else matmul(a, b)
+    return (
+        matmul(a, b) if node.target.has(Feature.INTEGER_MATMUL) else _in_floats(matmul, a, b, depth)
+    )
 
 
 def conv_integer(

@@ -15,9 +15,9 @@ from torch_mlir_static.frontends.onnx.expansions.algebra import (
     zeros,
 )
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
-from torch_mlir_static.irtools.builder import Builder
-from torch_mlir_static.legalize.tensor import BOOL, DYNAMIC, Tensor, cat, where
-from torch_mlir_static.targets import Target
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.program import Feature
+from torch_mlir_static.rewrite.tensor import BOOL, DYNAMIC, Tensor, cat, where
 
 MAX_STEPS = 2048
 """The longest sequence that is unrolled for TOSA and StableHLO, which take no loop from stock."""
@@ -155,12 +155,12 @@ def _activations(node: Node, directions: int) -> list[list[Activation]]:
 
 
 def _unrolls(node: Node, steps: int) -> bool:
-    if node.target in (Target.TORCH, Target.LINALG):
+    if node.target.has(Feature.CONTROL_FLOW):
         return 0 < steps <= MAX_STEPS_WITH_LOOPS
     if steps > MAX_STEPS:
         node.refuse(
             f"its {steps} steps are more than the {MAX_STEPS} that are unrolled for {node.target}; "
-            f"pin a shorter sequence, or use {Target.LINALG}, which keeps the loop"
+            "pin a shorter sequence, or use linalg-on-tensors, which keeps the loop"
         )
     return steps != DYNAMIC
 

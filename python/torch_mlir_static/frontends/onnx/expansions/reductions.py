@@ -7,8 +7,8 @@ import numpy as np
 
 from torch_mlir_static.frontends.onnx.expansions.algebra import matmul, unary
 from torch_mlir_static.frontends.onnx.expansions.node import Expansion, Node
-from torch_mlir_static.legalize.selection import along
-from torch_mlir_static.legalize.tensor import Tensor, where
+from torch_mlir_static.rewrite.selection import along
+from torch_mlir_static.rewrite.tensor import Tensor, where
 
 Term = tuple[Tensor, str]
 """A tensor, with one label for each dim."""

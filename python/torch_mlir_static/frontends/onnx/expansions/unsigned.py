@@ -7,10 +7,10 @@ from torch_mlir import ir
 
 from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.frontends.onnx import nodes
-from torch_mlir_static.irtools import literals
-from torch_mlir_static.irtools.origins import Origin
-from torch_mlir_static.irtools.types import NUMPY_NAMES, TensorType
-from torch_mlir_static.targets import Target
+from torch_mlir_static.ir import literals
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
+from torch_mlir_static.program import Feature, Target
 
 _BITS = {"ui16": 16, "ui32": 32, "ui64": 64}
 _WRONG_EVERYWHERE = {"Abs", "BitShift", "Clip", "Div", "Mod", "TopK"}
@@ -22,7 +22,9 @@ _WRONG_ON_TOSA = {
 
 def check(op: ir.Operation, target: Target) -> None:
     kind = nodes.kind_of(op)
-    if not (kind in _WRONG_EVERYWHERE or (target is Target.TOSA and kind in _WRONG_ON_TOSA)):
+    if not (
+        kind in _WRONG_EVERYWHERE or (not target.has(Feature.UNSIGNED) and kind in _WRONG_ON_TOSA)
+    ):
         return
     type = TensorType.of(op.operands[0])
     if type is None or type.dtype not in _BITS:
@@ -39,4 +41,4 @@ def _is_safe_shift(op: ir.Operation, bits: int, target: Target) -> bool:
     amounts = literals.read(op.operands[1])
     if amounts is None or (amounts >= bits).any():
         return False
-    return nodes.attributes_of(op)["direction"] == "LEFT" or target in (Target.TORCH, Target.LINALG)
+    return nodes.attributes_of(op)["direction"] == "LEFT" or target.has(Feature.UNSIGNED_SHIFT)

@@ -1,0 +1,39 @@
+"""Runs a back end's rules on torch IR, in turn with decomposition, until none applies."""
+
+from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
+
+from torch_mlir_static import passes
+from torch_mlir_static.backends.record import Backend
+from torch_mlir_static.ir import ops
+from torch_mlir_static.rewrite import driver
+from torch_mlir_static.rewrite.aten import TensorReader
+
+_MAX_ROUNDS = 8
+"""A bound on rewriting and cleaning up in turn, in case a fold undoes a rewrite."""
+
+
+def run(module: ir.Module, backend: Backend) -> dict[ir.Operation, str]:
+    """Rewrite `module` in place. Gives the ops that a rule refuses, each with the reason."""
+    has_control_flow = ops.find(module, dialect.PrimLoopOp) or ops.find(module, dialect.PrimIfOp)
+    if has_control_flow and backend.control_flow:
+        for step in backend.control_flow:
+            step(module)
+        passes.decompose(module, backend.kept_ops)
+    refused = _rewrite_until_done(module, backend)
+    driver.unmark(module)
+    for step in () if refused else backend.last_steps:
+        step(module)
+    return refused
+
+
+def _rewrite_until_done(module: ir.Module, backend: Backend) -> dict[ir.Operation, str]:
+    kept = backend.kept_ops
+    for _ in range(_MAX_ROUNDS):
+        rewriter = driver.Driver(backend.rules, backend, TensorReader())
+        if not rewriter.run(ops.walk(module)):
+            if rewriter.refused or set(kept).isdisjoint(map(ops.name_of, rewriter.declined)):
+                return rewriter.refused
+            kept = ()  # No rule wanted them, as for a dynamic shape: decomposing is the best left.
+        passes.decompose(module, kept)
+    return {}

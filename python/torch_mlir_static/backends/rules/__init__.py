@@ -1,0 +1,92 @@
+"""Rewrites of what a back end lacks or gets wrong into `aten` ops that it lowers well.
+
+Each file holds one family. A back end lists the rules that it needs, from these sets and singly.
+"""
+
+from torch_mlir_static.backends.rules import (
+    division,
+    empties,
+    functions,
+    grids,
+    indexing,
+    integers,
+    matrices,
+    pads,
+    pools,
+    promotion,
+    quantization,
+    reductions,
+    scalars,
+    scatters,
+    sorting,
+    views,
+)
+from torch_mlir_static.rewrite import rules_in
+
+WRONGLY_DECOMPOSED = (
+    division.fmod,
+    integers.unregistered_bit_operator,
+    pools.adaptive_avg_pool,
+    pools.adaptive_max_pool,
+    reductions.mean,
+    scatters.index_put,
+    views.roll,
+)
+"""For every output type: these stand in for a decomposition that is wrong or missing."""
+
+WRONGLY_CONVERTED = (
+    *WRONGLY_DECOMPOSED,
+    division.divide,
+    empties.drop_empty_parts,
+    empties.pad_nothing,
+    empties.reduce_nothing,
+    empties.scatter_nothing,
+    grids.grid_sample,
+    indexing.masked_select,
+    integers.bit_operator,
+    integers.widen,
+    integers.widen_bytes,
+    matrices.det,
+    pads.pad,
+    promotion.promote,
+    promotion.promote_input,
+    promotion.reversed_sub,
+    quantization.dequantize,
+    quantization.fake_by_channel,
+    quantization.quantize,
+    reductions.any_over_dims,
+    reductions.distances,
+    reductions.running_extreme,
+    reductions.sum_in_f32,
+    scatters.diagonal_scatter,
+    scatters.embedding_bag,
+    scatters.fold_columns,
+    scatters.max_unpool,
+    sorting.median,
+    sorting.stable_sort,
+)
+"""For every output type that leaves the torch dialect."""
+
+WHOLE_TENSORS_ONLY = (
+    *WRONGLY_CONVERTED,
+    *rules_in(scalars),
+    division.remainder,
+    indexing.index,
+    indexing.repeat_each,
+    matrices.norm,
+    pads.named_pad,
+    promotion.clamp,
+    promotion.integer_product,
+    promotion.promote_choice,
+    promotion.promote_function_input,
+    quantization.by_channel,
+    reductions.running_product,
+    scatters.scatter,
+    scatters.scatter_reduce,
+    scatters.slice_scatter,
+    sorting.kth_value,
+    views.diagonal,
+)
+"""For an op set that has no loops over elements and no numbers outside tensors."""
+
+SIGN_BITS = (functions.copy_sign, functions.sign_bit)

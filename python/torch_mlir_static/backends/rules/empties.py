@@ -1,0 +1,62 @@
+"""Ops that make something out of a zero-sized tensor, which TOSA cannot even hold.
+
+Once they do without it, the ops that computed it are dead.
+"""
+
+import math
+from typing import Any
+
+from torch_mlir_static.rewrite import Node, Stage, rule
+from torch_mlir_static.rewrite.tensor import Number, Tensor
+
+_OVER_NOTHING: dict[str, Number] = {
+    **dict.fromkeys(("sum", "any", "mm", "bmm", "matmul", "linalg_vector_norm"), 0),
+    **{"prod": 1, "all": True, "mean": math.nan},
+}
+
+
+@rule("cat", stage=Stage.EMPTY, dynamic=True)
+def drop_empty_parts(node: Node, parts: list[Tensor], dim: int) -> Tensor:
+    """cat([empty, x, y]) -> cat([x, y]), each in the type of the result"""
+    dtype = node.result.dtype
+    filled = [part for part in parts if 0 not in part.shape]
+    if not filled or (len(filled) == len(parts) and all(part.dtype == dtype for part in parts)):
+        node.decline("no part is empty or of another type, or all are empty")
+    filled = [part.to(dtype) for part in filled]
+    return filled[0] if len(filled) == 1 else node.again(filled, dim)
+
+
+@rule(
+    "sum sum.dim_IntList prod prod.dim_int mean mean.dim any any.dim any.dims all all.dim"
+    " linalg_vector_norm mm bmm matmul",
+    stage=Stage.EMPTY,
+)
+def reduce_nothing(node: Node, x: Tensor, *_: Any) -> Tensor:
+    """sum(empty) -> full(0), and likewise other reductions and products of matrices"""
+    if x.numel or not node.result.numel:
+        node.decline("its operand has elements, or its result has none")
+    return node.result.full(node.result.shape, _OVER_NOTHING[node.name.partition(".")[0]])
+
+
+@rule("constant_pad_nd", stage=Stage.EMPTY)
+def pad_nothing(node: Node, x: Tensor, _pads: list[int], fill: Number) -> Tensor:
+    """constant_pad_nd(empty, fill) -> full(fill)"""
+    if x.numel:
+        node.decline("its operand has elements")
+    return x.full(node.result.shape, fill)
+
+
+@rule("scatter.src scatter_add slice_scatter diagonal_scatter", stage=Stage.EMPTY)
+def scatter_nothing(node: Node, x: Tensor, *rest: Any) -> Tensor:
+    """scatter(x, empty) -> x"""
+    if all(item.numel for item in rest if isinstance(item, Tensor)):
+        node.decline("it writes some elements")
+    return x
+
+
+@rule("empty.memory_format")
+def uninitialized(node: Node, *_: Any) -> Tensor:
+    """empty(size) -> full(size, 0), as StableHLO has no op for it"""
+    if not node.result.numel:
+        node.decline("its result has no elements")
+    return node.result.full(node.result.shape, 0)

@@ -1,0 +1,174 @@
+"""Reading by index: every form becomes one gather of rows."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from torch_mlir_static.rewrite import Node, RejectedError, rule
+from torch_mlir_static.rewrite.selection import along, as_slices, take
+from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, broadcast, where
+
+Index = Tensor | NDArray[Any]
+"""Positions, as an array where they are constant."""
+
+
+def known(index: Tensor) -> Index:
+    array = index.literal()
+    return index if array is None else array
+
+
+def _wrapped(index: NDArray[Any], size: int) -> NDArray[Any]:
+    index = index.astype(np.int64)
+    if (outside := index[(index < -size) | (index >= size)]).size:
+        raise RejectedError(f"index {outside[0]} is out of range for a dim of size {size}")
+    return np.where(index < 0, index + size, index)
+
+
+def flat_index(indices: Sequence[Index], sizes: Sequence[int]) -> Index:
+    """The flat positions in a tensor of `sizes`, given one index for each dim, of either sign."""
+    constant: NDArray[Any] = np.zeros((), np.int64)
+    terms = []
+    for dim, (index, size) in enumerate(zip(indices, sizes, strict=True)):
+        stride = math.prod(sizes[dim + 1 :])
+        if isinstance(index, Tensor):
+            index = index.to(INDEX)
+            index = where(index < 0, index + size, index)
+            terms.append(index if stride == 1 else index * stride)
+        else:
+            constant = constant + _wrapped(index, size) * stride
+    if terms and len(terms) < len(indices):
+        terms.append(terms[0].constant(constant))
+    return sum(terms[1:], terms[0]) if terms else constant
+
+
+def coordinates(index: Tensor, dim: int, rank: int) -> list[Index]:
+    """The full coordinates that `gather` and `scatter` mean by `index` along `dim`."""
+    return [
+        known(index) if axis == dim % rank else along(np.arange(size), axis, rank)
+        for axis, size in enumerate(index.shape)
+    ]
+
+
+class Subscript:
+    """`x[i, :, j]`, seen as `table[rows]` where the indexed dims of `x` are moved to the front."""
+
+    def __init__(self, x: Tensor, indices: dict[int, Index]) -> None:
+        dims = list(indices)
+        self.order = dims + [dim for dim in range(x.rank) if dim not in indices]
+        self.moved = x.permute(self.order)
+        sizes, rest = self.moved.shape[: len(dims)], self.moved.shape[len(dims) :]
+        self.table = self.moved.reshape(math.prod(sizes), math.prod(rest))
+        self.rows = flat_index(list(indices.values()), sizes)
+        self.shape = (*self.rows.shape, *rest)
+        """Of the selection, with the dims of the indices first."""
+        # PyTorch leaves them in place where the indexed dims are neighbours.
+        start = dims[0] if dims[-1] - dims[0] == len(dims) - 1 else 0
+        count, axes = len(self.rows.shape), list(range(len(self.shape)))
+        self.layout = axes[count : count + start] + axes[:count] + axes[count + start :]
+        """The order in which PyTorch has the dims of the selection."""
+
+
+def has_mask(indices: Sequence[Tensor | None]) -> bool:
+    return any(index is not None and index.dtype in (BOOL, "ui8") for index in indices)
+
+
+def by_dim(indices: Sequence[Tensor | None]) -> dict[int, Index] | None:
+    """Each index by the dim that it applies to. None if one is a mask that is not constant."""
+    found: dict[int, Index] = {}
+    dim = 0
+    for index in indices:
+        if index is None:
+            dim += 1
+            continue
+        parts: Sequence[Index] = [known(index)]
+        if has_mask([index]):
+            if isinstance(parts[0], Tensor) or not index.rank:
+                return None
+            parts = np.nonzero(parts[0])
+        found.update(enumerate(parts, start=dim))
+        dim += len(parts)
+    return found or None
+
+
+@rule("index.Tensor index.Tensor_hacked_twin", keep=True)
+def index(
+    node: Node, x: Tensor, indices: list[Tensor | None], *, masks_only: bool = False
+) -> Tensor:
+    """x[i, :, j] -> index_select(view(permute(x)), i * size + j)"""
+    if masks_only and not has_mask(indices):
+        node.decline("it has no mask")
+    found = by_dim(indices) or node.decline("its mask is not constant")
+    dims = list(found)
+    if dims[-1] - dims[0] == len(dims) - 1:
+        start, stop = dims[0], dims[-1] + 1
+        rows = flat_index(list(found.values()), x.shape[start:stop])
+        merged = x.reshape(*x.shape[:start], math.prod(x.shape[start:stop]), *x.shape[stop:])
+        return take(merged, start, rows)
+    subscript = Subscript(x, found)
+    return take(subscript.table, 0, subscript.rows).reshape(*subscript.shape)
+
+
+@rule("masked_select")
+def masked_select(node: Node, x: Tensor, mask: Tensor) -> Tensor:
+    """masked_select(x, constant) -> index_select(flatten(x), nonzero(constant))"""
+    array = mask.literal()
+    if array is None:
+        node.decline("its mask is not constant")
+    shape = broadcast(x.shape, mask.shape)
+    return take(x.expand(shape).flatten(), 0, np.flatnonzero(np.broadcast_to(array, shape)))
+
+
+@rule("gather")
+def gather(node: Node, x: Tensor, dim: int, index: Tensor, _sparse: bool) -> Tensor:
+    """gather(x, dim, i) -> index_select(flatten(x), flat positions)"""
+    x, index = x.reshape(*x.shape or (1,)), index.reshape(*index.shape or (1,))
+    rows = flat_index(coordinates(index, dim, x.rank), x.shape)
+    return take(x.flatten(), 0, rows).reshape(*node.result.shape)
+
+
+@rule("index_select")
+def select_rows(node: Node, x: Tensor, dim: int, index: Tensor) -> Tensor:
+    """index_select(x, dim, i) -> embedding(x as rows, i)
+
+    Stock's TOSA builds the coordinates of every element, which takes many times the result.
+    """
+    x, array = x.reshape(*x.shape or (1,)), index.literal()
+    if array is not None and (sliced := as_slices(x, dim, _wrapped(array.ravel(), x.shape[dim]))):
+        return sliced.reshape(*node.result.shape)
+    moved = x.movedim(dim, 0)
+    table = moved.reshape(x.shape[dim], math.prod(moved.shape[1:]))
+    shape = (index.numel, table.shape[1])
+    rows = x.emit("embedding", table, index.flatten(), -1, False, False, shape=shape)
+    return rows.reshape(index.numel, *moved.shape[1:]).movedim(0, dim).reshape(*node.result.shape)
+
+
+@rule("index_select")
+def select_one(node: Node, x: Tensor, dim: int, index: Tensor) -> Tensor:
+    """index_select(x, dim, i: 0-d) -> index_select(x, dim, view(i, [1]))"""
+    if index.rank:
+        node.decline("its index has a dim")
+    return node.again(x, dim, index.flatten())
+
+
+@rule("embedding", dynamic=True)
+def plain_embedding(
+    node: Node, table: Tensor, index: Tensor, padding: int, scales_gradient: bool, is_sparse: bool
+) -> Tensor:
+    """embedding(table, i, sparse=True) -> embedding(table, i), as only gradients differ"""
+    if not (scales_gradient or is_sparse):
+        node.decline("it has no option for gradients")
+    return node.again(table, index, padding, False, False)
+
+
+@rule("repeat_interleave.Tensor", keep=True)
+def repeat_each(node: Node, repeats: Tensor, _size: int | None) -> Tensor:
+    """repeat_interleave([2, 1]) -> [0, 0, 1]: the count of ends that each position has passed"""
+    array = repeats.literal()
+    if array is not None:
+        return node.result.constant(np.repeat(np.arange(array.size), array.ravel()))
+    ends = repeats.emit("cumsum", repeats, 0, None, dtype="si64").to(INDEX)
+    passed = ends.iota(node.result.numel).unsqueeze(1) >= ends
+    return passed.to(INDEX).sum(1).to(node.result.dtype)

@@ -1,0 +1,198 @@
+"""Pooling in one to three dims, as gathers of windows where the back end's own pool will not do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from torch_mlir_static.backends.rules.sampling import Array, Taps, resample
+from torch_mlir_static.rewrite import Node, forms, rule
+from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.tensor import DYNAMIC, INDEX, Tensor
+
+Sizes = list[int]
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The windows along one dim, one a row."""
+
+    places: Array
+    inside: Array
+    """Which places hold data."""
+
+    def filled(self) -> Array:
+        """The places, with the first one inside standing in for each one outside."""
+        first = np.take_along_axis(self.places, self.inside.argmax(axis=1)[:, None], axis=1)
+        return np.where(self.inside, self.places, first)
+
+
+def _ranks(*patterns: str) -> str:
+    return forms("1 2 3", *patterns)
+
+
+def _rank(node: Node) -> int:
+    return int(node.name.partition("pool")[2][0])
+
+
+def _spread(values: Sequence[int], rank: int) -> Sizes:
+    return list(values) * rank if len(values) == 1 else list(values)
+
+
+def _sliding(node: Node, x: Tensor, *options: Sizes) -> dict[int, Windows]:
+    """The windows by dim, given the kernel, stride, padding and dilation."""
+    rank = _rank(node)
+    columns = zip(range(-rank, 0), *(_spread(option, rank) for option in options), strict=True)
+    found = {}
+    for dim, kernel, stride, padding, dilation in columns:
+        starts = np.arange(node.result.shape[dim]) * stride - padding
+        places = starts[:, None] + np.arange(kernel) * dilation
+        found[dim] = Windows(places, (places >= 0) & (places < x.shape[dim]))
+    return found
+
+
+def _adaptive(node: Node, x: Tensor) -> dict[int, Windows]:
+    found = {}
+    for dim in range(-_rank(node), 0):
+        size, count = x.shape[dim], node.result.shape[dim]
+        outputs = np.arange(count)[:, None]
+        starts, stops = outputs * size // count, -(-(outputs + 1) * size // count)
+        places = starts + np.arange((stops - starts).max())
+        found[dim] = Windows(places, places < stops)
+    return found
+
+
+def _wants_indices(node: Node) -> bool:
+    return len(node.results) == 2 and node.results[1].is_used
+
+
+def _largest(node: Node, x: Tensor, windows: dict[int, Windows]) -> list[Tensor]:
+    if not _wants_indices(node):
+        for dim, window in windows.items():
+            x = take(x, dim, window.filled()).max(dim)[0]
+        return [x, *node.results[1:]]
+    flat = np.zeros((1, 1), np.int64)
+    for dim, window in windows.items():
+        flat = flat[:, None, :, None] * x.shape[dim] + window.filled()[None, :, None, :]
+        flat = flat.reshape(flat.shape[0] * flat.shape[1], -1)
+    outer = x.shape[: -len(windows)]
+    merged = x.reshape(*outer, int(np.prod(x.shape[len(outer) :])))
+    values, best = take(merged, -1, flat).max(-1)
+    best = best.to(INDEX) + x.constant(np.arange(len(flat)) * flat.shape[1], INDEX)
+    indices = take(x.constant(flat.ravel(), INDEX), 0, best).to("si64")
+    return [values.reshape(*node.result.shape), indices.reshape(*node.result.shape)]
+
+
+def _has_static_image(node: Node, x: Tensor) -> bool:
+    """Whether at most the batch is dynamic."""
+    return DYNAMIC not in x.shape[1:] + node.result.shape[1:]
+
+
+def _overhangs(x: Tensor, windows: dict[int, Windows], padding: Sizes) -> bool:
+    """Whether `ceil_mode` adds a window that reaches beyond the padding."""
+    ends = zip(windows.items(), _spread(padding, len(windows)), strict=True)
+    return any(window.places.max() >= x.shape[dim] + pad for (dim, window), pad in ends)
+
+
+@rule(_ranks("max_pool{}d", "max_pool{}d_with_indices"), dynamic=True)
+def max_pool(
+    node: Node,
+    x: Tensor,
+    kernel: Sizes,
+    stride: Sizes,
+    padding: Sizes,
+    dilation: Sizes,
+    ceil: bool,
+    *,
+    dilates: bool = True,
+) -> list[Tensor]:
+    """max_pool(x) -> max(gather of each window); with `ceil_mode` -> max_pool(pad(x, -inf))"""
+    if not _has_static_image(node, x) or (_wants_indices(node) and DYNAMIC in x.shape):
+        node.decline("its image is dynamic")
+    rank = _rank(node)
+    options = [_spread(option, rank) for option in (kernel, stride or kernel, padding, dilation)]
+    windows = _sliding(node, x, *options)
+    lacks_dilation = not dilates and max(dilation) > 1
+    if _wants_indices(node) or lacks_dilation or x.rank == rank + 1 or not x.is_float:
+        return _largest(node, x, windows)
+    if not ceil and len(node.results) == 1 and options == [kernel, stride, padding, dilation]:
+        node.decline("the back end has it")
+    if _overhangs(x, windows, padding):
+        for dim, window in windows.items():
+            after = int(window.places.max()) + 1 - x.shape[dim]
+            x = x.pad(dim, options[2][dim], after, -np.inf)
+        options[2] = [0] * rank
+    return [node.result.emit(f"max_pool{rank}d", x, *options, False), *node.results[1:]]
+
+
+@rule(_ranks("avg_pool{}d"), dynamic=True)
+def avg_pool(
+    node: Node,
+    x: Tensor,
+    kernel: Sizes,
+    stride: Sizes,
+    padding: Sizes,
+    ceil: bool,
+    count_padding: bool,
+    divisor: int | None = None,
+    *,
+    max_rank: int = 3,
+) -> Tensor:
+    """avg_pool(x) -> sum(gather of each window * weights), dim by dim"""
+    if not _has_static_image(node, x) or not x.is_float:
+        node.decline("its image is dynamic, or no float")
+    rank = _rank(node)
+    options = [_spread(option, rank) for option in (kernel, stride or kernel, padding)]
+    # From ONNX, the dilations follow the strides, and the padding at the ends that at the starts.
+    steps, dilation = options[1][:rank], options[1][rank:] or [1]
+    before, after = options[2][:rank], options[2][-rank:]
+    windows = _sliding(node, x, options[0], steps, before, dilation)
+    plain = divisor is None and max(dilation) == 1 and before == after
+    plain &= x.rank == rank + 2 and rank <= max_rank
+    if plain and not _overhangs(x, windows, after):
+        if not ceil and [options[0], steps, before] == [kernel, stride, padding]:
+            node.decline("the back end has it")
+        return node.again(x, options[0], steps, before, False, count_padding, *[None] * (rank > 1))
+    taps = {}
+    for dim, window in windows.items():
+        padded = window.places < x.shape[dim] + after[dim]
+        count = (padded if count_padding else window.inside).sum(axis=1, keepdims=True)
+        if divisor is not None:
+            count = divisor if dim == -1 else 1
+        taps[dim] = Taps(window.filled(), window.inside / count)
+    return resample(x, taps)
+
+
+def _even_kernel(node: Node, x: Tensor) -> Sizes | None:
+    """The kernel of the plain pool that an adaptive one is, if its sizes divide the input's."""
+    steps = [divmod(x.shape[dim], node.result.shape[dim]) for dim in range(-_rank(node), 0)]
+    return None if any(rest for _, rest in steps) else [step for step, _ in steps]
+
+
+@rule(_ranks("adaptive_avg_pool{}d", "_adaptive_avg_pool{}d"), keep=True, dynamic=True)
+def adaptive_avg_pool(node: Node, x: Tensor, _size: Any) -> Tensor:
+    """adaptive_avg_pool(x) -> avg_pool(x), or sum(gather of each window * weights)"""
+    if not _has_static_image(node, x):
+        node.decline("its image is dynamic")
+    rank = _rank(node)
+    if kernel := _even_kernel(node, x):
+        options = kernel, kernel, [0] * rank, False, True, *[None] * (rank > 1)
+        return node.result.emit(f"avg_pool{rank}d", x, *options)
+    taps = {
+        dim: Taps(window.filled(), window.inside / window.inside.sum(axis=1, keepdims=True))
+        for dim, window in _adaptive(node, x).items()
+    }
+    return resample(x, taps)
+
+
+@rule(_ranks("adaptive_max_pool{}d"), keep=True, dynamic=True)
+def adaptive_max_pool(node: Node, x: Tensor, _size: Any) -> list[Tensor]:
+    """adaptive_max_pool(x) -> max_pool(x), or max(gather of each window)"""
+    if not _has_static_image(node, x):
+        node.decline("its image is dynamic")
+    rank = _rank(node)
+    if (kernel := _even_kernel(node, x)) and not _wants_indices(node):
+        options = kernel, kernel, [0] * rank, [1] * rank, False
+        return [node.result.emit(f"max_pool{rank}d", x, *options), node.results[1]]
+    return _largest(node, x, _adaptive(node, x))

@@ -1,0 +1,116 @@
+"""Reductions and running reductions."""
+
+from typing import Any
+
+import numpy as np
+
+from torch_mlir_static.rewrite import Node, Stage, rule
+from torch_mlir_static.rewrite.aten import final
+from torch_mlir_static.rewrite.selection import along
+from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, cat, where
+
+_HALVES = ("f16", "bf16")
+
+
+@rule("all.dims")
+def any_over_dims(node: Node, x: Tensor, dims: list[int] | None, _keep: bool) -> Tensor:
+    """any.dims(x, [0, 1]) -> any.dim(any.dim(x, 0), 1)"""
+    x = x.to(BOOL)
+    for dim in range(x.rank) if dims is None else dims:
+        x = x.emit(node.name.replace("dims", "dim"), x, dim, True, shape=x.resized(dim, 1))
+    return x.reshape(*node.result.shape).to(node.result.dtype)
+
+
+@rule("min.dim", dynamic=True)
+def integer_min(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
+    """min.dim(x: si64) -> ~max.dim(~x), as stock's TOSA negates, which overflows"""
+    if x.is_float:
+        node.decline("its operand is a float")
+    types = [(result.shape, result.dtype) for result in node.results]
+    values, places = x.emit_many("max.dim", (~x, dim, keep), types)
+    return [~values, places]
+
+
+@rule("max.dim min.dim", stage=Stage.TYPES, dynamic=True)
+def wide_indices(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
+    """max.dim(x) with si32 indices, as from ONNX's Hardmax -> with si64 ones, and a cast"""
+    values, places = node.results
+    if places.dtype == "si64":
+        node.decline("its indices are si64")
+    types = [(values.shape, values.dtype), (places.shape, "si64")]
+    values, wide = x.emit_many(node.name, (x, dim, keep), types)
+    return [values, wide.to(places.dtype)]
+
+
+@rule("max.dim min.dim", dynamic=True)
+def nan_first(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
+    """max.dim(x)[1] -> the place of the first NaN if there is one, which stock passes over"""
+    shape = node.result.shape
+    if not x.is_float or not node.results[1].is_used:
+        node.decline("it has no NaN, or its indices are unused")
+    values, places = x.emit_many(node.name, (x, dim, keep), [(shape, x.dtype), (shape, "si64")])
+    flags = x.is_nan().to(INDEX)
+    found, first = x.emit_many("max.dim", (flags, dim, keep), [(shape, INDEX), (shape, "si64")])
+    return [final(values), where(found > 0, first, places).to(node.results[1].dtype)]
+
+
+@rule("sum sum.dim_IntList cumsum", dynamic=True)
+def sum_in_f32(node: Node, x: Tensor, *options: Any) -> Tensor:
+    """sum(x: bf16) -> to(sum(to(x, f32)), bf16), as a 16-bit total soon stops growing"""
+    if node.result.dtype not in _HALVES:
+        node.decline("its result is no 16-bit float")
+    wide = x.to(node.result.dtype).to("f32")
+    total = wide.emit(node.name, wide, *options[:-1], None, shape=node.result.shape)
+    return total.to(node.result.dtype)
+
+
+@rule("mean mean.dim", keep=True)
+def mean(node: Node, x: Tensor, *options: Any) -> Tensor:
+    """mean(x: f16) -> to(sum(to(x, f32)) / n, f16), as stock's sum overflows before it divides"""
+    result = node.result
+    if not x.numel or not result.is_float:
+        node.decline("its operand is empty, or its result is no float")
+    dims, keep = options[:2] if node.name == "mean.dim" else (None, False)
+    wide = x.to("f32" if result.dtype in _HALVES else result.dtype)
+    dims = dims or list(range(x.rank))
+    total = wide.emit("sum.dim_IntList", wide, dims, keep, None, shape=result.shape)
+    return (total / (x.numel // result.numel)).to(result.dtype)
+
+
+@rule("_cdist_forward")
+def distances(node: Node, x: Tensor, y: Tensor, order: float, _mode: Any) -> Tensor:
+    """cdist(x, y, p) -> vector_norm(x[:, None] - y, p)"""
+    gaps = x.unsqueeze(-2) - y.unsqueeze(-3)
+    return node.result.emit("linalg_vector_norm", gaps, order, [gaps.rank - 1], False, None)
+
+
+def _shifts(size: int) -> list[int]:
+    """A running reduction takes in the element 1, 2, 4... places back, one step for each."""
+    return [1 << step for step in range((size - 1).bit_length())]
+
+
+def _shifted(x: Tensor, dim: int, shift: int) -> Tensor:
+    """The first elements, which have none that far back, meet themselves."""
+    return cat([x.slice(dim, 0, shift), x.slice(dim, 0, x.shape[dim] - shift)], dim)
+
+
+@rule("cumprod")
+def running_product(node: Node, x: Tensor, dim: int, _dtype: Any) -> Tensor:
+    """cumprod(x) -> x *= shift(x, 1); x *= shift(x, 2); x *= shift(x, 4)..."""
+    x = x.to(node.result.dtype)
+    for shift in _shifts(x.shape[dim] if x.rank else 1):
+        x = x * x.pad(dim, shift, -shift, 1)
+    return x
+
+
+@rule("cummax cummin")
+def running_extreme(node: Node, x: Tensor, dim: int) -> list[Tensor]:
+    """cummax(x) -> x = max(x, shift(x, 1)); x = max(x, shift(x, 2))..., and so the indices"""
+    if not x.rank:
+        node.decline("its operand is 0-d")
+    places = x.constant(along(np.arange(x.shape[dim]), dim, x.rank), INDEX).expand(x.shape)
+    for shift in _shifts(x.shape[dim]):
+        earlier = _shifted(x, dim, shift)
+        stays = (x >= earlier if node.name == "cummax" else x <= earlier) | x.is_nan()
+        x, places = where(stays, x, earlier), where(stays, places, _shifted(places, dim, shift))
+    return [x, places.to("si64")]

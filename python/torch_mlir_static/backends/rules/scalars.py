@@ -1,0 +1,63 @@
+"""Numbers taken out of a tensor at run time stay tensors: TOSA and StableHLO have no others."""
+
+from typing import Any
+
+import numpy as np
+from torch_mlir import ir
+
+from torch_mlir_static.rewrite import Node, Stage, forms, rule
+from torch_mlir_static.rewrite.dtypes import tensor_form
+from torch_mlir_static.rewrite.scalars import lift
+from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.tensor import INDEX, Tensor, where
+
+
+def _lifted(node: Node, item: Any) -> Tensor:
+    number = lift(node.builder, item) if isinstance(item, ir.Value) else None
+    return number or node.decline("it takes no number that comes out of a tensor")
+
+
+@rule(
+    forms("add sub mul div remainder eq ne lt le gt ge", "{}.Scalar")
+    + "div.Scalar_mode pow.Tensor_Scalar",
+    stage=Stage.SCALARS,
+    scalars=True,
+)
+def with_number(node: Node, x: Any, y: Any, *rest: Any) -> Tensor:
+    """mul.Scalar(x, item(t)) -> mul.Tensor(x, t)"""
+    number = _lifted(node, y)
+    if not isinstance(x, Tensor):
+        node.decline("its first operand is no tensor")
+    return node.result.emit(tensor_form(node.name), x, number, *rest)
+
+
+@rule(
+    "prim.NumToTensor.Scalar aten.full aten.fill.Scalar",
+    dialect="",
+    stage=Stage.SCALARS,
+    scalars=True,
+)
+def from_number(node: Node, *operands: Any) -> Tensor:
+    """NumToTensor(item(t) + 1) -> t + 1, and likewise full and fill"""
+    number = _lifted(node, operands[node.name in ("full", "fill.Scalar")])
+    return number.to(node.result.dtype).expand(node.result.shape)
+
+
+@rule("arange.start_step", stage=Stage.SCALARS, scalars=True)
+def range_from(node: Node, start: Any, _stop: Any, step: Any, *_: Any) -> Tensor:
+    """arange(item(t), item(t) + 3) -> t + [0, 1, 2]"""
+    if isinstance(step, ir.Value):
+        node.decline("its step is not constant")
+    first = _lifted(node, start)
+    steps = node.result.constant(np.arange(node.result.numel) * step)
+    return steps + first.to(node.result.dtype)
+
+
+@rule("slice.Tensor", stage=Stage.SCALARS, scalars=True)
+def slice_from(node: Node, x: Any, dim: Any, start: Any, _stop: Any, step: Any) -> Tensor:
+    """slice(x, item(t), item(t) + 3) -> index_select(x, t + [0, 1, 2])"""
+    if not (isinstance(x, Tensor) and isinstance(dim, int) and isinstance(step, int)):
+        node.decline("its dim or its step is not constant")
+    first = _lifted(node, start).to(INDEX)
+    first = where(first < 0, first + x.shape[dim], first).binary("maximum", 0)
+    return take(x, dim, first.iota(node.result.shape[dim]) * step + first)

@@ -1,0 +1,113 @@
+"""Finding ops and reading their constant operands."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from torch_mlir import ir
+from torch_mlir.dialects import torch as torch_dialect
+
+from torch_mlir_static.errors import InputError
+from torch_mlir_static.ir.native import op_handle, plugin
+
+
+class NotConstantError(Exception):
+    """A value that was read as a constant is computed at run time."""
+
+
+def new_context() -> ir.Context:
+    """A single-threaded context with the torch dialect. Others load when they are needed."""
+    context = ir.Context(load_on_create_dialects=["func"])
+    torch_dialect.register_dialect(context)
+    return context
+
+
+def walk(root: ir.Module | ir.Operation) -> list[ir.Operation]:
+    """`root` and every op in it, in program order."""
+    return find(root, None)
+
+
+def find(root: ir.Module | ir.Operation, op_class: type[ir.OpView] | None) -> list[ir.Operation]:
+    """The ops of one class, such as `func.CallOp`. The bindings filter them, which is quick."""
+    found: list[ir.Operation] = []
+    if op_class and not plugin.tmsContains(op_handle(root), op_class.OPERATION_NAME.encode()):
+        return found
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        found.append(op.operation)
+        return ir.WalkResult.ADVANCE
+
+    root.operation.walk(visit, ir.WalkOrder.PRE_ORDER, op_class=op_class)
+    return found
+
+
+def name_of(op: ir.Operation) -> str:
+    """The name that users know an op by: `aten.ones`, `onnx.Reshape`, `func.call`."""
+    name: str = op.operation.name
+    if name == "torch.operator":
+        name = op.attributes["name"].value
+    return name.removeprefix("torch.")
+
+
+def producer(value: ir.Value) -> ir.Operation | None:
+    """The op that gives `value`, or None for a block argument."""
+    owner = value.owner
+    return None if isinstance(owner, ir.Block) else owner.operation
+
+
+def is_used(op: ir.Operation) -> bool:
+    return any(True for result in op.results for _ in result.uses)
+
+
+def symbol(function: ir.Operation) -> str:
+    return str(function.attributes["sym_name"].value)
+
+
+def function_of(op: ir.Operation) -> ir.Operation:
+    """The function that holds `op`."""
+    while op.name != "func.func":
+        op = op.parent
+    return op
+
+
+def terminator(op: ir.Operation, region: int = 0) -> ir.Operation:
+    """The last op in the first block of one of the regions of `op`."""
+    return op.regions[region].blocks[0].operations[-1].operation
+
+
+def block_arguments(op: ir.Operation) -> list[ir.Value]:
+    """The arguments of every block of `op`."""
+    blocks = (block for region in op.regions for block in region.blocks)
+    return [argument for block in blocks for argument in block.arguments]
+
+
+def constant(value: ir.Value) -> Any:
+    """The None, bool, int, float, str or list of them that `value` always holds."""
+    op = producer(value)
+    name = op.name if op is not None else ""
+    if op is None or not name.startswith(("torch.constant.", "torch.prim.ListConstruct")):
+        raise NotConstantError
+    if name == "torch.prim.ListConstruct":
+        return [constant(element) for element in op.operands]
+    return None if name == "torch.constant.none" else op.attributes["value"].value
+
+
+def functions(module: ir.Module) -> Iterator[ir.Operation]:
+    """The functions of `module` that have a body."""
+    for op in module.body.operations:
+        if op.operation.name == "func.func" and len(op.regions[0].blocks):
+            yield op.operation
+
+
+def entry_function(module: ir.Module) -> ir.Operation:
+    """The function that pins apply to: `main`, else `forward`, else the first public one."""
+
+    def rank(function: ir.Operation) -> tuple[bool, bool, bool]:
+        attributes = function.attributes
+        name = attributes["sym_name"].value
+        private = "sym_visibility" in attributes and attributes["sym_visibility"].value != "public"
+        return name != "main", name != "forward", private
+
+    entry = min(functions(module), key=rank, default=None)
+    if entry is None:
+        raise InputError("the module holds no function")
+    return entry

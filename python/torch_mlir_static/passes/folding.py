@@ -1,0 +1,85 @@
+"""Folding values and refining types, by the plugin's patterns and by torch-mlir's."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from torch_mlir import ir
+from torch_mlir.passmanager import PassManager
+
+from torch_mlir_static.ir import modules, stock
+from torch_mlir_static.ir.native import manager_handle, op_handle, plugin
+
+MAX_ELEMENTS = 4096
+"""Larger tensors are not folded, unless they are splats."""
+
+_MAX_REPEATS = 4
+
+
+def resolve(root: ir.Module | ir.Operation, max_elements: int = MAX_ELEMENTS) -> bool:
+    """Fold values and refine types with our patterns alone. Gives whether anything changed."""
+    return bool(plugin.tmsResolve(op_handle(root), max_elements))
+
+
+def add_resolve(
+    manager: PassManager, *, on_functions: bool = False, max_elements: int = MAX_ELEMENTS
+) -> None:
+    """Append `resolve` to a pass manager; with `on_functions`, nested under `func.func`."""
+    plugin.tmsAddResolvePass(manager_handle(manager), on_functions, max_elements)
+
+
+def canonicalize(
+    root: ir.Module | ir.Operation, max_elements: int = MAX_ELEMENTS, stock_options: str = ""
+) -> None:
+    """Run our patterns and stock's until nothing changes. Signatures stay as they are."""
+    pipeline = f"canonicalize{{{stock_options}}}" if stock_options else "canonicalize"
+    resolve(root, max_elements)
+    for _ in _rounds(root, _MAX_REPEATS):
+        _run_shielded(root, pipeline, "canonicalizing", for_lowering=False)
+        if not resolve(root, max_elements):
+            break
+
+
+def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
+    """Run stock's decompositions, but for the ops in `keep`, and resolve what they create."""
+    options = f"{{legal-ops={','.join(keep)}}}" if keep else ""
+    pipeline = f"func.func(torch-recompose-complex-ops,torch-decompose-complex-ops{options})"
+    resolve(module)
+    for _ in _rounds(module, 1):
+        run_stock(module, pipeline, "decomposing")
+        canonicalize(module)
+
+
+def run_stock(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
+    """Run stock passes on resolved torch IR, so that the folds they apply find no constant."""
+    _run_shielded(root, pipeline, stage, for_lowering=True)
+
+
+def refine_signatures(module: ir.Module) -> None:
+    """Give each function that nothing calls the result types that its body has."""
+    from torch_mlir_static.ir import signatures  # The opt driver starts without it.
+
+    signatures.refine_results(module)
+    resolve(module)
+
+
+def _rounds(root: ir.Module | ir.Operation, repeats: int) -> Iterator[None]:
+    """Goes on until a round has started `repeats` times from the same ops and types.
+
+    So a loop also ends if a pattern of ours and one of stock's undo each other.
+    """
+    seen: Counter[int] = Counter()
+    while seen[state := modules.fingerprint(root)] < repeats:
+        seen[state] += 1
+        yield
+
+
+def _run_shielded(
+    root: ir.Module | ir.Operation, pipeline: str, stage: str, for_lowering: bool
+) -> None:
+    plugin.tmsHide(op_handle(root), for_lowering)
+    try:
+        stock.run(root, pipeline, stage)
+    except stock.PassError:
+        plugin.tmsReveal(op_handle(root))
+        raise
+    plugin.tmsReveal(op_handle(root))

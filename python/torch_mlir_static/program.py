@@ -1,0 +1,226 @@
+"""What flows from pass to pass: a module, its entry points, and what it is compiled for."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, Protocol
+
+from torch_mlir_static.guards import Guards
+from torch_mlir_static.ir import modules, ops
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import Shape
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from torch_mlir import ir
+
+    from torch_mlir_static.report import Report
+
+    Arrays = Sequence[NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Port:
+    """One input or output of a model."""
+
+    name: str
+    shape: Shape | None
+    """None for a free dim, or for the whole where the rank is unknown or it is no tensor."""
+    dtype: str | None
+    """NumPy's name for the element type."""
+    dim_names: tuple[str | None, ...] = ()
+    """The model's own symbolic name for each dim, where it has one."""
+    is_tensor: bool = True
+
+    def dim_name(self, axis: int) -> str | None:
+        return self.dim_names[axis] if axis < len(self.dim_names) else None
+
+    def describe_shape(self) -> str:
+        """Such as `[batch, 128, ?]`."""
+        if self.shape is None:
+            return "of unknown rank"
+        sizes = (
+            (self.dim_name(axis) or "?") if size is None else str(size)
+            for axis, size in enumerate(self.shape)
+        )
+        return f"[{', '.join(sizes)}]"
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The range of a named size."""
+
+    least: int
+    most: int
+
+
+@dataclass(frozen=True)
+class Padding:
+    """How a padded function is called: see `docs/padding.md`."""
+
+    sizes: tuple[str, ...]
+    """The names whose true values the argument `sizes` holds. Without any, it is absent."""
+    data_bounds: Mapping[str, int]
+    """The bounds that the caller gave for sizes that depend on data."""
+
+
+class Trees(Protocol):
+    """Between the nested values of a model's own call and flat arrays."""
+
+    def flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Arrays:
+        """One array for each input. Raises `InputError` for another structure."""
+
+    def rebuild(self, outputs: Arrays) -> Any:
+        """What the model would return."""
+
+
+@dataclass
+class Entry:
+    """A function that is called from outside, and the model that it stands for."""
+
+    name: str
+    inputs: tuple[Port, ...]
+    """One for each argument, as pinned."""
+    examples: Arrays | None = None
+    """The caller's example inputs, one for each of `inputs`."""
+    reference: Callable[[Arrays], Arrays] | None = None
+    """Runs the source model: flat inputs to flat outputs. None for IR, which has no runtime."""
+    guards: Guards = field(default_factory=Guards)
+    """What has been assumed so far."""
+    output_names: tuple[str, ...] = ()
+    """The source's name for each output. Empty where it has none."""
+    trees: Trees | None = None
+    """None for a model that takes and gives a flat list of arrays."""
+    state: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """The first values of the buffers that follow the inputs and the outputs, sorted by name."""
+    bounds: Mapping[str, Bound] = field(default_factory=dict)
+    """For the names in the `dim_names` of the inputs' free dims."""
+    padding: Padding | None = None
+    """None unless padding has changed the function's signature."""
+
+
+class Feature(Enum):
+    """What some targets lack, and more than one rule or pass must know of."""
+
+    ASSERTS = auto()
+    CONTROL_FLOW = auto()
+    FLOAT64 = auto()
+    FLOAT_REMAINDER = auto()
+    INTEGER_MATMUL = auto()
+    RESIZE = auto()
+    SCATTER = auto()
+    """A scatter that is no slower than comparing each index with each row."""
+    SCATTER_ADD = auto()
+    UNSIGNED = auto()
+    """Comparisons and casts that heed the lack of a sign."""
+    UNSIGNED_SHIFT = auto()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Target:
+    """An output type, as far as the passes before its back end need to know it."""
+
+    name: str
+    lacks: frozenset[Feature] = frozenset()
+    converts: bool = True
+    """Whether the module leaves the torch dialect."""
+
+    @property
+    def kept_ops(self) -> tuple[str, ...]:
+        """The ops that torch-mlir must not decompose, since the back end rewrites them better."""
+        return ()
+
+    def has(self, feature: Feature) -> bool:
+        return feature not in self.lacks
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What the caller asks of the passes."""
+
+    target: Target
+    static: bool = True
+    """Whether a shape that stays dynamic is an error."""
+    runtime_asserts: bool = False
+    max_dims: Mapping[str, int] = field(default_factory=dict)
+    """Bounds by name: on free dims of the inputs, and on sizes that depend on data."""
+    pad: bool = False
+    state: bool = False
+    """Whether the buffers that the model changes become arguments and results."""
+    record_folds: bool = False
+    """Whether `Program.folds` is wanted."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A shape computation that was resolved: this `op` is `value` because `reason`."""
+
+    op: str
+    origin: Origin
+    value: str
+    reason: str
+
+
+@dataclass
+class Program:
+    module: ir.Module
+    """In a context of its own. Each pass changes it in place."""
+    entries: list[Entry]
+    options: Options
+    dynamic_before: int
+    """How many values had a dynamic shape before anything was pinned or resolved."""
+    folds: list[Fold] = field(default_factory=list)
+    weights: dict[str, ir.Attribute] = field(default_factory=dict)
+    """The value of each literal that is one of the model's weights, by the source's name for it."""
+    started: float = field(default_factory=time.perf_counter)
+    report: Report | None = None
+    """What stayed dynamic, once that is checked."""
+    resolved: ir.Module | None = None
+    """The module as the back end got it, kept until that is done, to say why it failed."""
+
+    @staticmethod
+    def of(module: ir.Module, options: Options) -> Program:
+        """For IR that no frontend has read. Its entry point says nothing of its ports."""
+        entry = Entry(ops.symbol(ops.entry_function(module)), ())
+        return Program(module, [entry], options, modules.count_dynamic(module))
+
+    @property
+    def target(self) -> Target:
+        return self.options.target
+
+    @property
+    def main(self) -> Entry:
+        """The entry point that a caller means where they name none."""
+        return self.entries[0]
+
+    @property
+    def inputs(self) -> tuple[Port, ...]:
+        return self.main.inputs
+
+    @property
+    def examples(self) -> Arrays | None:
+        return self.main.examples
+
+    @property
+    def reference(self) -> Callable[[Arrays], Arrays] | None:
+        return self.main.reference
+
+    def function(self, entry: Entry) -> ir.Operation:
+        return next(f for f in ops.functions(self.module) if ops.symbol(f) == entry.name)
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One step of `compile`, which the opt driver runs as `--torch-static-<name>`."""
+
+    name: str
+    run: Callable[[Program], None]
+    """The first line of its docstring is the pass's summary."""
+    activity: str
+    """What a progress display shows. `{target}` stands for the output type."""

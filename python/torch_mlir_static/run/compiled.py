@@ -1,0 +1,60 @@
+"""The result of a compilation."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from torch_mlir import ir
+
+from torch_mlir_static.guards import Guards
+from torch_mlir_static.ir import writing
+from torch_mlir_static.program import Program
+from torch_mlir_static.report import Report
+
+if TYPE_CHECKING:
+    from torch_mlir_static.run.verification import Verification
+
+
+class OutputType(str):
+    """The name of an output type, with the `name` and `value` of an enum's member."""
+
+    @property
+    def name(self) -> str:
+        return self.removesuffix("-on-tensors").upper()
+
+    @property
+    def value(self) -> str:
+        return str(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    module: ir.Module = field(repr=False)
+    output_type: OutputType
+    report: Report = field(repr=False)
+    """What stayed dynamic, and why."""
+    guards: Guards = field(repr=False)
+    """What the module assumes."""
+    source: Program = field(repr=False)
+
+    @staticmethod
+    def of(program: Program) -> Compiled:
+        """The result for a program that has been through all passes."""
+        assert program.report is not None
+        output_type = OutputType(program.target.name)
+        return Compiled(program.module, output_type, program.report, program.main.guards, program)
+
+    def save(self, path: str | os.PathLike[str], *, locations: bool = False) -> None:
+        """Write the module atomically: as bytecode if `path` ends in `.mlirbc`, else as text.
+
+        Bytecode always keeps the source locations, and text does with `locations`.
+        """
+        writing.save_module(self.module, path, locations=locations)
+
+    def verify(self, *args: Any, **options: Any) -> Verification:
+        """Run the module on the CPU and compare its results with the source model's."""
+        from torch_mlir_static.run.verification import verify
+
+        return verify(self, *args, **options)

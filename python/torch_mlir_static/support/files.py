@@ -1,0 +1,82 @@
+"""Writing files whole or not at all."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from torch_mlir_static.errors import InputError
+
+_BUFFER_BYTES = 1 << 20
+
+
+@contextmanager
+def atomic(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A binary stream that replaces the file at `path` once the block ends without an error.
+
+    A symbolic link is followed and an existing file keeps its permissions. A device or a pipe,
+    which cannot be replaced, is written directly. Raises `InputError` if writing fails.
+    """
+    check_writable(path)
+    try:
+        if _is_stream(Path(path)):
+            with Path(path).open("ab", _BUFFER_BYTES) as stream:
+                yield stream
+        else:
+            with _replacing(Path(path).resolve()) as stream:
+                yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise `InputError` if `atomic(path)` is bound to fail, so that no long work is wasted."""
+    target = Path(os.path.realpath(path))
+    try:
+        if target.is_dir() or os.fspath(path).endswith(os.sep):
+            raise OSError(errno.EISDIR, "it is a folder")
+        if Path(path).exists():
+            if not os.access(path, os.W_OK):
+                raise OSError(errno.EACCES, "it is read-only")
+        elif target.is_symlink():
+            raise OSError(errno.ELOOP, "it is a loop of symbolic links")
+        elif not target.parent.is_dir():
+            raise OSError(errno.ENOENT, f"there is no folder {target.parent}")
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write `text` atomically, as UTF-8."""
+    with atomic(path) as stream:
+        stream.write(text.encode(errors="backslashreplace"))
+
+
+def _is_stream(path: Path) -> bool:
+    """An open descriptor is one even if it leads to a file: its owner goes on writing there."""
+    is_descriptor = path.match("/dev/std*") or path.match("/dev/fd/*") or path.match("/proc/*/fd/*")
+    return path.exists() and (is_descriptor or not path.is_file())
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb", _BUFFER_BYTES) as stream:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield stream
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _cannot_write(path: str | os.PathLike[str], error: OSError) -> InputError:
+    return InputError(f"cannot write {os.fspath(path)}: {error.strerror or error}")
