@@ -54,6 +54,8 @@ class Cause:
     chain: tuple[Step, ...] = ()
     also_at: tuple[str, ...] = ()
     """The other places that share this cause."""
+    name: str | None = None
+    """The key in `max_dims` that bounds this size, where a bound would make it static."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -65,6 +67,7 @@ class Cause:
             "affected": self.affected,
             "dim": self.dim,
             "dim_name": self.dim_name,
+            "name": self.name,
             **_place(self.origin),
             "source_line": self.source_line or None,
             "also_at": list(self.also_at),
