@@ -39,7 +39,8 @@ class Reader:
 def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
     """Give the users of `op` these values, and erase it unless a used result stands for itself."""
     for old, new in zip(op.results, values, strict=True):
-        old.replace_all_uses_with(new)
+        if old != new:
+            old.replace_all_uses_with(new)
     if not ops.is_used(op):
         op.erase()
 

@@ -101,6 +101,7 @@ def test_a_rewrite_that_makes_a_shape_dynamic_is_caught(monkeypatch, output_type
     def forget_a_shape(module, target):
         op = ops.walk(module)[-1]
         Builder(op).op("aten.nonzero", TensorType((None, 1), "si64"), op.operands[0])
+        return {}
 
     monkeypatch.setattr(legalize, "run", forget_a_shape)
     with pytest.raises(tms.LoweringError, match=r"made a shape dynamic: aten\.nonzero"):
