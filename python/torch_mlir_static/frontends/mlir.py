@@ -59,7 +59,8 @@ def load(model: Path | bytes | ir.Module, request: Request) -> Program:
     if signature.has_type_bounds(function):
         stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
     entry = Entry(ops.symbol(function), inputs, arrays, guards=Guards.for_inputs(inputs))
-    source = Program(module, [entry], request, dynamic_before)
+    entry.output_names = signature.listed_names(function, "outputs")
+    source = Program(module, [entry], request, dynamic_before, weights=_resources(module))
     if b"onnx." in data and holds_onnx_ops(module):
         frontends.frontend("onnx").convert_ir(source, request, started)
     return source
@@ -75,6 +76,17 @@ def pin_arguments(module: ir.Module, pins: Pins) -> tuple[Port, ...]:
 
 def holds_onnx_ops(module: ir.Module) -> bool:
     return any(ops.name_of(op).startswith("onnx.") for op in ops.find(module, dialect.OperatorOp))
+
+
+def _resources(module: ir.Module) -> dict[str, ir.Attribute]:
+    """The value of each literal that is a `dense_resource`, by the resource's name."""
+    found = {}
+    for op in ops.find(module, dialect.ValueTensorLiteralOp):
+        if not isinstance(value := op.attributes["value"], ir.DenseElementsAttr):
+            key = str(value).partition("<")[2].rpartition("> : ")[0]
+            found[ir.Attribute.parse(key, op.context).value if key[0] == '"' else key] = value
+    found.pop("__elided__", None)
+    return found
 
 
 def _failing(module: ir.Module) -> list[str]:

@@ -25,15 +25,26 @@ _SSA_NAME = re.compile(rb"%([A-Za-z_$.][\w$.-]*)\s*:")
 
 def inputs_of(function: ir.Operation, text: bytes = b"") -> tuple[Port, ...]:
     """The arguments of `function`. Their `%names` are read from `text`, the IR as written."""
-    inputs, bindings = [], _bindings(function)
+    inputs, bindings, listed = [], _bindings(function), listed_names(function, "inputs")
     for argument, bound in zip(_arguments(function), _type_bounds(function), strict=True):
-        name = _name(argument, text)
+        name = listed[argument.arg_number] if listed else _name(argument, text)
         if type := TensorType.of(argument.type if bound is None else bound):
             dtype = NUMPY_NAMES.get(type.dtype or "")
             inputs.append(Port(name, type.shape, dtype, _dim_names(bindings.get(argument))))
         else:
             inputs.append(Port(name, None, _SCALARS.get(str(argument.type)), is_tensor=False))
     return tuple(inputs)
+
+
+def listed_names(function: ir.Operation, side: str) -> tuple[str, ...]:
+    """The "inputs" or "outputs" of `tf.entry_function`, if it has one name for each."""
+    listed = function.attributes.get("tf.entry_function")
+    if not isinstance(listed, ir.DictAttr) or side not in listed:
+        return ()
+    names = tuple(str(getattr(listed[side], "value", "")).split(","))
+    type = function.attributes["function_type"].value
+    count = len(type.inputs if side == "inputs" else type.results)
+    return names if all(names) and len(set(names)) == len(names) == count else ()
 
 
 def has_type_bounds(function: ir.Operation) -> bool:

@@ -13,7 +13,7 @@ from torch_mlir_static.frontends.onnx.facts import Array
 from torch_mlir_static.frontends.onnx.sweep import Sweep
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.ir import ops, stock
-from torch_mlir_static.program import Fold, Program
+from torch_mlir_static.program import Entry, Fold, Program
 from torch_mlir_static.support import progress
 
 
@@ -22,6 +22,7 @@ def resolve_onnx(
     arrays: Mapping[ir.Attribute, Array] | None = None,
     batch_names: Sequence[str | None] = (),
     record: list[Fold] | None = None,
+    main: Entry | None = None,
 ) -> None:
     """Resolve the shapes and small constants of the ONNX operators in `module`, in place.
 
@@ -47,7 +48,7 @@ def resolve_onnx(
             sweep.run(batch_names if function == entry else ())
             if record is not None:
                 record += folds.of(sweep)
-            emission.emit(sweep)
+            emission.emit(sweep, main if function == entry else None)
             # Where `aten` ops stand between ONNX's, each kind may wait for the other.
             operators = (
                 nodes.operators(function) if sweep.is_mixed and passes.resolve(module) else []
@@ -61,7 +62,8 @@ def convert(
     module = source.module
     progress.enter("resolving ONNX operators")
     batch_names = [spec.dim_name(0) for spec in source.inputs]
-    resolve_onnx(module, arrays, batch_names, source.folds if request.record_folds else None)
+    record = source.folds if request.record_folds else None
+    resolve_onnx(module, arrays, batch_names, record, source.main)
     resize.expand_resize(module, request.target)
     expansions.expand(module, request.target)
     passes.resolve(module)

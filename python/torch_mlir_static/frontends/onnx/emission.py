@@ -7,6 +7,7 @@ unused, and only the constants that are still needed become literals.
 from __future__ import annotations
 
 from contextlib import suppress
+from itertools import zip_longest
 
 from torch_mlir import ir
 
@@ -17,30 +18,38 @@ from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError
 from torch_mlir_static.frontends.onnx.sweep import Sweep
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.program import Entry
 
 _CAST = "torch.tensor_static_info_cast"
 _WITHOUT_EFFECT = ("torch.constant.", "torch.vtensor.literal", _CAST)
 
 
-def emit(sweep: Sweep) -> None:
+def emit(sweep: Sweep, entry: Entry | None) -> None:
     function = sweep.function
     block = function.regions[0].blocks[0]
     if not signature.calls_of(function):
-        _return_as_resolved(sweep, nodes.operations(block)[-1])
+        _return_as_resolved(sweep, nodes.operations(block)[-1], entry)
     _emit_block(sweep, block)
     version = function.attributes[nodes.OPSET]
     function.attributes[nodes.OPSET] = ir.IntegerAttr.get(version.type, sweep.current_opset)
 
 
-def _return_as_resolved(sweep: Sweep, end: ir.Operation) -> None:
+def _return_as_resolved(sweep: Sweep, end: ir.Operation, entry: Entry | None) -> None:
     """Declared result types may be stale, even in rank. A sequence is returned item by item."""
     results: list[ir.Value] = []
-    for value in end.operands:
+    names: list[str] = []
+    for value, name in zip_longest(end.operands, entry.output_names if entry else ()):
         cast = ops.producer(value)
         if cast is not None and cast.name == _CAST and value not in sweep.facts:
             value = cast.operands[0]  # Refining the value made this cast.
         fact = sweep.fact(value)
         results += fact.values if isinstance(fact, Items) else [value]
+        is_sequence = isinstance(fact, Items)
+        names += (
+            [f"{name}.{k}" for k in range(len(results) - len(names))] if is_sequence else [name]
+        )
+    if entry and entry.output_names:
+        entry.output_names = tuple(names)
     Builder(end).create("func.return", [], results)
     end.erase()
     signature.set_signature(sweep.function, [value.type for value in results])

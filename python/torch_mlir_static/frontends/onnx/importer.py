@@ -57,6 +57,7 @@ class Importer:
     ) -> None:
         self.arrays: dict[ir.Attribute, Array] = {}
         """The elements of each literal, which are slow to read back from IR."""
+        self.initializers: dict[str, ir.Attribute] = {}
         self._context, self._opset, self._weights = context, opset, weights
         self._functions = {(f.domain, f.name, f.overload): f for f in functions}
         self._types: dict[str, ir.Type] = {}
@@ -117,11 +118,10 @@ class Importer:
             values=ChainMap(values, outer.values) if outer.values else values,
             declared={info.name: info.type for info in (*graph.value_info, *graph.output)},
         )
-        for tensor in graph.initializer:
-            self._literal(tensor.name, self._weights.array(tensor), Origin(tensor.name), scope)
-        for sparse in graph.sparse_initializer:
-            name = sparse.values.name
-            self._literal(name, self._weights.dense(sparse), Origin(name), scope)
+        arrays = {tensor.name: self._weights.array(tensor) for tensor in graph.initializer}
+        arrays |= {item.values.name: self._weights.dense(item) for item in graph.sparse_initializer}
+        for name, array in arrays.items():
+            self.initializers.setdefault(name, self._literal(name, array, Origin(name), scope))
         self._nodes(graph.node, scope)
         outputs = [self._value(info.name, scope) for info in graph.output]
         location = ir.Location.unknown(self._context)
@@ -187,8 +187,8 @@ class Importer:
         )
         return helper.get_attribute_value(attribute) if is_numeric else None
 
-    def _literal(self, name: str, array: Array, origin: Origin, scope: Scope) -> None:
-        value = literals.to_attribute(array, self._context)
+    def _literal(self, name: str, array: Array, origin: Origin, scope: Scope) -> ir.Attribute:
+        value = literals.to_attribute(array, self._context, name)
         self.arrays[value] = array
         scope.values[name] = ir.Operation.create(
             "torch.vtensor.literal",
@@ -197,6 +197,7 @@ class Importer:
             loc=origin.to_location(self._context),
             ip=scope.point,
         ).result
+        return value
 
     def _value(self, name: str, scope: Scope) -> ir.Value:
         if not name:
