@@ -6,6 +6,7 @@ from typing import Any
 
 from torch_mlir_static import backends, frontends, report
 from torch_mlir_static.backends import lowering
+from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.passes import asserts, simplify
@@ -31,8 +32,11 @@ def compile(
     kwargs: Mapping[str, Any] | None = None,
     *,
     static: bool = True,
-    input_shapes: Mapping[str | int, Sequence[int | None]] | None = None,
+    input_shapes: Mapping[str | int, Sequence[int | str | None]] | None = None,
     dims: Mapping[str, int] | None = None,
+    max_dims: Mapping[str, int] | None = None,
+    pad: bool = False,
+    state: bool = False,
     output_type: Any = "torch",
     runtime_asserts: bool = False,
 ) -> Compiled:
@@ -44,8 +48,12 @@ def compile(
         args: Example inputs, as for `torch.export.export`.
         kwargs: Example keyword inputs.
         static: Whether a shape that stays dynamic is an error.
-        input_shapes: Shapes by input name or position. None leaves a dim free.
-        dims: Sizes by the model's own symbolic names.
+        input_shapes: Shapes by input name or position. A dim is a size, a name, a name plus a
+            constant such as "n+1", or None, which leaves it free.
+        dims: Sizes by name: the names in `input_shapes`, and the model's own.
+        max_dims: Bounds by name. One module then serves every size up to them. Implies `pad`.
+        pad: Whether sizes that depend on data are padded to their natural bounds.
+        state: Whether the buffers that the model changes become arguments and results.
         output_type: "torch", "tosa", "stablehlo", "linalg-on-tensors", or an `OutputType`.
         runtime_asserts: Whether the module checks the model's constraints when it runs.
 
@@ -58,7 +66,9 @@ def compile(
     request = Request(
         args=tuple(args) if isinstance(args, tuple | list) else (args,),
         kwargs=kwargs or {},
-        pins=Pins({} if input_shapes is None else input_shapes, {} if dims is None else dims),
+        pins=Pins(*({} if given is None else given for given in (input_shapes, dims, max_dims))),
+        pad=pad,
+        state=state,
         target=backends.named(output_type),
         static=static,
         runtime_asserts=runtime_asserts,
@@ -73,7 +83,22 @@ def compile_request(model: Any, request: Request) -> Compiled:
     program = frontends.load(model, request)
     program.started = started
     run_passes(program)
+    _check_bounds_are_used(program)
     return Compiled.of(program)
+
+
+def _check_bounds_are_used(program: Program) -> None:
+    """A bound may name a size that depends on data, so only padding tells an unknown name."""
+    entry = program.main
+    known = [*entry.bounds, *(entry.padding.data_bounds if entry.padding else ())]
+    for name in program.options.max_dims:
+        if name not in known:
+            real = ", ".join(map(repr, known))
+            raise InputError(
+                f"max_dims bounds {name!r}, but no free dim and no size that depends on data has "
+                "that name; "
+                + (f"the bounded sizes are {real}" if known else "name a dim in input_shapes")
+            )
 
 
 def run_passes(program: Program, passes: Sequence[Pass] = PASSES) -> None:

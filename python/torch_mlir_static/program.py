@@ -32,11 +32,17 @@ class Port:
     dtype: str | None
     """NumPy's name for the element type."""
     dim_names: tuple[str | None, ...] = ()
-    """The model's own symbolic name for each dim, where it has one."""
+    """For each dim, its name or a formula such as `n + 1`: the caller's, else the model's own."""
     is_tensor: bool = True
 
     def dim_name(self, axis: int) -> str | None:
         return self.dim_names[axis] if axis < len(self.dim_names) else None
+
+    @property
+    def free_dims(self) -> dict[int, str]:
+        """The name or formula of each free dim that has one, by axis."""
+        dims = zip(self.shape or (), self.dim_names, strict=False)
+        return {axis: name for axis, (size, name) in enumerate(dims) if size is None and name}
 
     def describe_shape(self) -> str:
         """Such as `[batch, 128, ?]`."""

@@ -49,9 +49,19 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME:SHAPE",
-        help="pin an input, by name or position from 0: x:1,128 or 0:1x128; ? leaves a dim free",
+        help="pin an input, by name or position from 0: x:1,128 or 0:1x128; "
+        "a dim may be a name such as n or n+1, and ? leaves it free",
     )
     add("--dim", action="append", default=[], metavar="NAME=SIZE", help="pin a dim by its name")
+    add(
+        "--max-dim",
+        action="append",
+        default=[],
+        metavar="NAME=SIZE",
+        help="bound a dim by its name, and pad it to that size",
+    )
+    add("--pad", action="store_true", help="pad sizes that depend on data to their natural bounds")
+    add("--state", action="store_true", help="pass the buffers that the model changes in and out")
     add("-q", "--quiet", action="store_true", help="print no progress, summary or warnings")
 
 

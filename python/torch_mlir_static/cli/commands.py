@@ -49,9 +49,7 @@ def compile(options: Namespace, console: Console) -> int:
 
 def explain(options: Namespace, console: Console) -> int:
     _check_outputs(options.model, {"--html": options.html})
-    request = Request(
-        pins=parse_pins(options.input_shape, options.dim), record_folds=options.folded
-    )
+    request = replace(_model_request(options), record_folds=options.folded)
     try:
         with _working(console):
             report = _compile(options, request).report
@@ -89,9 +87,14 @@ def _working(console: Console) -> Iterator[None]:
         yield
 
 
+def _model_request(options: Namespace) -> Request:
+    pins = parse_pins(options.input_shape, options.dim, options.max_dim)
+    return Request(pins=pins, pad=options.pad, state=options.state)
+
+
 def _request(options: Namespace) -> Request:
-    return Request(
-        pins=parse_pins(options.input_shape, options.dim),
+    return replace(
+        _model_request(options),
         target=backends.named(options.output_type),
         static=not options.allow_dynamic,
         runtime_asserts=options.runtime_asserts,

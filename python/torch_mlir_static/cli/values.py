@@ -5,25 +5,28 @@ from collections.abc import Iterable
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pins import Pins
-from torch_mlir_static.ir.types import Shape
+from torch_mlir_static.frontends.sizes import Size, normalized
 
 _SIZE = re.compile(r"[+-]?[0-9]{1,30}")
 _FREE = ("?", "none")
 
-
-def parse_pins(shapes: Iterable[str], dims: Iterable[str]) -> Pins:
-    """The pins that the values of `--input-shape` and `--dim` stand for."""
-    return Pins(_input_shapes(shapes), _dims(dims))
+Shape = tuple[Size, ...]
 
 
-def _input_shapes(pins: Iterable[str]) -> dict[str | int, Shape]:
+def parse_pins(shapes: Iterable[str], dims: Iterable[str], max_dims: Iterable[str] = ()) -> Pins:
+    """The pins that the values of `--input-shape`, `--dim` and `--max-dim` stand for."""
+    sizes, bounds = _dims("--dim", dims), _dims("--max-dim", max_dims)
+    return Pins(_input_shapes(shapes, {*sizes, *bounds}), sizes, bounds)
+
+
+def _input_shapes(pins: Iterable[str], names: set[str]) -> dict[str | int, Shape]:
     """A second pin of an input may fill the first one's free dims."""
     shapes: dict[str | int, Shape] = {}
     for pin in pins:
         name, _, text = pin.rpartition(":")  # A name may hold a colon, and a shape never does.
         if not name:
             raise InputError(f"--input-shape {pin!r}: write NAME:SHAPE, as in input_ids:1,128")
-        shape = _shape(text, pin)
+        shape = _shape(text, pin, names)
         earlier = shapes.get(name, shape)
         pairs = list(zip(earlier, shape, strict=False))
         if len(earlier) != len(shape) or any(None not in p and p[0] != p[1] for p in pairs):
@@ -32,27 +35,44 @@ def _input_shapes(pins: Iterable[str]) -> dict[str | int, Shape]:
     return shapes
 
 
-def _dims(pins: Iterable[str]) -> dict[str, int]:
+def _dims(flag: str, pins: Iterable[str]) -> dict[str, int]:
     sizes: dict[str, int] = {}
     for pin in pins:
         name, _, text = (part.strip() for part in pin.rpartition("="))
         if not name or not _SIZE.fullmatch(text):
-            raise InputError(f"--dim {pin!r}: write NAME=SIZE with a whole number, as in batch=1")
+            raise InputError(f"{flag} {pin!r}: write NAME=SIZE with a whole number, as in seq=128")
         if sizes.setdefault(name, int(text)) != int(text):
             raise InputError(f"dim {name!r} is pinned twice, to {sizes[name]} and to {text}")
     return sizes
 
 
-def _shape(text: str, pin: str) -> Shape:
-    text = text.strip().lower()
+def _shape(text: str, pin: str, names: set[str]) -> Shape:
+    text = text.strip()
     if text[:1] + text[-1:] in ("[]", "()"):
         text = text[1:-1].strip()
-    sizes = (
-        re.split(r"\s*[,x\N{MULTIPLICATION SIGN}]\s*|\s+", text.removesuffix(",")) if text else []
+    text = re.sub(r"(?<=\w)\s*([+-])\s+|\s*(\+)\s*", r"\1\2", text.removesuffix(","))
+    words = re.split(r"\s*[,\N{MULTIPLICATION SIGN}]\s*|\s+[xX]\s+|\s+", text) if text else []
+    words = [part for word in words for part in _factors(word, names)]
+    return tuple(_size(word.strip("'\""), pin, names) for word in words)
+
+
+def _factors(word: str, names: set[str]) -> list[str]:
+    """The dims of `1x128` or `1xnx3`. An `x` within one of `names` is a letter."""
+    known = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    dim = rf"(?:{known})(?:[+-][0-9]+)?|[+-]?[0-9]+|\?|[nN]one"
+    if re.fullmatch(rf"(?:{dim})(?:[xX](?:{dim}))*", word):
+        return re.findall(rf"({dim})(?:[xX]|$)", word)
+    return re.split("[xX]", word) if re.match(r"[0-9?]+[xX]", word) else [word]
+
+
+def _size(word: str, pin: str, names: set[str]) -> Size:
+    if word.lower() in _FREE:
+        return None
+    if _SIZE.fullmatch(word):
+        return int(word)
+    if formula := word if word in names else normalized(word):
+        return formula
+    raise InputError(
+        f"--input-shape {pin!r}: a shape is whole numbers or names, with ? for a free dim, "
+        "as in 1,128 or 1x128 or 1,n+1"
     )
-    if not all(size in _FREE or _SIZE.fullmatch(size) for size in sizes):
-        raise InputError(
-            f"--input-shape {pin!r}: a shape is whole numbers, with ? for a free dim, "
-            "as in 1,128 or 1x128"
-        )
-    return tuple(None if size in _FREE else int(size) for size in sizes)

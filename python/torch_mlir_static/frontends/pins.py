@@ -1,53 +1,117 @@
-"""The sizes that the caller fixes, and their application to a model's inputs."""
+"""The sizes that the caller fixes or names, and their application to a model's inputs."""
 
 from __future__ import annotations
 
-import operator
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends.sizes import (
+    Size,
+    checked_bound,
+    checked_shape,
+    checked_size,
+    parts_of,
+    substituted,
+)
 from torch_mlir_static.ir.types import Shape
-from torch_mlir_static.program import Port
+from torch_mlir_static.program import Bound, Port
 from torch_mlir_static.support.dim_names import names_in, size_of
-
-MAX_SIZE = 2**63 - 1
 
 
 @dataclass(frozen=True)
 class Pins:
-    shapes: Mapping[str | int, Sequence[int | None]] = field(default_factory=dict)
+    shapes: Mapping[str | int, Sequence[Size]] = field(default_factory=dict)
     dims: Mapping[str, int] = field(default_factory=dict)
+    max_dims: Mapping[str, int] = field(default_factory=dict)
+    bucketed: frozenset[str] = frozenset()
+    """The names in `dims` that have other sizes in other buckets."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.shapes, Mapping):
             raise InputError("input_shapes maps inputs to shapes, as in {'x': (1, 128)}")
         if not isinstance(self.dims, Mapping):
             raise InputError("dims maps names to sizes, as in {'batch': 1}")
-        shapes = {key: _checked_shape(key, shape) for key, shape in self.shapes.items()}
-        dims = {name: _checked_size(f"dim {name!r}", size) for name, size in self.dims.items()}
+        if not isinstance(self.max_dims, Mapping):
+            raise InputError("max_dims maps names to bounds, as in {'n': 128}")
+        dims = {name: checked_size(f"dim {name!r}", size) for name, size in self.dims.items()}
+        max_dims = {name: checked_bound(name, size) for name, size in self.max_dims.items()}
+        if both := [name for name in dims if name in max_dims]:
+            raise InputError(f"dim {both[0]!r} is both pinned and bounded; choose one of the two")
+        names = {*dims, *max_dims}
+        shapes = {key: checked_shape(key, shape, names) for key, shape in self.shapes.items()}
         object.__setattr__(self, "shapes", shapes)
         object.__setattr__(self, "dims", dims)
+        object.__setattr__(self, "max_dims", max_dims)
 
-    def apply(self, inputs: Sequence[Port]) -> tuple[Port, ...]:
+    @property
+    def names(self) -> set[str]:
+        """The names that `shapes` use."""
+        formulas = (size for shape in self.shapes.values() for size in shape)
+        return {name for size in formulas if isinstance(size, str) for name in self._parts(size)}
+
+    @property
+    def model_dims(self) -> dict[str, int]:
+        """The `dims` that `shapes` do not use, and so must be names of the model's own."""
+        return {name: size for name, size in self.dims.items() if name not in self.names}
+
+    def require_sizes(self) -> None:
+        """Raise `InputError` for a name in `shapes` that has neither a size nor a bound."""
+        for name in sorted(self.names - {*self.dims, *self.max_dims}):
+            raise InputError(
+                f"dim {name!r} has no bound. Bound it, as in max_dims={{{name!r}: 128}} or "
+                f"--max-dim {name}=128, or pin it, as in dims={{{name!r}: 128}} or --dim {name}=128"
+            )
+
+    def apply(
+        self, inputs: Sequence[Port], examples: Mapping[int, Sequence[int]] | None = None
+    ) -> tuple[Port, ...]:
         """`inputs` with the pins filled in. Raises `InputError` for pins that do not fit.
 
-        A size that one input's pin gives to a named dim also holds in the inputs without a pin.
+        A dim with a name that `dims` does not fix stays free, and has its formula in `dim_names`.
+        What one input's pin gives to a dim of the model also holds in the inputs without a pin.
+        `examples` are shapes by position. Each pins its input, unless that has a pin of its own,
+        but for the dims that are bounded or differ between buckets.
         """
-        own = self.by_position(inputs)
+        own = self._written(inputs)
         self._check_dim_names(inputs)
+        renamed = _renamed(inputs, own)
+        for index, shape in (examples or {}).items():
+            own.setdefault(index, self._from_example(inputs[index], shape, renamed))
         pinned = {index: self._pin(inputs[index], shape) for index, shape in own.items()}
-        shared = {**_agreed_sizes(pinned.values()), **self.dims}
+        agreed = _agreed_sizes(pinned.values())
+        shared = {name: size for name, size in agreed.items() if name not in self.max_dims}
         return tuple(
-            _fill(pinned[index], self.dims) if index in pinned else _fill(spec, shared)
+            _fill(_fill(pinned[index], renamed), self.dims)
+            if index in pinned
+            else _fill(_fill(spec, renamed), {**shared, **self.dims})
             for index, spec in enumerate(inputs)
         )
 
     def by_position(self, inputs: Sequence[Port]) -> dict[int, Shape]:
-        """`shapes`, with each key turned into a position in `inputs`."""
-        found: dict[int, Shape] = {}
+        """The numbers in `shapes`, by position in `inputs`. A dim with a name is None here."""
+        return {
+            index: tuple(None if isinstance(size, str) else size for size in shape)
+            for index, shape in self._written(inputs).items()
+        }
+
+    def bounds(self, pinned: Sequence[Port]) -> dict[str, Bound]:
+        """The range of each bounded name in the free dims of `pinned`, which `apply` gave."""
+        least: dict[str, int] = {}
+        for formula in (formula for spec in pinned for formula in spec.free_dims.values()):
+            for name in self._parts(formula) & self.max_dims.keys():
+                least[name] = max(least.get(name, 1), -(size_of(formula, {name: 0}) or 0))
+        for name, size in least.items():
+            if size > self.max_dims[name]:
+                raise InputError(f"the bound of {name!r} must be at least {size} for these shapes")
+        return {name: Bound(least[name], self.max_dims[name]) for name in sorted(least)}
+
+    def _parts(self, formula: str) -> set[str]:
+        return parts_of(formula, {*self.dims, *self.max_dims})
+
+    def _written(self, inputs: Sequence[Port]) -> dict[int, tuple[Size, ...]]:
+        found: dict[int, tuple[Size, ...]] = {}
         for key, shape in self.shapes.items():
             index = position_of(key, inputs)
             if found.setdefault(index, tuple(shape)) != tuple(shape):
@@ -57,15 +121,20 @@ class Pins:
                 )
         return found
 
+    def _from_example(self, spec: Port, shape: Sequence[int], renamed: Iterable[str]) -> Shape:
+        varying = {*self.max_dims, *self.bucketed, *renamed}
+        free = {axis for axis, name in spec.free_dims.items() if self._parts(name) & varying}
+        return tuple(None if axis in free else size for axis, size in enumerate(shape))
+
     def _check_dim_names(self, inputs: Sequence[Port]) -> None:
         names = dict.fromkeys(name for spec in inputs for name in spec.dim_names if name)
         known = {*names, *(part for name in names for part in names_in(name))}
-        for name in self.dims:
+        for name in self.model_dims:
             if name not in known:
                 real = f"its dims are {_listed(names)}" if names else "pin its inputs by shape"
                 raise InputError(f"the model has no dim named {name!r}; {real}")
 
-    def _pin(self, spec: Port, shape: Shape) -> Port:
+    def _pin(self, spec: Port, shape: tuple[Size, ...]) -> Port:
         if not spec.is_tensor:
             raise InputError(f"input {spec.name!r} is not a tensor, so it has no shape to pin")
         declared = (None,) * len(shape) if spec.shape is None else spec.shape
@@ -74,20 +143,30 @@ class Pins:
                 f"input {spec.name!r} has rank {len(declared)}, {spec.describe_shape()}, "
                 f"but its pin {list(shape)} has rank {len(shape)}"
             )
-        for axis, (fixed, size) in enumerate(zip(declared, shape, strict=True)):
-            if size is not None and fixed not in (None, size):
-                raise InputError(
-                    f"input {spec.name!r} is {spec.describe_shape()}: "
-                    f"the model fixes dim {axis} at {fixed}, so it cannot be {size}"
-                )
-            name = spec.dim_name(axis)
-            if name and size is not None and self.dims.get(name, size) != size:
-                raise InputError(
-                    f"dim {name!r} is pinned to {self.dims[name]}, "
-                    f"but the shape of input {spec.name!r} makes it {size}"
-                )
-        sizes = zip(declared, shape, strict=True)
-        return replace(spec, shape=tuple(fixed if size is None else size for fixed, size in sizes))
+        sizes, names = list(declared), [spec.dim_name(axis) for axis in range(len(shape))]
+        for axis, written in enumerate(shape):
+            if written is None:
+                continue
+            size = substituted(written, self.dims) if isinstance(written, str) else written
+            self._check_dim(spec, axis, sizes[axis], size)
+            if isinstance(size, str):
+                names[axis] = size
+            else:
+                sizes[axis] = checked_size(f"dim {written!r} of input {spec.name!r}", size)
+        return replace(spec, shape=tuple(sizes), dim_names=tuple(names) if any(names) else ())
+
+    def _check_dim(self, spec: Port, axis: int, fixed: int | None, size: int | str) -> None:
+        if fixed not in (None, size):
+            raise InputError(
+                f"input {spec.name!r} is {spec.describe_shape()}: "
+                f"the model fixes dim {axis} at {fixed}, so it cannot be {size!r}"
+            )
+        name = spec.dim_name(axis)
+        if name and self.dims.get(name, size) != size and name not in self.names:
+            raise InputError(
+                f"dim {name!r} is pinned to {self.dims[name]}, "
+                f"but the shape of input {spec.name!r} makes it {size!r}"
+            )
 
 
 def position_of(key: object, inputs: Sequence[Port]) -> int:
@@ -106,24 +185,15 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join(map(repr, names))
 
 
-def _checked_size(what: str, size: Any) -> int:
-    try:
-        number = operator.index(size)
-    except TypeError:
-        number = None
-    if number is None or isinstance(size, bool):
-        raise InputError(f"{what}: a size is a whole number, not {size!r}")
-    if number < 0:
-        raise InputError(f"{what}: a size cannot be negative, but {number} was given")
-    if number > MAX_SIZE:
-        raise InputError(f"{what}: the size {number} does not fit in 64 bits")
-    return number
-
-
-def _checked_shape(key: object, shape: object) -> Shape:
-    if isinstance(shape, str | bytes | Mapping) or not isinstance(shape, Iterable):
-        raise InputError(f"input {key!r}: a shape is a sequence such as (1, 128), not {shape!r}")
-    return tuple(None if size is None else _checked_size(f"input {key!r}", size) for size in shape)
+def _renamed(inputs: Sequence[Port], written: Mapping[int, Sequence[Size]]) -> dict[str, str]:
+    """The caller's formula for each dim name of the model that has just one in its place."""
+    seen: dict[str, set[str]] = {}
+    for index, shape in written.items():
+        for name, size in zip(inputs[index].dim_names, shape, strict=False):
+            if name and isinstance(size, str):
+                seen.setdefault(name, set()).add(size)
+    theirs = {part for sizes in seen.values() for size in sizes for part in parts_of(size, ())}
+    return {k: sizes.pop() for k, sizes in seen.items() if len(sizes) == 1 and k not in theirs}
 
 
 def _agreed_sizes(pinned: Iterable[Port]) -> dict[str, int]:
@@ -140,16 +210,15 @@ def _agreed_sizes(pinned: Iterable[Port]) -> dict[str, int]:
     return {name: next(iter(sizes)) for name, sizes in seen.items() if len(sizes) == 1}
 
 
-def _fill(spec: Port, sizes: Mapping[str, int]) -> Port:
+def _fill(spec: Port, values: Mapping[str, int | str]) -> Port:
+    """`spec` with the names of `values` replaced in its free dims."""
     if spec.shape is None:
         return spec
-    shape = tuple(
-        _named_size(spec.dim_name(axis), sizes) if size is None else size
-        for axis, size in enumerate(spec.shape)
-    )
-    return replace(spec, shape=shape)
-
-
-def _named_size(name: str | None, sizes: Mapping[str, int]) -> int | None:
-    size = size_of(name, sizes) if name else None
-    return None if size is None else _checked_size(f"dim {name!r}", size)
+    shape, names = list(spec.shape), list(spec.dim_names)
+    for axis, formula in spec.free_dims.items():
+        size = substituted(formula, values)
+        if isinstance(size, str):
+            names[axis] = size
+        else:
+            shape[axis] = checked_size(f"dim {formula!r}", size)
+    return replace(spec, shape=tuple(shape), dim_names=tuple(names))

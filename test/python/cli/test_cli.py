@@ -54,6 +54,23 @@ def test_spellings_of_a_shape(text, name, shape):
     assert parse_pins([text], []).shapes == {name: shape}
 
 
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ("1,n", (1, "n")),
+        ("1xn", (1, "n")),
+        ("1xmax_lenx3", (1, "max_len", 3)),
+        ("max_len", ("max_len",)),
+        ("(1, n + 1)", (1, "n + 1")),
+        ("[1, 'n-1']", (1, "n - 1")),
+        ("nxn+1", ("n", "n + 1")),
+        ("1,N", (1, "N")),
+    ],
+)
+def test_spellings_of_a_named_dim(text, shape):
+    assert parse_pins([f"x:{text}"], [], ["n=8", "max_len=8", "N=2"]).shapes == {"x": shape}
+
+
 def test_a_second_pin_fills_the_free_dims_of_the_first():
     assert parse_pins(["x:1,?", "x:?,8"], ["a=b=2", "a=b=2"]).shapes == {"x": (1, 8)}
 
@@ -107,6 +124,13 @@ def test_ir_from_stdin(run, monkeypatch):
         ("compile m.mlir --input-shape y:1,2", "its inputs are 'x'"),
         ("compile m.mlir --input-shape x:1,2 --input-shape x:1,3", "pinned twice"),
         ("compile m.mlir --dim batch", "NAME=SIZE"),
+        ("compile m.mlir --input-shape x:1,n", "--max-dim n=128"),
+        ("compile m.mlir --input-shape x:1,2*n --max-dim n=4", "whole numbers or names"),
+        ("explain m.mlir --input-shape x:1,n --max-dim n=0", "at least 1"),
+        ("verify m.mlir --input-shape x:1,n --max-dim n=2.5", "--max-dim 'n=2.5'"),
+        ("compile m.mlir --input-shape x:1,n --max-dim n=4 --dim n=2", "pinned and bounded"),
+        ("compile m.mlir --input-shape x:1,n --max-dim n=4 --allow-dynamic", "--allow-dynamic"),
+        ("compile m.mlir --input-shape x:1,2 --max-dim m=4", "max_dims bounds 'm'"),
         ("compile m.mlir --dim n=1 --dim n=2", "'n' is pinned twice"),
         ("compile m.mlir --output-type llvm", "unknown output type"),
         ("compile m.mlir -o ./m.mlir", "would overwrite the model"),
