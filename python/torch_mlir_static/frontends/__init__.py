@@ -15,11 +15,13 @@ from torch_mlir_static.frontends import files
 
 if TYPE_CHECKING:
     from torch_mlir_static.frontends.request import Request
-    from torch_mlir_static.program import Program
+    from torch_mlir_static.program import Pass, Program
 
 _BY_SUFFIX = {".onnx": "onnx", ".pt2": "pytorch", ".mlir": "mlir", ".mlirbc": "mlir"}
 _EXTRAS = {"onnx": "onnx", "pytorch": "torch"}
 """The extra that a frontend needs, which is also the name of the package that it brings."""
+
+ONNX_PASSES: tuple[Pass, ...] = ()
 
 
 def load(model: Any, request: Request) -> Program:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.pins import Pins, position_of
+from torch_mlir_static.frontends.pins import position_of
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.program import Port
 from torch_mlir_static.support.arrays import to_array
@@ -26,11 +26,9 @@ def pin(
     if examples is None:
         return request.pins.apply(inputs), None
     shapes = {i: array.shape for i, array in enumerate(examples) if inputs[i].is_tensor}
-    by_position = {**shapes, **request.pins.by_position(inputs)}
-    pinned = Pins(dict(by_position.items()), request.pins.dims).apply(inputs)
+    pinned, written = request.pins.apply(inputs, shapes), request.pins.by_position(inputs)
     for index, shape in shapes.items():
-        spec = pinned[index]
-        sizes = spec.shape or ()
+        spec, sizes = pinned[index], written.get(index, shape)
         if len(sizes) != len(shape) or any(
             size not in (None, actual) for size, actual in zip(sizes, shape, strict=True)
         ):

@@ -59,6 +59,7 @@ def load(model: Path | bytes | ir.Module, request: Request) -> Program:
     if signature.has_type_bounds(function):
         stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
     entry = Entry(ops.symbol(function), inputs, arrays, guards=Guards.for_inputs(inputs))
+    entry.bounds = request.pins.bounds(inputs)
     entry.output_names = signature.listed_names(function, "outputs")
     source = Program(module, [entry], request, dynamic_before, weights=_resources(module))
     if b"onnx." in data and holds_onnx_ops(module):

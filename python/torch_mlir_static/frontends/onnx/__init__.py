@@ -36,6 +36,7 @@ def load(model: Path | onnx.ModelProto, request: Request) -> Program:
     module = builder.module(_with_types(light).graph)
     reference = runtime.Reference(model, [spec.name for spec in inputs])
     entry = Entry("main", inputs, arrays, reference, Guards.for_inputs(inputs))
+    entry.bounds = request.pins.bounds(inputs)
     entry.output_names = tuple(info.name for info in light.graph.output)
     source = Program(module, [entry], request, passes.count_dynamic(module))
     source.weights = builder.initializers
