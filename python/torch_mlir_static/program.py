@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.ir import modules, ops
 from torch_mlir_static.ir.origins import Origin
-from torch_mlir_static.ir.types import Shape
+from torch_mlir_static.ir.types import Shape, TensorType
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -34,6 +35,9 @@ class Port:
     dim_names: tuple[str | None, ...] = ()
     """For each dim, its name or a formula such as `n + 1`: the caller's, else the model's own."""
     is_tensor: bool = True
+    scale: float | None = None
+    """Where the module takes or gives quantized values: what one step of them stands for."""
+    zero_point: int | None = None
 
     def dim_name(self, axis: int) -> str | None:
         return self.dim_names[axis] if axis < len(self.dim_names) else None
@@ -106,6 +110,44 @@ class Entry:
     """For the names in the `dim_names` of the inputs' free dims."""
     padding: Padding | None = None
     """None unless padding has changed the function's signature."""
+    weights: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """The weights that have become the last arguments, sorted by name."""
+
+    def port_names(self, function: ir.Operation) -> tuple[list[str], list[str]]:
+        """The names of all arguments and of all results of `function`, which is this entry's.
+
+        No two arguments share a name, nor do two results.
+        """
+        type = function.attributes["function_type"].value
+        sizes = ["sizes"] if self.padding and self.padding.sizes else []
+        checks = ["fits"] if self.padding else []
+        if self.padding and _rank(type.results[len(type.results) - 1]):
+            checks.append("shapes")
+        inputs = [port.name for port in self.inputs]
+        return (
+            _names("input", inputs, [*self.state, *sizes, *self.weights], len(type.inputs)),
+            _names("output", self.output_names, [*self.state, *checks], len(type.results)),
+        )
+
+
+def _names(kind: str, own: Sequence[str], trailing: Sequence[str], count: int) -> list[str]:
+    """`count` distinct names: the model's own or numbered ones, then `trailing`."""
+    wanted = [
+        own[place] if place < len(own) and own[place] else f"{kind}_{place}"
+        for place in range(count - len(trailing))
+    ]
+    wanted += trailing
+    taken: dict[str, None] = {}
+    for name in wanted:
+        others = (f"{name}_{number}" for number in itertools.count(1))
+        free = (other for other in others if other not in taken and other not in wanted)
+        taken[next(free) if name in taken else name] = None
+    return list(taken)
+
+
+def _rank(type: ir.Type) -> int:
+    tensor = TensorType.of(type)
+    return len(tensor.shape or () if tensor else type.shape)
 
 
 class Feature(Enum):
@@ -159,6 +201,8 @@ class Options:
     pad: bool = False
     state: bool = False
     """Whether the buffers that the model changes become arguments and results."""
+    external_weights: bool = False
+    """Whether `Program.weights` become arguments. Each must then have a value of its own."""
     record_folds: bool = False
     """Whether `Program.folds` is wanted."""
 

@@ -10,8 +10,9 @@ from torch_mlir import ir
 
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.ir import writing
-from torch_mlir_static.program import Program
+from torch_mlir_static.program import Port, Program
 from torch_mlir_static.report import Report
+from torch_mlir_static.run.ports import ports_of
 
 if TYPE_CHECKING:
     from torch_mlir_static.run.verification import Verification
@@ -45,6 +46,16 @@ class Compiled:
         assert program.report is not None
         output_type = OutputType(program.target.name)
         return Compiled(program.module, output_type, program.report, program.main.guards, program)
+
+    @property
+    def inputs(self) -> tuple[Port, ...]:
+        """The arguments of the module's function, as it takes them."""
+        return ports_of(self.source.main, self.source.function(self.source.main))[0]
+
+    @property
+    def outputs(self) -> tuple[Port, ...]:
+        """The results of the module's function, as it gives them."""
+        return ports_of(self.source.main, self.source.function(self.source.main))[1]
 
     def save(self, path: str | os.PathLike[str], *, locations: bool = False) -> None:
         """Write the module atomically: as bytecode if `path` ends in `.mlirbc`, else as text.

@@ -1,0 +1,36 @@
+"""The arguments and results of a compiled function, with their names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from torch_mlir import ir
+
+from torch_mlir_static.errors import InputError
+from torch_mlir_static.program import Entry, Port
+from torch_mlir_static.run.signature import Signature, Slot
+
+
+def ports_of(entry: Entry, function: ir.Operation) -> tuple[tuple[Port, ...], tuple[Port, ...]]:
+    """The arguments and the results of `function`, with the types that it has now."""
+    signature = Signature.of_function(function)
+    arguments, results = entry.port_names(function)
+    return _ports(arguments, signature.arguments, entry.inputs), _ports(results, signature.results)
+
+
+def _ports(
+    names: Sequence[str], slots: Sequence[Slot], sources: Sequence[Port] = ()
+) -> tuple[Port, ...]:
+    ports = [
+        Port(name, slot.shape, _dtype(slot), is_tensor=slot.is_tensor)
+        for name, slot in zip(names, slots, strict=True)
+    ]
+    for place, source in enumerate(sources):
+        ports[place] = replace(ports[place], dim_names=source.dim_names)
+    return tuple(ports)
+
+
+def _dtype(slot: Slot) -> str | None:
+    try:
+        return slot.dtype.name
+    except InputError:  # NumPy has no such type.
+        return None
