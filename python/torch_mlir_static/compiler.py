@@ -15,6 +15,7 @@ from torch_mlir_static.run.compiled import Compiled
 from torch_mlir_static.support import progress
 
 PASSES: tuple[Pass, ...] = (
+    *frontends.ONNX_PASSES,
     report.NOTE_SOURCES,
     asserts.GATHER,
     simplify.SIMPLIFY,

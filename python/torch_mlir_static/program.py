@@ -228,6 +228,8 @@ class Program:
     folds: list[Fold] = field(default_factory=list)
     weights: dict[str, ir.Attribute] = field(default_factory=dict)
     """The value of each literal that is one of the model's weights, by the source's name for it."""
+    arrays: dict[ir.Attribute, NDArray[Any]] = field(default_factory=dict)
+    """The elements of the literals that a frontend had at hand, which are slow to read from IR."""
     started: float = field(default_factory=time.perf_counter)
     report: Report | None = None
     """What stayed dynamic, once that is checked."""
