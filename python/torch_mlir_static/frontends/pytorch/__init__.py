@@ -18,13 +18,16 @@ from torch_mlir_static.frontends.pytorch import (
     importer,
     modules,
     programs,
-    structure,
     tracing,
+    weights,
 )
 from torch_mlir_static.frontends.pytorch.conditions import PendingAsserts
+from torch_mlir_static.frontends.pytorch.literals import Literals
+from torch_mlir_static.frontends.pytorch.results import Results
 from torch_mlir_static.frontends.pytorch.snapshots import Snapshot
 from torch_mlir_static.frontends.pytorch.subject import Subject
 from torch_mlir_static.frontends.pytorch.tracing import Trace
+from torch_mlir_static.frontends.pytorch.trees import Trees
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.guards.constraints import Sizes, undecided
@@ -47,7 +50,8 @@ def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -
     effects.check(subject, trace)
 
     pending = PendingAsserts(trace.on_data)
-    module = importer.import_graph(trace.graph, pending)
+    literals = Literals(weights.names(subject, trace))
+    module = importer.import_graph(trace.graph, pending, literals)
     sizes = Sizes()
     for (reading, _), shape in zip(subject.call.tensors, shapes, strict=True):
         sizes.add(reading, shape)
@@ -64,6 +68,8 @@ def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -
         _examples(subject, shapes),
         _reference(subject, trace.state.snapshot.holders(), trace.changed_state),
         Guards([*guards, *pending.left_out()]),
+        tuple(trace.output_names),
+        Trees(subject.call, trace.rebuild),
     )
     dynamic = subject.dynamic_values
     return Program(
@@ -72,6 +78,7 @@ def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -
         request,
         passes.count_dynamic(module) if dynamic is None else dynamic,
         [*assumptions.folds(trace), *subject.folds] if request.record_folds else [],
+        literals.weights,
     )
 
 
@@ -105,7 +112,7 @@ def _reference(
             snapshot = Snapshot(holders)
             try:
                 with tracing.Substituting(lambda tensor: copies.get(id(tensor), tensor)):
-                    outputs = structure.results(subject.function(*args, **kwargs))
+                    outputs = Results(subject.function(*args, **kwargs)).tensors
                     return [arrays.to_array(output) for output in outputs]
             finally:
                 snapshot.restore()

@@ -19,6 +19,7 @@ from torch_mlir.extras import fx_importer as stock
 from torch_mlir_static.errors import Error, LoweringError
 from torch_mlir_static.frontends.pytorch import arithmetic, decompositions, frames, literals
 from torch_mlir_static.frontends.pytorch.conditions import PendingAsserts
+from torch_mlir_static.frontends.pytorch.literals import Literals
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.origins import Origin
@@ -30,7 +31,7 @@ _ITEM_OPS = {BOOL: "aten.Bool.Tensor", INT: "aten.Int.Tensor", FLOAT: "aten.Floa
 _ASSERTS = (aten._assert_async.default, aten._assert_async.msg)
 
 
-def import_graph(graph: fx.GraphModule, asserts: PendingAsserts) -> ir.Module:
+def import_graph(graph: fx.GraphModule, asserts: PendingAsserts, tensors: Literals) -> ir.Module:
     """A module in a new context, with `graph` as `@main` and a copy of each tensor that it uses."""
     for part in graph.modules():
         if isinstance(part, fx.GraphModule):
@@ -43,7 +44,7 @@ def import_graph(graph: fx.GraphModule, asserts: PendingAsserts) -> ir.Module:
                 )
             )
     with ops.new_context() as context, ir.Location.unknown():
-        importer = _Importer(context, asserts)
+        importer = _Importer(context, asserts, tensors)
         try:
             importer.import_graph_module(graph, func_name="main")
             importer.module.operation.verify()
@@ -57,10 +58,11 @@ def import_graph(graph: fx.GraphModule, asserts: PendingAsserts) -> ir.Module:
 
 
 class _Importer(stock.FxImporter):  # type: ignore[misc]
-    def __init__(self, context: ir.Context, asserts: PendingAsserts) -> None:
+    def __init__(self, context: ir.Context, asserts: PendingAsserts, tensors: Literals) -> None:
         super().__init__(context=context, graph_node_importer_cls=_NodeImporter)
         self._cc = _Cache(context)
         self.asserts = asserts
+        self.tensors = tensors
 
 
 class _Cache(stock.ContextCache):  # type: ignore[misc]
@@ -111,7 +113,7 @@ class _NodeImporter(stock.GraphNodeImporter):  # type: ignore[misc]
         if node.op == "get_attr":
             tensor = operator.attrgetter(str(node.target))(node.graph.owning_module)
             if isinstance(tensor, torch.Tensor):
-                value = literals.create(builder, self._cc, tensor)
+                value = self.fx_importer.tensors.create(builder, self._cc, tensor)
         elif node.target in _ASSERTS:
             message = node.args[1] if len(node.args) > 1 else "assertion failed"
             name = {"name": ir.StringAttr.get("torch.aten._assert_async.msg")}

@@ -48,15 +48,19 @@ def prepare(model: Callable[..., Any], request: Request) -> Subject:
     function = (
         internals.script_forward(model) if isinstance(model, torch.jit.ScriptModule) else model
     )
-    return Subject(function, call, call.specs(shapes), hints, model, advice=advice)
+    return Subject(function, call, call.specs(shapes), hints, model, _named(model), advice=advice)
+
+
+def _named(model: Callable[..., Any]) -> list[tuple[str, torch.Tensor]]:
+    owner = getattr(model, "__self__", model)
+    is_module = isinstance(owner, nn.Module)
+    return [*owner.named_parameters(), *owner.named_buffers()] if is_module else []
 
 
 def _check_usable(model: Callable[..., Any]) -> None:
     if isinstance(model, type):
         raise InputError(f"{model.__name__} is a class; pass an instance of it")
-    if not isinstance(model, nn.Module):
-        return
-    for name, tensor in (*model.named_parameters(), *model.named_buffers()):
+    for name, tensor in _named(model):
         if nn.parameter.is_lazy(tensor):
             raise InputError(f"model.{name} is not initialized yet; run the model once first")
         if tensor.is_meta:

@@ -13,6 +13,7 @@ from torch_mlir_static.errors import GuardError, InputError
 from torch_mlir_static.frontends.pytorch import calls, frames, internals, logs, structure
 from torch_mlir_static.frontends.pytorch.calls import Call
 from torch_mlir_static.frontends.pytorch.dims import Dims
+from torch_mlir_static.frontends.pytorch.results import Nesting
 from torch_mlir_static.frontends.pytorch.runner import Runner
 from torch_mlir_static.frontends.pytorch.subject import Subject, require_fit
 from torch_mlir_static.frontends.request import Request
@@ -70,6 +71,8 @@ def prepare(program: ExportedProgram, request: Request) -> Subject:
         inputs=inputs,
         hints=dims.hints(shapes),
         watched=SimpleNamespace(state_dict=program.state_dict, constants=program.constants),
+        tensors=[(k, x) for k, x in runner.state.items() if isinstance(x, torch.Tensor)],
+        nesting=Nesting(internals.result_paths(program), program.call_spec.out_spec.unflatten),
         constraints=dims.check(shapes),
         origin=lambda: runner.origin,
         folds=runner.folds.values(),

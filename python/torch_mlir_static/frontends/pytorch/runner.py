@@ -29,6 +29,8 @@ class Runner(fx.Interpreter):
         self._record_folds = record_folds
         self._numbers: dict[fx.Node, int | float] = {}
         self._program = program
+        self.state = _tied_again({**program.state_dict, **program.constants})
+        """The program's tensors and constants, by name."""
         self._specs = program.graph_signature.input_specs
         placeholders = program.graph.find_nodes(op="placeholder")
         self.user_values = [
@@ -40,10 +42,9 @@ class Runner(fx.Interpreter):
     def call(self, /, *args: Any, **kwargs: Any) -> list[Any]:
         program = self._program
         leaves = iter(internals.flatten_call(program, args, kwargs))
-        state: dict[Any, Any] = {**program.constants, **program.state_dict}
         inputs = {
             spec.target or spec.arg.name: (
-                next(leaves) if spec.kind is InputKind.USER_INPUT else state[spec.target]
+                next(leaves) if spec.kind is InputKind.USER_INPUT else self.state[spec.target]
             )
             for spec in self._specs
         }
@@ -90,3 +91,16 @@ class Runner(fx.Interpreter):
                 operands = fx.map_arg(node.args, lambda operand: self._tree(operand, levels - 1))
                 return arithmetic.formula(node, operands)
         return self._numbers[node]
+
+
+def _tied_again(state: dict[Any, Any]) -> dict[Any, Any]:
+    """A file gives tied weights back as distinct tensors over the same memory."""
+    first: dict[Any, Any] = {}
+
+    def tied(value: Any) -> Any:
+        if not isinstance(value, torch.Tensor) or value.layout is not torch.strided:
+            return value
+        key = value.data_ptr(), value.shape, value.stride(), value.dtype
+        return first.setdefault(key, value) if value.data_ptr() else value
+
+    return {name: tied(value) for name, value in state.items()}

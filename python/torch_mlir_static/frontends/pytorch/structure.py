@@ -37,7 +37,7 @@ def is_collection(value: Any) -> bool:
 
 def walk(value: Any, reading: Expr, depth: int = 0) -> Iterator[tuple[Expr, Any]]:
     """`value` and everything in it, each with the expression that reads it."""
-    _check_depth(depth)
+    check_depth(depth)
     yield reading, value
     for key, part in (parts(value) or {}).items():
         step = make("item" if is_collection(value) else "attribute", reading, key)
@@ -46,47 +46,25 @@ def walk(value: Any, reading: Expr, depth: int = 0) -> Iterator[tuple[Expr, Any]
 
 def map_leaves(value: Any, function: Callable[[Any], Any], depth: int = 0) -> Any:
     """A copy of `value` with `function` applied to each leaf, in the order of `walk`."""
-    _check_depth(depth)
+    check_depth(depth)
     if (old := parts(value)) is None:
         return function(value)
-    new = {key: map_leaves(part, function, depth + 1) for key, part in old.items()}
+    return with_parts(value, {k: map_leaves(part, function, depth + 1) for k, part in old.items()})
+
+
+def with_parts(value: Any, new: dict[Any, Any]) -> Any:
+    """A copy of `value` that has the items or attributes `new`."""
     if isinstance(value, tuple):
         return getattr(type(value), "_make", type(value))(new.values())
     if isinstance(value, Mapping) and not hasattr(value, "__setitem__"):
         return new
     result = copy.copy(value)
+    holder = result if is_collection(value) else vars(result)
     for key, part in new.items():
-        (result if is_collection(value) else vars(result))[key] = part
+        holder[key] = part
     return result
 
 
-def results(value: Any, depth: int = 0, in_object: bool = False) -> list[torch.Tensor]:
-    """The tensors that a model returns. A number becomes a 0-d tensor; None and text drop out.
-
-    Of an object, only the tensors in its public attributes count.
-    """
-    _check_depth(depth)
-    if isinstance(value, torch.Tensor):
-        return [value]
-    for kinds, dtype in _NUMBERS:
-        if isinstance(value, kinds):
-            return [] if in_object else [torch.full((), value, dtype=dtype)]
-    is_object = not is_collection(value)
-    return [
-        tensor
-        for key, part in (parts(value) or {}).items()
-        if not (is_object and key.startswith("_"))
-        for tensor in results(part, depth + 1, in_object or is_object)
-    ]
-
-
-_NUMBERS: tuple[tuple[Any, torch.dtype], ...] = (
-    (bool | torch.SymBool, torch.bool),
-    (int | torch.SymInt, torch.int64),
-    (float | torch.SymFloat, torch.float64),
-)
-
-
-def _check_depth(depth: int) -> None:
+def check_depth(depth: int) -> None:
     if depth > MAX_DEPTH:
         raise InputError(f"an input or output holds itself, or nests deeper than {MAX_DEPTH}")

@@ -9,6 +9,7 @@ import torch
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch import structure
 from torch_mlir_static.frontends.pytorch.calls import Call
+from torch_mlir_static.frontends.pytorch.results import Nesting
 from torch_mlir_static.guards import Guard
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import Shape
@@ -25,6 +26,10 @@ class Subject:
     """A likely value of each size. For a free dim, it picks the branches that are traced."""
     watched: Any = None
     """The caller's object, which the guards watch. None for a file."""
+    tensors: Sequence[tuple[str, torch.Tensor]] = ()
+    """The model's parameters and buffers, with their names in its `state_dict`."""
+    nesting: Nesting | None = None
+    """For a `function` that returns a flat list in the place of the model's own structure."""
     constraints: list[Guard] = field(default_factory=list)
     """What the model already assumes of its free dims."""
     origin: Callable[[], Origin | None] = lambda: None

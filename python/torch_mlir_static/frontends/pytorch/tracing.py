@@ -16,8 +16,9 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from torch_mlir_static.errors import DynamicShapeError, Error, GuardError, InputError
-from torch_mlir_static.frontends.pytorch import decompositions, frames, internals, structure
+from torch_mlir_static.frontends.pytorch import decompositions, frames, internals
 from torch_mlir_static.frontends.pytorch.constants import Constants, Use
+from torch_mlir_static.frontends.pytorch.results import Rebuild, Results
 from torch_mlir_static.frontends.pytorch.state import State
 from torch_mlir_static.frontends.pytorch.subject import Subject
 from torch_mlir_static.guards.expressions import Expr, size
@@ -49,6 +50,8 @@ class Trace:
     graph: fx.GraphModule = field(init=False)
     shapes: list[Shape] = field(init=False)
     """Those of the inputs, with each free dim that the model fixes."""
+    output_names: list[str] = field(init=False)
+    rebuild: Rebuild = field(init=False)
     state: State = field(default_factory=State)
     free_sizes: dict[str, Expr] = field(default_factory=dict)
     """The input size that each symbol stands for."""
@@ -160,7 +163,8 @@ class _Session(Substituting):
         args, kwargs = subject.call.with_tensors(inputs)
         with self, trace.state.watching(subject.roots()):
             returned = frames.run(subject.function, args, kwargs)
-            outputs = structure.results(returned)
+            results = Results(returned, subject.nesting)
+        outputs, trace.output_names, trace.rebuild = results.tensors, results.names, results.rebuild
         if not outputs:
             raise InputError(f"the model returns no tensor, but a {type(returned).__name__}")
         trace.changed_inputs = [i for i, x in enumerate(inputs) if self._was_changed(id(x), x)]

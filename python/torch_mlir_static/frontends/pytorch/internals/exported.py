@@ -81,6 +81,29 @@ def unflatten_call(program: torch.export.ExportedProgram, leaves: list[Any]) -> 
     return _pytree.tree_unflatten(leaves, program.call_spec.in_spec)
 
 
+def result_paths(program: torch.export.ExportedProgram) -> list[tuple[Any, ...]]:
+    """The keys, fields and positions that lead to each of a program's results."""
+
+    def paths(spec: Any) -> list[tuple[Any, ...]]:
+        if spec.is_leaf():
+            return [()]
+        children = enumerate(spec.children())
+        return [(_key(spec, index), *path) for index, child in children for path in paths(child)]
+
+    return paths(program.call_spec.out_spec)
+
+
+def _key(spec: Any, index: int) -> Any:
+    """Tuples name their fields in their class; mappings and dataclasses list their keys."""
+    context = spec.context
+    fields = [getattr(kind, "__match_args__", None) for kind in (context, spec.type)]
+    for keys in (context, *(context if isinstance(context, list | tuple) else ()), *fields):
+        is_complete = isinstance(keys, list | tuple) and len(keys) == spec.num_children
+        if is_complete and all(isinstance(key, str | int) for key in keys):
+            return keys[index]
+    return index
+
+
 def script_forward(module: torch.jit.ScriptModule) -> Any:
     """The compiled `forward`. While tracing, the module itself would call the Python one."""
     return module._c._get_method("forward")

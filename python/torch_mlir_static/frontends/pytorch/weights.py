@@ -1,0 +1,39 @@
+"""The names of a model's tensors, as its `state_dict` spells them."""
+
+import re
+from collections.abc import Iterable
+
+import torch
+
+from torch_mlir_static.frontends.pytorch.subject import Subject
+from torch_mlir_static.frontends.pytorch.tracing import Trace
+
+
+def names(subject: Subject, trace: Trace) -> dict[int, str]:
+    """A distinct name for each tensor that the trace used and can place, by the tensor's id.
+
+    A tensor that has several, as tied weights do, gets the first.
+    """
+    placed = (
+        (_dotted(places[0].path), trace.frozen[key][0])
+        for key, places in trace.state.tensors.items()
+        if key in trace.frozen
+    )
+    return _distinct([*subject.tensors, *placed])
+
+
+def _dotted(path: str) -> str:
+    """`model.scales['a'][0]` is `scales.a.0`."""
+    return re.sub(r"\[(['\"]?)(.*?)\1\]", r".\2", path).removeprefix("model.")
+
+
+def _distinct(named: Iterable[tuple[str, torch.Tensor]]) -> dict[int, str]:
+    found: dict[int, str] = {}
+    taken = set()
+    for name, tensor in named:
+        if id(tensor) not in found:
+            while name in taken:
+                name += "_"
+            found[id(tensor)] = name
+            taken.add(name)
+    return found
