@@ -9,7 +9,7 @@ from torch_mlir_static.backends import lowering
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
-from torch_mlir_static.passes import asserts, simplify
+from torch_mlir_static.passes import asserts, ports, simplify
 from torch_mlir_static.program import Pass, Program
 from torch_mlir_static.run.compiled import Compiled
 from torch_mlir_static.support import progress
@@ -22,6 +22,7 @@ PASSES: tuple[Pass, ...] = (
     simplify.DECOMPOSE,
     asserts.SETTLE,
     report.REQUIRE_STATIC,
+    ports.SETTLE_PORTS,
     *lowering.PASSES,
 )
 """All that happens to a module after its frontend. The opt driver runs the same list."""

@@ -110,6 +110,8 @@ class Entry:
     """For the names in the `dim_names` of the inputs' free dims."""
     padding: Padding | None = None
     """None unless padding has changed the function's signature."""
+    result_dtypes: tuple[str | None, ...] = ()
+    """Of each result, before a back end narrows it or drops its sign."""
     weights: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """The weights that have become the last arguments, sorted by name."""
 

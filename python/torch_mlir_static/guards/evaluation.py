@@ -42,6 +42,10 @@ def _surplus(
     return (*(f"argument {index}" for index in range(positions, len(args))), *found)
 
 
+def _fits_int32(tensor: Any) -> bool:
+    return 0 in tensor.shape or -(2**31) <= int(tensor.min()) <= int(tensor.max()) < 2**31
+
+
 class _DtypeNames(dict[Any, str]):
     """NumPy's name for a NumPy or torch dtype."""
 
@@ -53,6 +57,7 @@ class _DtypeNames(dict[Any, str]):
 NAMESPACE = {
     "same": same,
     "surplus": _surplus,
+    "fits_int32": _fits_int32,
     "dtype_names": _DtypeNames(),
     **{name: getattr(math, name) for name in ("floor", "ceil", "trunc", "sqrt")},
 }

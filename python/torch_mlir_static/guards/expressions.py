@@ -63,6 +63,7 @@ OPS = {
     "rank": Op("{0}.dim()", "len({0})"),
     "size": Op("{0}.size({1})", "{0}[{1}]"),
     "same": Op("{0} == {1}", "{0} is {1} or same({0}, {1})", COMPARING),
+    "fits int32": Op("{0} fits in int32", "fits_int32({0})"),
     "or": _infix("or", 1),
     "and": _infix("and", 2),
     "not": Op("not {0}", "not {0}", 3),

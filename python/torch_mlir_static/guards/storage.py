@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from string import Formatter
 from typing import Any
@@ -17,6 +18,8 @@ FORMAT = "torch-mlir-static guards"
 VERSION = 1
 
 _FIELDS = ("kind", "path", "expression", "source", "message")
+_LATER_OPS = {"fits int32"}
+"""The first release lacks these. It finds no `condition` for them, and ignores `extension`."""
 
 
 class _NotPortableError(Exception):
@@ -24,16 +27,21 @@ class _NotPortableError(Exception):
 
 
 def dumps(guards: Iterable[Guard], compile_id: str) -> str:
-    entries = []
-    for guard in guards:
-        try:
-            condition = _encode(guard.condition)
-        except _NotPortableError:
-            condition = None
-        entries.append({**{name: getattr(guard, name) for name in _FIELDS}, "condition": condition})
+    entries = map(_entry, guards)
     header = json.dumps({"format": FORMAT, "version": VERSION, "compile_id": compile_id})
     lines = ",\n".join(f"  {json.dumps(entry)}" for entry in entries)
     return f'{header[:-1]}, "guards": [\n{lines}\n]}}\n'
+
+
+def _entry(guard: Guard) -> dict[str, Any]:
+    entry = {**{name: getattr(guard, name) for name in _FIELDS}, "condition": None}
+    if Path(guard.source).is_absolute():  # It would tell of the machine, and differ on another.
+        entry["source"] = Path(guard.source).name
+    if guard.condition is not None:
+        is_later = any(part.name in _LATER_OPS for part in guard.condition.walk())
+        with suppress(_NotPortableError):
+            entry["extension" if is_later else "condition"] = _encode(guard.condition)
+    return entry
 
 
 def write(path: str | os.PathLike[str], text: str) -> None:
@@ -58,7 +66,7 @@ def read(path: str | os.PathLike[str]) -> tuple[list[Guard], str]:
 
 
 def _guard(entry: dict[str, Any]) -> Guard:
-    condition = _decode(entry["condition"])
+    condition = _decode(entry.get("extension", entry["condition"]))
     if condition is not None and not isinstance(condition, Expr):
         raise ValueError(f"{condition!r} is not a condition")
     kind, path, expression, source, message = (str(entry[name]) for name in _FIELDS)

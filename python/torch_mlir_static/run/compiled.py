@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from torch_mlir import ir
 
+from torch_mlir_static import run
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.ir import writing
 from torch_mlir_static.program import Port, Program
 from torch_mlir_static.report import Report
+from torch_mlir_static.run.calling import Caller, State
 from torch_mlir_static.run.ports import ports_of
 
 if TYPE_CHECKING:
@@ -56,6 +59,27 @@ class Compiled:
     def outputs(self) -> tuple[Port, ...]:
         """The results of the module's function, as it gives them."""
         return ports_of(self.source.main, self.source.function(self.source.main))[1]
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Run the module on the CPU. It takes and returns what the source model does.
+
+        Raises:
+            GuardError: A size passes its bound, or the call breaks another assumption.
+            InputError: An input has the wrong structure, dtype or shape.
+        """
+        return self._caller.run(self._caller.accept(args, kwargs))
+
+    def reset(self) -> None:
+        """Give the state its first values again."""
+        self._state.reset()
+
+    @cached_property
+    def _state(self) -> State:
+        return State(self.source.main.state)
+
+    @cached_property
+    def _caller(self) -> Caller:
+        return Caller(self.source.main, run.Program(self.module, self.output_type), self._state)
 
     def save(self, path: str | os.PathLike[str], *, locations: bool = False) -> None:
         """Write the module atomically: as bytecode if `path` ends in `.mlirbc`, else as text.

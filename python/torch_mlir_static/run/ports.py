@@ -14,18 +14,24 @@ def ports_of(entry: Entry, function: ir.Operation) -> tuple[tuple[Port, ...], tu
     """The arguments and the results of `function`, with the types that it has now."""
     signature = Signature.of_function(function)
     arguments, results = entry.port_names(function)
-    return _ports(arguments, signature.arguments, entry.inputs), _ports(results, signature.results)
+    dtypes = [Port("", None, dtype) for dtype in entry.result_dtypes]
+    return (
+        _ports(arguments, signature.arguments, entry.inputs),
+        _ports(results, signature.results, dtypes),
+    )
 
 
 def _ports(
-    names: Sequence[str], slots: Sequence[Slot], sources: Sequence[Port] = ()
+    names: Sequence[str], slots: Sequence[Slot], sources: Sequence[Port]
 ) -> tuple[Port, ...]:
     ports = [
         Port(name, slot.shape, _dtype(slot), is_tensor=slot.is_tensor)
         for name, slot in zip(names, slots, strict=True)
     ]
-    for place, source in enumerate(sources):
-        ports[place] = replace(ports[place], dim_names=source.dim_names)
+    for place, (port, source) in enumerate(zip(ports, sources, strict=False)):
+        is_unsigned = source.dtype == f"u{port.dtype}"  # A back end's integers have no sign.
+        dtype = source.dtype if is_unsigned else port.dtype
+        ports[place] = replace(port, dtype=dtype, dim_names=source.dim_names)
     return tuple(ports)
 
 

@@ -10,8 +10,9 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, Self
@@ -31,6 +32,14 @@ _LOG_TAIL = 2000
 
 class RunError(Error):
     """The engine cannot compile the module, or the module failed an assert or crashed."""
+
+
+@dataclass(frozen=True)
+class Resident:
+    """An input that stays with the engine. It is read again only when its `stamp` differs."""
+
+    stamp: object
+    read: Callable[[], Any]
 
 
 def has_iree() -> bool:
@@ -64,11 +73,19 @@ class Program:
         self._lock = threading.Lock()
 
     def __call__(self, inputs: Sequence[Any]) -> list[Array]:
-        arrays = self.signature.accept(inputs)
+        self.signature.check_count(inputs)
+        stamps = {n: x.stamp for n, x in enumerate(inputs) if isinstance(x, Resident)}
         with self._lock:
-            if self._child is None or not self._child.alive:
-                self._child = self._load()
-            outputs: list[Array] = self._child.ask(arrays, "the module failed")
+            child = self._child if self._child and self._child.alive else None
+            held = child.stamps if child else {}
+            news = {
+                n: self.signature.arguments[n].accept(x.read() if n in stamps else x, str(n))
+                for n, x in enumerate(inputs)
+                if n not in stamps or n not in held or held[n] != stamps[n]
+            }
+            child = self._child = child or self._load()
+            child.stamps = stamps
+            outputs: list[Array] = child.ask(news, "the module failed")
         if len(outputs) != len(self.signature.results):  # Lowering flattened a tuple.
             return outputs
         return [
@@ -141,6 +158,8 @@ class _Child:
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
         )
         os.close(theirs)
+        self.stamps: dict[int, object] = {}
+        """Of the `Resident` inputs that the child holds, by position."""
         self.stop = weakref.finalize(self, _stop, self._process, self._log, ours, os.getpid())
 
     @property

@@ -35,6 +35,15 @@ def given(inputs: Any, names: Sequence[str]) -> list[Any]:
     return [values[name] for name in names]
 
 
+def of_call(args: Sequence[Any], kwargs: Mapping[str, Any], names: Sequence[str]) -> list[Any]:
+    """One value for each of `names`, from arguments by position and by name."""
+    if not kwargs:
+        return given(args[0], names) if len(args) == 1 and isinstance(args[0], Mapping) else [*args]
+    if twice := [name for name in names[: len(args)] if name in kwargs]:
+        raise InputError(f"the input {twice[0]!r} is given twice")
+    return given({**dict(enumerate(args)), **kwargs}, names)
+
+
 def pins_of(path: str | os.PathLike[str]) -> Pins:
     """The shapes in a `.npz` file, by input name or, for `arr_0` and so on, by position."""
     arrays = read_npz(path).items()
@@ -55,6 +64,22 @@ def read_npz(path: str | os.PathLike[str]) -> dict[str, Array]:
         if getattr(array, "dtype", None) == "V2":  # NumPy saves bfloat16 as two bytes of no type.
             arrays[name] = array.view(np.dtype("bfloat16"))
     return arrays
+
+
+def resized(example: Array, shape: Sequence[int | None] | None) -> Array:
+    """`example`, cut or repeated to each size in `shape`."""
+    for axis, size in enumerate(shape or ()):
+        if size is not None and example.shape[axis] not in (size, 0):
+            example = example.take(range(size), axis, mode="wrap")
+    return example
+
+
+def hostile(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """Padding that spoils any result that depends on it."""
+    values: list[Any] = [np.nan, np.inf, -np.inf, 6e4, -6e4]
+    if dtype.kind in "iu":
+        values = [np.iinfo(dtype).max, np.iinfo(dtype).min, np.iinfo(dtype).max // 3]
+    return np.resize(np.array(values).astype(dtype), shape)
 
 
 @dataclass(frozen=True)

@@ -84,11 +84,14 @@ class Signature:
         type = function.attributes["function_type"].value
         return Signature(tuple(map(Slot.of, type.inputs)), tuple(map(Slot.of, type.results)))
 
-    def accept(self, inputs: Sequence[Any], names: Sequence[str] = ()) -> list[Array]:
+    def check_count(self, inputs: Sequence[Any]) -> None:
         if len(inputs) != len(self.arguments):
             raise InputError(
                 f"the module takes {len(self.arguments)} inputs, but {len(inputs)} were given"
             )
+
+    def accept(self, inputs: Sequence[Any], names: Sequence[str] = ()) -> list[Array]:
+        self.check_count(inputs)
         labels = [repr(name) for name in names] or [str(n) for n in range(len(inputs))]
         return [
             port.accept(value, label)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,14 +14,16 @@ from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import format_shape
 from torch_mlir_static.run import samples
+from torch_mlir_static.run.cases import Case, cases
 from torch_mlir_static.run.comparison import OutputComparison, compare, compare_quantized
+from torch_mlir_static.run.convention import Convention, Results, corner
 from torch_mlir_static.run.program import Program, RunError
 from torch_mlir_static.run.signature import Signature, Slot
 from torch_mlir_static.support import progress
-from torch_mlir_static.support.arrays import Array, to_array, with_sign_of
+from torch_mlir_static.support.arrays import Array
 
 if TYPE_CHECKING:
-    from torch_mlir_static.program import Entry
+    from torch_mlir_static.program import Port
     from torch_mlir_static.run.compiled import Compiled
 
 _QUANTIZERS = {
@@ -98,7 +99,8 @@ def verify(
     Args:
         compiled: The result of `compile`.
         inputs: The path of a `.npz` file, a mapping by name or position, or a sequence.
-            By default the example inputs, and without those, seeded ones.
+            By default the example inputs, and without those, seeded ones. A padded module
+            then runs at its least sizes, at its bounds and between, with hostile padding.
         expected: Outputs to compare with in place of the source model's: a path or a sequence.
         engine: "llvm", "iree", or "auto" for the first of them that compiles the module.
         seed: The seed of generated inputs.
@@ -111,97 +113,93 @@ def verify(
     for name, number in {"seed": seed, "rtol": rtol, "atol": atol}.items():
         if number is not None and not 0 <= number < np.inf:
             raise InputError(f"{name} must be zero or more, and finite; it is {number}")
-    source = compiled.source.main
     with Program(compiled.module, compiled.output_type, engine) as program:
+        convention = Convention(compiled.source.main, program.signature)
         progress.enter("running the reference")
-        arrays, wanted, origin = _case(source, program.signature, inputs, expected, seed)
+        todo, origin = cases(convention, inputs, expected, seed)
         progress.enter("running the module")
-        try:
-            actual = program(arrays)
-        except RunError as error:
-            return Verification((), False, program.engine, origin, str(error))
+        done: list[tuple[Case, Verification]] = []
+        for case in todo:
+            where = _described(origin, [case])
+            try:
+                arguments = convention.arguments(case.inputs, case.state, samples.hostile)
+                results = convention.results(program(arguments))
+            except RunError as error:
+                return Verification((), False, program.engine, where, str(error))
+            found = Verification((), case.wanted is not None, program.engine, where)
+            if not results.fits:
+                found = replace(found, error=str(convention.overflow()))
+                padding = convention.entry.padding
+                if padding and padding.data_bounds:  # These inputs may truly pass such a bound.
+                    continue
+            else:
+                found = _judged(found, compiled, case, results, rtol, atol)
+            if not found.ok:
+                return found
+            done.append((case, found))
+    if not done:
+        return found
+    columns = zip(*(found.outputs for _, found in done), strict=True)
+    worst = (max(column[::-1], key=lambda x: (x.loose, x.distance or 0)) for column in columns)
+    where = _described(origin, [case for case, _ in done])
+    return replace(done[-1][1], outputs=tuple(worst), inputs=where)
 
+
+def _described(origin: str, tried: Sequence[Case]) -> str:
+    details = ", ".join(case.detail or "a first call" for case in tried)
+    return f"{origin}, for {details}" if any(case.detail for case in tried) else origin
+
+
+def _judged(
+    found: Verification,
+    compiled: Compiled,
+    case: Case,
+    results: Results,
+    rtol: float | None,
+    atol: float | None,
+) -> Verification:
+    """`found` with the comparison of each output."""
+    actual, wanted = results.outputs, case.wanted
     if wanted is None:
-        outputs = map(_check_shape, actual, program.signature.results)
-        return Verification(tuple(outputs), False, program.engine, origin)
-    if len(actual) != len(wanted):
-        problem = f"the module gives {len(actual)} outputs, and the reference {len(wanted)}"
-        return Verification((), False, program.engine, origin, problem)
-    pairs = list(zip(actual, wanted, strict=True))
-    found = [compare(*pair, rtol, atol) for pair in pairs]
-    may_loosen = rtol is None and atol is None and not all(output.ok for output in found)
-    if may_loosen and (quantizers := _count_quantizers(compiled.module)):
-        found = [compare_quantized(*pair, quantizers) for pair in pairs]
-    return Verification(tuple(found), True, program.engine, origin)
+        declared = () if results.shapes else Signature.of(compiled.module).results
+        outputs = list(map(_check_shape, actual, declared or [Slot(None, "")] * len(actual)))
+    else:
+        if len(wanted) > len(actual):
+            actual = [*actual, *results.state.values()]
+        if len(actual) != len(wanted):
+            counts = f"the module gives {len(actual)} outputs, and the reference {len(wanted)}"
+            return replace(found, compared=False, error=counts)
+        pairs = list(zip(actual, wanted, strict=True))
+        for place, port in zip(range(len(pairs)), compiled.outputs, strict=False):
+            pairs[place] = _in_module_precision(pairs[place], port)
+        outputs = [compare(*pair, rtol, atol) for pair in pairs]
+        may_loosen = rtol is None and atol is None and not all(output.ok for output in outputs)
+        if may_loosen and (quantizers := _count_quantizers(compiled.module)):
+            outputs = [compare_quantized(*pair, quantizers) for pair in pairs]
+    for place, shape in enumerate(results.shapes):
+        if outputs[place].ok and (problem := _padding_problem(results.padded[place], shape)):
+            outputs[place] = replace(outputs[place], problem=problem)
+    return replace(found, outputs=tuple(outputs))
+
+
+def _in_module_precision(pair: tuple[Array, Array], port: Port) -> tuple[Array, Array]:
+    """A float64 output that the module computes in float32 is only as precise as that."""
+    if port.dtype == "float32" and pair[0].dtype == pair[1].dtype == np.float64:
+        with np.errstate(over="ignore"):
+            return pair[0].astype(np.float32), pair[1].astype(np.float32)
+    return pair
+
+
+def _padding_problem(padded: Array, shape: tuple[int, ...]) -> str:
+    if not all(0 <= size <= most for size, most in zip(shape, padded.shape, strict=True)):
+        return f"but `shapes` says {format_shape(shape)}"
+    stray = np.count_nonzero(padded) - np.count_nonzero(padded[corner(shape)])
+    return f"but {stray} values of its padding are not zero" if stray else ""
 
 
 def _count_quantizers(module: ir.Module) -> int:
     origins = map(Origin.of, (op.location for op in ops.walk(module)))
     return len({origin for origin in origins if origin.op in _QUANTIZERS})
-
-
-def _case(
-    source: Entry, signature: Signature, inputs: Any, expected: Any, seed: int
-) -> tuple[list[Array], list[Array] | None, str]:
-    """The inputs to run on, the outputs that they should give, and where the inputs are from."""
-    if inputs is None and source.examples is None:
-        if expected is not None:
-            raise InputError("expected outputs need the inputs that give them")
-        return *_seeded_case(source, signature, seed), f"seeded inputs (seed {seed})"
-
-    names = [spec.name for spec in source.inputs]
-    if inputs is None:
-        values, origin = list(source.examples or ()), "the example inputs"
-    else:
-        values = samples.given(inputs, names)
-        origin = str(inputs) if isinstance(inputs, str | os.PathLike) else "the given inputs"
-    arrays = [
-        with_sign_of(array, np.dtype(spec.dtype or array.dtype.name))
-        for array, spec in zip(signature.accept(values, names), source.inputs, strict=True)
-    ]
-    if isinstance(expected, str | os.PathLike):
-        expected = list(samples.read_npz(expected).values())
-    if expected is not None:
-        listed = expected if isinstance(expected, tuple | list) else [expected]
-        return arrays, [to_array(output, "an expected output") for output in listed], origin
-    if source.reference is None:
-        return arrays, None, origin
-    return arrays, _run_reference(source.reference, arrays, origin), origin
-
-
-def _seeded_case(
-    source: Entry, signature: Signature, seed: int
-) -> tuple[list[Array], list[Array] | None]:
-    """The first seeded inputs that the model takes and, if possible, answers without a NaN."""
-    candidates = samples.seeded(source.inputs, signature.arguments, seed, source.reference is None)
-    if source.reference is None:
-        return next(candidates), None
-    accepted: list[tuple[list[Array], list[Array]]] = []
-    refusals = []
-    for arrays in candidates:
-        try:
-            outputs = _run_reference(source.reference, arrays, "seeded inputs")
-        except InputError as error:
-            refusals.append(error)
-            continue
-        if not any((output != output).any() for output in outputs):
-            return arrays, outputs
-        accepted = accepted or [(arrays, outputs)]
-    if not accepted:
-        raise InputError(f"{refusals[0]}\nGive inputs that suit the model, as a .npz file.")
-    return accepted[0]
-
-
-def _run_reference(
-    reference: Callable[[Sequence[Array]], Sequence[Array]], arrays: list[Array], origin: str
-) -> list[Array]:
-    try:
-        # Copies, since a model may write into its inputs.
-        return [to_array(output) for output in reference([array.copy() for array in arrays])]
-    except InputError:
-        raise
-    except Exception as error:  # The model is the caller's code, and may raise anything.
-        raise InputError(f"the source model fails on {origin}: {error}") from error
 
 
 def _check_shape(output: Array, declared: Slot) -> OutputComparison:

@@ -1,6 +1,7 @@
 """The child process of a `Program`: loads one module, then runs it on request.
 
-Requests are pickled on stdin. Each answer is `(problem, value)`, pickled on stdout.
+Requests are pickled on stdin. A call holds the arguments that differ from the last call's, by
+position. Each answer is `(problem, value)`, pickled on stdout.
 """
 
 import fcntl
@@ -50,6 +51,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     function = None
+    arguments: dict[int, Array] = {}
     with os.fdopen(0, "rb") as requests:
         while requests.peek(1):
             request = pickle.load(requests)
@@ -58,7 +60,8 @@ def main() -> None:
                 if function is None:
                     function = load(*request)
                 else:
-                    outputs = function(request)
+                    arguments.update(request)
+                    outputs = function(list(arguments.values()))
             except Exception as error:  # Whatever it is, the parent reports it.
                 problem = str(error) or type(error).__name__
             pickle.dump((problem, outputs), answers, pickle.HIGHEST_PROTOCOL)

@@ -91,7 +91,8 @@ def test_seeded_inputs_suit_the_model():
         seen.append(inputs)
         return compiled.source.reference(inputs)
 
-    result = replace(compiled, source=replace(compiled.source, reference=reference)).verify()
+    entries = [replace(compiled.source.main, reference=reference)]
+    result = replace(compiled, source=replace(compiled.source, entries=entries)).verify()
     assert result.ok, result
     ids, types, mask, x = seen[-1]
     assert len(set(ids)) > 2 and ids.max() < 10 and not types.any() and (x > 0).all()

@@ -1,0 +1,72 @@
+"""Guards that follow from other guards."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial, reduce
+from typing import TYPE_CHECKING
+
+from torch_mlir_static.guards.collection import Guards
+from torch_mlir_static.guards.constraints import constraint_of
+from torch_mlir_static.guards.expressions import Expr, UnreadableError, make, parse, size
+from torch_mlir_static.guards.guard import Guard
+from torch_mlir_static.guards.symbols import Symbols, symbol
+
+if TYPE_CHECKING:
+    from torch_mlir_static.program import Bound, Port
+
+ON_THE_CALL = ("input", "argument", "constraint")
+"""The kinds of guard that read only the shapes and the plain values of a call."""
+
+
+def input_readings(guards: Iterable[Guard], op: str = "rank") -> list[tuple[Expr, object]]:
+    """How a call gives each input whose "rank" or "dtype" is guarded, and what that must be."""
+    found = []
+    for guard in guards:
+        expected, actual = guard.sides
+        if guard.kind == "input" and isinstance(actual, Expr) and actual.name == op:
+            read = actual.operands[0]
+            found.append((read.operands[0] if op == "rank" else read, expected))
+    return found
+
+
+def narrowing_guards(guards: Iterable[Guard]) -> list[Guard]:
+    """For each int64 input that `guards` know of, the guard that its values fit in int32."""
+    return [
+        Guard.of("narrowing", tensor, make("fits int32", tensor))
+        for tensor, dtype in input_readings(guards, "dtype")
+        if dtype == "int64"
+    ]
+
+
+def bound_guards(
+    guards: Iterable[Guard], inputs: Sequence[Port], bounds: Mapping[str, Bound]
+) -> list[Guard]:
+    """That each bounded name is in its range, and is the same in all dims that have it."""
+    ranked = (port for port in inputs if port.is_tensor and port.shape is not None)
+    symbols = {name: symbol(name) for name in bounds}
+    pairs = []
+    for (tensor, _), port in zip(input_readings(guards), ranked, strict=False):
+        for axis, text in port.free_dims.items():
+            with suppress(UnreadableError):  # It has a name without a bound.
+                formula = symbols.get(text) or parse(text, symbols.get)
+                pairs.append((size(tensor, axis), formula))
+    ranges = {name: (bound.least, bound.most) for name, bound in bounds.items()}
+    return [constraint_of(condition) for condition in Symbols(ranges).bind(pairs)]
+
+
+def any_of(buckets: Sequence[Guards]) -> Guards:
+    """Guards that hold for a call that one of `buckets` takes."""
+    common = set.intersection(*({guard.expression for guard in each} for each in buckets))
+
+    def is_own(guard: Guard) -> bool:
+        return guard.checked and guard.kind in ON_THE_CALL and guard.expression not in common
+
+    shared = Guards().extended(guard for each in buckets for guard in each if not is_own(guard))
+    own = [[guard.condition for guard in each if is_own(guard)] for each in buckets]
+    if not all(own):
+        return shared
+    condition = reduce(partial(make, "or"), (reduce(partial(make, "and"), each) for each in own))
+    assert condition is not None
+    return shared.extended([Guard.of("constraint", "arguments", condition)])

@@ -1,0 +1,60 @@
+"""Calls a compiled entry point as its source model is called."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from torch_mlir_static.guards import Guards
+from torch_mlir_static.program import Entry
+from torch_mlir_static.run import samples
+from torch_mlir_static.run.convention import Convention
+from torch_mlir_static.run.program import Program
+from torch_mlir_static.support.arrays import Array
+
+_ENFORCED = ("argument", "constraint")
+"""Inputs are checked as they are converted, and the other guards watch a model that we copied."""
+
+
+class State:
+    """The buffers that calls carry along. Several entry points may share one."""
+
+    def __init__(self, first: Mapping[str, Array]) -> None:
+        self._first = first
+        self.values = dict(first)
+        self.lock = threading.Lock()
+
+    def reset(self) -> None:
+        with self.lock:
+            self.values = dict(self._first)
+
+
+class Caller:
+    def __init__(self, entry: Entry, program: Program, state: State) -> None:
+        self._entry, self._program, self._state = entry, program, state
+        self._convention = Convention(entry, program.signature)
+        self._guards = Guards(guard for guard in entry.guards if guard.kind in _ENFORCED)
+
+    def accept(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Array]:
+        """The flat inputs of a call. Raises an `Error` if the module is not made for it."""
+        entry = self._entry
+        if entry.trees is not None:
+            inputs = self._convention.accept(entry.trees.flatten(args, kwargs))
+            self._guards.enforce(*args, **kwargs)
+        else:
+            names = [port.name for port in entry.inputs]
+            inputs = self._convention.accept(samples.of_call(args, kwargs, names))
+            self._guards.enforce(*inputs)
+        return inputs
+
+    def run(self, inputs: Sequence[Array]) -> Any:
+        """What the source model returns. A call that fails leaves the state as it was."""
+        convention, trees = self._convention, self._entry.trees
+        with self._state.lock:
+            arguments = convention.arguments(inputs, self._state.values)
+            results = convention.results(self._program(arguments))
+            if not results.fits:
+                raise convention.overflow()
+            self._state.values.update(results.state)
+        return results.outputs if trees is None else trees.rebuild(results.outputs)
