@@ -45,7 +45,7 @@ const Integer &divisor(const Number &number) {
 void refuseOverflowingQuotient(const Number &lhs, const Number &rhs, DType dtype) {
   if (rhs.integer().is(-1) && ((dtype == DType::Int64 && lhs.integer().is(INT64_MIN)) ||
                                (dtype == DType::Int32 && lhs.integer().is(INT32_MIN))))
-    throw Undecided{};
+    throw Undecided{"the quotient overflows"};
 }
 
 Number boolean(bool value) { return Number::boolean(value); }

@@ -15,10 +15,10 @@ std::optional<DType> defaultDType(const Number &number) {
   return number.isFloat() ? DType::Float32 : number.dtype();
 }
 
-/// The dtype operand at `index`. Where it is None, the declared dtype goes before `inferred`,
-/// since the model may have been traced under another default dtype.
+/// The declared dtype, since the model may have been traced under another default one. Without
+/// one, the dtype operand at `index`, or `inferred` where that is None.
 std::optional<DType> chosenDType(const Call &call, size_t index, std::optional<DType> inferred) {
-  return call.dtype(index, call.declaredDType ? call.declaredDType : inferred);
+  return call.declaredDType ? call.declaredDType : call.dtype(index, inferred);
 }
 
 Shape validShape(const Datum &sizes) {
@@ -99,7 +99,7 @@ void flatten(const Datum &data, const Shape &shape, size_t dim, std::vector<Numb
 /// `torch.tensor(data, dtype)` of a scalar or of nested lists. It casts without a range check.
 Datum fromData(const Call &call) {
   if (call[0].isUnknown())
-    throw Undecided{};
+    throw Undecided{"the list is not known"};
   Shape shape;
   for (const List *level = call[0].ifList(); level;
        level = level->empty() ? nullptr : level->front().ifList())
@@ -122,7 +122,7 @@ Integer lengthOfRealRange(const Number &start, const Number &end, const Number &
     return Integer::unknown();
   double length = std::ceil((end.toDouble() - start.toDouble()) / step.toDouble());
   if (!(length >= 0 && length < 0x1p63))
-    throw Undecided{};
+    throw Undecided{"the range has no length that fits in 64 bits"};
   return int64_t(length);
 }
 

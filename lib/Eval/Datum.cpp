@@ -8,7 +8,7 @@ namespace {
 template <class Content>
 Content &require(Content *content) {
   if (!content)
-    throw Undecided{};
+    throw Undecided{"an operand is not known, or is not of the kind that the op takes"};
   return *content;
 }
 

@@ -105,13 +105,17 @@ std::optional<DType> computeDType(const Operands &operands, Domain domain) {
     return DType::Bool;
   auto dtype = commonDType(operands);
   if (dtype && !(domain & 1 << static_cast<int>(category(*dtype))))
-    throw Undecided{};
+    throw Undecided{"PyTorch has no kernel for this dtype"};
   return dtype && domain == InFloats ? atLeastFloat(*dtype) : dtype;
 }
 
 Tensor mapIn(const Call &call, const Operands &operands, Domain domain,
              const std::function<Number(std::span<const Number>, DType)> &kernel) {
   auto dtype = computeDType(operands, domain);
+  // Where the IR declares another width than eager gives, the back ends compute in that one.
+  if (auto declared = call.declaredDType;
+      dtype && declared && domain != Predicate && category(*declared) == category(*dtype))
+    dtype = declared;
   return map(
       call, operands, domain == Predicate ? DType::Bool : dtype,
       [&](std::span<const Number> numbers) { return dtype ? kernel(numbers, *dtype) : Number(); });
@@ -149,7 +153,7 @@ Datum divideWithMode(const Call &call) {
                     floor = scaling(arith::floorDivide, Numbers),
                     trunc = scaling(arith::truncDivide, Numbers);
   if (!call[2].isNone() && call[2].text() != "floor" && call[2].text() != "trunc")
-    throw Undecided{};
+    throw Undecided{"the rounding mode is not known"};
   return (call[2].isNone() ? plain : call[2].text() == "floor" ? floor : trunc)(call);
 }
 
@@ -160,7 +164,7 @@ Rule addition(size_t first, bool subtracts) {
     Operands operands = {call[first], call[1 - first]};
     for (const Datum &operand : operands)
       if (subtracts && commonDType({operand}) == DType::Bool)
-        throw Undecided{};
+        throw Undecided{"bools cannot be subtracted"};
     return mapIn(call, operands, All, [&](auto numbers, DType dtype) {
       if (alpha.kind() == Number::Kind::Any || (alpha.isFloat() && !isFloat(dtype)))
         return Number::unknown(dtype);
@@ -212,7 +216,7 @@ Rule clamp(size_t low, size_t high) {
         limits.push_back(limit);
       }
     if (limits.empty())
-      throw Undecided{};
+      throw Undecided{"there is no bound"};
     Domain domain = operands.size() == 2 && operands[1].ifTensor() ? All : Numbers;
     return mapIn(call, operands, domain, [&](auto numbers, DType dtype) {
       Number result = cast(numbers[0], dtype);

@@ -11,9 +11,8 @@ int64_t checkedIndex(const Number &number, const Integer &size, bool wraps) {
   int64_t index = number.integer().value();
   if (index >= size.value() || index < -size.value())
     throw Raises{"the index " + number.str() + " is out of range for a size of " + size.str()};
-  // Eager raises, but IR converted from ONNX counts these from the end.
   if (index < 0 && !wraps)
-    throw Undecided{};
+    throw Undecided{"an index is negative"};
   return index < 0 ? index + size.value() : index;
 }
 
@@ -42,15 +41,19 @@ Datum indexSelect(const Call &call) {
   Tensor self = pickable(atLeast1D(call[0].tensor()), {&index, 1});
   int64_t dim = call.dim(1, self);
   if (index.rank() != 1 || (call[0].tensor().rank() == 0 && !index.shape()[0].is(1)))
-    throw Undecided{};
-  if (self.elements.exist())
-    checkIndices(index, self.shape()[dim], false);
+    throw Undecided{"the index has more than one dim"};
+  if (self.elements.exist()) {
+    checkIndices(index, self.shape()[dim], true);
+    if (std::ranges::any_of(index.elements.stored(), [](auto &at) { return at.toDouble() < 0; }))
+      call.allowOnnxForm("an index is negative");
+  }
   Shape shape = call[0].tensor().shape();
   if (shape.empty())
     return Tensor{shape, self.knownDType, self.elements};
   shape[dim] = index.shape()[0];
-  return call.rearrange(self, std::move(shape),
-                        [&](Index &at) { at[dim] = index.elements[at[dim]].integer().value(); });
+  return call.rearrange(self, std::move(shape), [&](Index &at) {
+    at[dim] = checkedIndex(index.elements[at[dim]], self.shape()[dim], true);
+  });
 }
 
 Datum gather(const Call &call) {
@@ -58,10 +61,10 @@ Datum gather(const Call &call) {
   Tensor self = pickable(atLeast1D(call[0].tensor()), {&index, 1});
   int64_t dim = call.dim(1, self);
   if (index.rank() != self.rank())
-    throw Undecided{};
+    throw Undecided{"the index has another rank than the tensor"};
   for (int64_t axis = 0; axis < self.rank(); ++axis)
     if (axis != dim && less(self.shape()[axis], index.shape()[axis]) == true)
-      throw Undecided{};
+      throw Undecided{"the index is larger than the tensor"};
   if (self.elements.exist())
     checkIndices(index, self.shape()[dim], false);
   Tensor result = call.rearrange(
@@ -153,7 +156,7 @@ Tensor indexed(const Call &call, const Tensor &self, const List &subscripts) {
     const Tensor &given = subscript.tensor();
     bool isMask = given.dtype() == DType::Bool || given.dtype() == DType::UInt8;
     if (isMask && given.rank() == 0)
-      throw Undecided{};
+      throw Undecided{"the mask is 0-d"};
     size_t axis = 0;
     for (Tensor &index : isMask ? indicesOfMask(call, given) : std::vector{given}) {
       if (dim >= self.rank() ||
@@ -164,7 +167,7 @@ Tensor indexed(const Call &call, const Tensor &self, const List &subscripts) {
     }
   }
   if (dims.empty())
-    throw Undecided{};
+    throw Undecided{"no dim is indexed"};
   return advancedIndex(call, self, dims, indices);
 }
 

@@ -26,7 +26,7 @@ Datum concatenate(const Call &call) {
   List joined = call[0].list();
   joined.insert(joined.end(), call[1].list().begin(), call[1].list().end());
   if (std::ssize(joined) > call.maxElements)
-    throw Undecided{};
+    throw Undecided{"the list is too long"};
   return joined;
 }
 
@@ -34,7 +34,7 @@ Datum repeat(const Call &call) {
   const List &list = call[0].list();
   int64_t times = list.empty() ? 0 : call[1].constant();
   if (times > 0 && times > call.maxElements / std::ssize(list))
-    throw Undecided{};
+    throw Undecided{"the list is too long"};
   List repeated;
   for (; times > 0; --times)
     repeated.insert(repeated.end(), list.begin(), list.end());

@@ -93,7 +93,7 @@ std::optional<bool> Number::truth() const {
 
 DType Number::dtype() const {
   if (tag == Kind::Any)
-    throw Undecided{};
+    throw Undecided{"it is not known whether a number is an int or a float"};
   return tag == Kind::Bool ? DType::Bool : tag == Kind::Int ? DType::Int64 : DType::Float64;
 }
 
@@ -132,7 +132,7 @@ Number cast(const Number &number, DType dtype) {
 
 Number checkedCast(const Number &number, DType dtype) {
   if (number.isConstant() && !fits(number, dtype))
-    throw Undecided{};
+    throw Undecided{"a scalar does not fit in the dtype"};
   return cast(number, dtype);
 }
 

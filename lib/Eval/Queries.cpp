@@ -17,7 +17,7 @@ Datum sizes(const Call &call) { return listOf(call[0].tensor().shape()); }
 Datum count(const Call &call) {
   const Tensor &tensor = call[0].tensor();
   if (tensor.isStatic() && !tensor.countUpTo(INT64_MAX))
-    throw Undecided{};
+    throw Undecided{"the number of elements does not fit in 64 bits"};
   return product(tensor.shape());
 }
 
@@ -48,7 +48,7 @@ Datum toList(const Call &call) {
   if (tensor.rank() == 0)
     return item(call);
   if (tensor.countUpTo(call.maxElements).value_or(0) == 0)
-    throw Undecided{};
+    throw Undecided{"the tensor is dynamic, empty or too large"};
   size_t next = 0;
   return nest(tensor, 0, next);
 }
@@ -59,13 +59,13 @@ Datum promoteDTypes(const Call &call) {
   for (const Datum &rank : call[0].list()) {
     auto dtype = dtypeWithCode(call[1].list().at(operands.size()).constant());
     if (!dtype)
-      throw Undecided{};
+      throw Undecided{"a dtype is not one that the evaluator knows"};
     operands.push_back({*dtype, rank.isNone()          ? Priority::Scalar
                                 : rank.constant() == 0 ? Priority::ZeroDim
                                                        : Priority::Dimensioned});
   }
   if (operands.empty())
-    throw Undecided{};
+    throw Undecided{"there is no dtype to promote"};
   return Integer(static_cast<int64_t>(resultType(operands)));
 }
 

@@ -84,7 +84,7 @@ Datum unflatten(const Call &call) {
   const Tensor &self = call[0].tensor();
   int64_t dim = call.dim(1, self);
   if (self.rank() == 0)
-    throw Undecided{};
+    throw Undecided{"the tensor is 0-d"};
   return splice(self, dim, dim + 1, inferSizes(call[2].integers(), self.shape()[dim]));
 }
 
@@ -205,7 +205,7 @@ Datum repeat(const Call &call) {
     Integer &size = shape[added + dim];
     if (!Tensor{Shape{size, self.shape()[dim]}, {}}.countUpTo(INT64_MAX) && size.isConstant() &&
         self.shape()[dim].isConstant())
-      throw Undecided{};
+      throw Undecided{"a size does not fit in 64 bits"};
     size = size * self.shape()[dim];
   }
   return call.rearrange(self, std::move(shape), [&](Index &index) {

@@ -18,6 +18,11 @@ int64_t Call::dim(size_t index, const Tensor &tensor) const {
   return normalizeDim((*this)[index].constant(), tensor.rank());
 }
 
+void Call::allowOnnxForm(const char *form) const {
+  if (!declaredDType)
+    throw Raises{form};
+}
+
 Tensor Call::generate(Tensor result, const std::function<Number(const Index &)> &element) const {
   result.elements = {};
   if (auto count = result.countUpTo(maxElements); count && result.knownDType) {
@@ -55,7 +60,7 @@ Tensor convert(const Tensor &tensor, std::optional<DType> dtype) {
   return result;
 }
 
-const Rule *findRule(std::string_view name) {
+const RuleTable &allRules() {
   static const RuleTable all = [] {
     RuleTable merged;
     for (auto family : {scalarRules, listRules, queryRules, creationRules, elementwiseRules,
@@ -63,8 +68,12 @@ const Rule *findRule(std::string_view name) {
       merged.merge(family());
     return merged;
   }();
-  auto found = all.find(name);
-  return found == all.end() ? nullptr : &found->second;
+  return all;
+}
+
+const Rule *findRule(std::string_view name) {
+  auto found = allRules().find(name);
+  return found == allRules().end() ? nullptr : &found->second;
 }
 
 } // namespace tms

@@ -39,11 +39,27 @@ Integer sliceBound(const Datum &given, const Integer &size, const Integer &other
   return !fromEnd ? Integer::unknown() : *fromEnd ? maximum(bound + size, 0) : minimum(bound, size);
 }
 
+/// A slice with a negative step, of known elements. The back ends take the others as they are.
+Tensor sliceBackwards(const Call &call, int64_t dim, int64_t step) {
+  if (!call[0].tensor().elements.exist())
+    throw Undecided{"the step is negative"};
+  call.allowOnnxForm("the step is negative");
+  int64_t size = call[0].tensor().sizes()[dim];
+  auto bound = [&](size_t index) {
+    int64_t given = call[index].constant();
+    return std::clamp<int64_t>(given < 0 ? given + size : given, -1, size - 1);
+  };
+  if (bound(2) < 0)
+    throw Undecided{"it starts before the first element, where ONNX and Python differ"};
+  return cut(call, dim, bound(2), rangeLength(bound(2), bound(3), step), step);
+}
+
 Datum slice(const Call &call) {
   int64_t dim = cutDim(call, 1), step = call[4].constant();
-  // Eager raises, but the back ends take a negative step, so it is no error either.
-  if (step <= 0)
-    throw Undecided{};
+  if (step == 0)
+    throw Undecided{"the step is zero"};
+  if (step < 0)
+    return sliceBackwards(call, dim, step);
   const Integer &size = call[0].tensor().shape()[dim];
   Integer start = sliceBound(call[2], size, 0), end = sliceBound(call[3], size, size);
   bool whole = start.is(0) && step == 1;
@@ -75,11 +91,28 @@ Tensor selected(const Call &call, int64_t dim, const Integer &index) {
 
 Datum select(const Call &call) { return selected(call, cutDim(call, 1), call[2].integer()); }
 
+/// Any part of a splat is a splat, also where it is not known which part is meant.
+Rule keepingSplats(Rule rule) {
+  return [=](const Call &call) -> Datum {
+    const Tensor &self = call[0].tensor();
+    bool isPartKnown = std::ranges::all_of(call.operands.subspan(1), [](const Datum &operand) {
+      return !operand.ifNumber() || operand.number().isConstant();
+    });
+    if (isPartKnown || !self.isConstant() || !self.elements.isSplat())
+      return rule(call);
+    try {
+      return rule(call);
+    } catch (Undecided) {
+      return Tensor{std::nullopt, self.knownDType, self.elements};
+    }
+  };
+}
+
 /// The size of the dim that is cut into a list, which must not be absurdly long.
 int64_t sizeToSplit(const Call &call, int64_t dim, int64_t pieceSize) {
   int64_t size = Datum(call[0].tensor().shape()[dim]).constant();
   if (pieceSize <= 0 || size / pieceSize > call.maxElements)
-    throw Undecided{};
+    throw Undecided{"the pieces are empty or too many"};
   return size;
 }
 
@@ -165,7 +198,7 @@ Tensor concatenate(const Call &call, std::vector<Tensor> parts) {
         return part.rank() != parts[0].rank() && ((part.rank() == 1 && !part.isStatic()) ||
                                                   (parts[0].rank() == 1 && !parts[0].isStatic()));
       }))
-    throw Undecided{};
+    throw Undecided{"a 1-d operand may be empty, which would let it differ in rank"};
 
   int64_t dim = call.dim(1, parts[0]);
   Tensor result{joinedShape(parts, dim), dtype};
@@ -209,9 +242,9 @@ RuleTable sliceRules() {
       {"aten.cat", cat},
       {"aten.chunk", chunk},
       {"aten.narrow", narrow},
-      {"aten.select.int", select},
+      {"aten.select.int", keepingSplats(select)},
       {"aten.select_copy.int", select},
-      {"aten.slice.Tensor", slice},
+      {"aten.slice.Tensor", keepingSplats(slice)},
       {"aten.slice_copy.Tensor", slice},
       {"aten.split.Tensor", split},
       {"aten.split.sizes", splitWithSizes},

@@ -46,19 +46,19 @@ bool Elements::sameAs(const Elements &other) const {
 
 const Shape &Tensor::shape() const {
   if (!knownShape)
-    throw Undecided{};
+    throw Undecided{"the rank of a tensor is not known"};
   return *knownShape;
 }
 
 DType Tensor::dtype() const {
   if (!knownDType)
-    throw Undecided{};
+    throw Undecided{"a dtype is not one that the evaluator knows"};
   return *knownDType;
 }
 
 Sizes Tensor::sizes() const {
   if (!isStatic())
-    throw Undecided{};
+    throw Undecided{"a shape is dynamic"};
   Sizes sizes;
   for (const Integer &size : *knownShape)
     sizes.push_back(size.value());

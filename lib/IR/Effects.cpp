@@ -1,5 +1,7 @@
 #include "torch-mlir-static/IR/Effects.h"
 
+#include "torch-mlir-static/IR/Views.h"
+
 #include <algorithm>
 #include <unordered_set>
 
@@ -41,34 +43,14 @@ bool copiesList(std::string_view name) {
 
 /// Whether an ATen op that writes nothing may give a result that shares memory with an operand.
 bool mayAlias(std::string_view name) {
-  static const Names views = {"__getitem__",  "_cast_Float",
-                              "_cast_Long",   "_reshape_alias",
-                              "_unsafe_view", "alias",
-                              "as_strided",   "atleast_1d",
-                              "atleast_2d",   "broadcast_tensors",
-                              "broadcast_to", "chunk",
-                              "collapse",     "contiguous",
-                              "cpu",          "cuda",
-                              "detach",       "diagonal",
-                              "dropout",      "einsum",
-                              "expand",       "expand_as",
-                              "flatten",      "get",
-                              "imag",         "keys",
-                              "list",         "meshgrid",
-                              "movedim",      "narrow",
-                              "numpy_T",      "permute",
-                              "real",         "reshape",
-                              "reshape_as",   "select",
-                              "slice",        "split",
-                              "split_dim",    "split_with_sizes",
-                              "squeeze",      "t",
-                              "tensor_split", "to",
-                              "transpose",    "type_as",
-                              "unbind",       "unflatten",
-                              "unfold",       "unsqueeze",
-                              "view",         "view_as_complex",
-                              "view_as_real", "view_of"};
-  return views.contains(atenBase(name)) || copiesList(name);
+  static const Names bases = [] {
+    Names found;
+    for (const View &view : views())
+      found.insert(atenBase(view.op));
+    found.erase("");
+    return found;
+  }();
+  return bases.contains(atenBase(name)) || copiesList(name);
 }
 
 /// Ops outside ATen that only read their operands.

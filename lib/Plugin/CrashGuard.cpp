@@ -1,4 +1,4 @@
-// Runs stock passes so that a crash in one returns to the caller, as clang does for its own.
+// Runs torch-mlir's passes so that a crash in one returns to the caller, as clang does for its own.
 // A child process would be cleaner, but the weights would have to be copied back from it.
 #include "torch-mlir-static/CAPI/Mlir.h"
 

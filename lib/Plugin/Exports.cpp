@@ -23,13 +23,32 @@ void addResolvePass(MlirOpPassManager manager, int64_t maxElements) {
   mlirOpPassManagerAddOwnedPass(manager, pass);
 }
 
+/// `failure` is null if the rewrite applied. The op may be gone by the time that the pass ends.
+using Listener = void (*)(const char *rewrite, const void *op, const char *opName,
+                          const void *location, const char *failure);
+
+/// `disabled` ends with a null. `listener` may be null.
+Switches switchesOf(const char *const *disabled, Listener listener) {
+  Switches switches;
+  for (; *disabled; ++disabled)
+    switches.disabled.insert(*disabled);
+  if (listener)
+    switches.listener = [=](const std::string &name, Op op, const char *failure) {
+      listener(name.c_str(), op.raw.ptr, std::string(op.name()).c_str(),
+               mlirOperationGetLocation(op.raw).ptr, failure);
+    };
+  return switches;
+}
+
 } // namespace
 
 #pragma GCC visibility push(default)
 extern "C" {
 
-bool tmsResolve(MlirOperation root, int64_t maxElements) {
-  return resolve(Op{root}, {maxElements});
+bool tmsResolve(MlirOperation root, int64_t maxElements, const char *const *disabled,
+                Listener listener) {
+  return resolve(Op{root},
+                 {.maxElements = maxElements, .switches = switchesOf(disabled, listener)});
 }
 
 void tmsAddResolvePass(MlirPassManager manager, bool onFunctions, int64_t maxElements) {
@@ -39,10 +58,12 @@ void tmsAddResolvePass(MlirPassManager manager, bool onFunctions, int64_t maxEle
 }
 
 void tmsHide(MlirOperation root, bool forLowering) {
-  hideFromStock(Op{root}, forLowering ? StockRewrites::Lowering : StockRewrites::Canonicalization);
+  hideOps(Op{root}, forLowering ? NextPass::Lowering : NextPass::Canonicalization);
 }
 
-void tmsReveal(MlirOperation root) { reveal(Op{root}); }
+void tmsReveal(MlirOperation root) { revealOps(Op{root}); }
+
+const void *tmsRawElements(MlirAttribute dense) { return mlirDenseElementsAttrGetRawData(dense); }
 
 void tmsTakeCensus(MlirOperation root, Census *census) { *census = takeCensus(Op{root}); }
 
@@ -54,8 +75,12 @@ bool tmsContains(MlirOperation root, const char *fullName) {
 }
 
 void tmsDescribe(MlirOperation root, bool withFacts, bool checkDeclared,
-                 void (*receive)(const char *)) {
-  receive(describeAsJson(Op{root}, {.checkDeclared = checkDeclared}, withFacts).c_str());
+                 const char *const *disabled, void (*receive)(const char *)) {
+  InferenceOptions options{.checkDeclared = checkDeclared,
+                           .switches = switchesOf(disabled, nullptr)};
+  receive(describeAsJson(Op{root}, options, withFacts).c_str());
 }
+
+void tmsDescribeTables(void (*receive)(const char *)) { receive(tablesAsJson().c_str()); }
 }
 #pragma GCC visibility pop

@@ -34,13 +34,15 @@ struct Sink {
 } // namespace
 
 extern "C" __attribute__((visibility("default"))) void
-tmsWrite(MlirOperation op, bool asBytecode, bool withLocations, Receiver receive) {
+tmsWrite(MlirOperation op, bool asBytecode, bool withLocations, bool generic, Receiver receive) {
   Sink sink{receive};
   if (asBytecode) {
     mlirOperationWriteBytecode(op, Sink::write, &sink);
   } else {
     MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
     mlirOpPrintingFlagsEnableDebugInfo(flags, withLocations, /*prettyForm=*/false);
+    if (generic)
+      mlirOpPrintingFlagsPrintGenericOpForm(flags);
     mlirOperationPrintWithFlags(op, flags, Sink::write, &sink);
     mlirOpPrintingFlagsDestroy(flags);
   }

@@ -88,11 +88,11 @@ public:
   List run(Block block, const List &arguments) {
     std::vector<Value> parameters = block.arguments();
     if (parameters.size() != arguments.size())
-      throw Undecided{};
+      throw Undecided{"the shape function takes other operands"};
     bind(parameters, arguments);
     for (Op op = block.front();; op = op.next()) {
       if (++steps > maxStepsPerPath)
-        throw Undecided{};
+        throw Undecided{"the shape function takes too many steps"};
       List operands;
       for (Value operand : op.operands())
         operands.push_back(values[operand]);
@@ -232,7 +232,7 @@ Datum merge(const std::vector<Outcome> &outcomes) {
   List merged;
   for (const Outcome &outcome : outcomes)
     if (outcome.result.list().size() != first.list().size())
-      throw Undecided{};
+      throw Undecided{"the shape function's branches give lists of different lengths"};
   for (size_t index = 0; index < first.list().size(); ++index) {
     std::vector<Outcome> column;
     for (const Outcome &outcome : outcomes)

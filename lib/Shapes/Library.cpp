@@ -106,10 +106,10 @@ List libraryShapes(std::string_view op, std::span<const Datum> operands, size_t 
   const Override *other = findOverride(op);
   if (other && other->shape)
     return List(numResults, listOf(other->shape({operands, std::nullopt, 0})));
-  List mended(operands.begin(), operands.end());
-  if (other && other->mend)
-    other->mend(mended);
-  return call(shapePrefix, op, mended, numResults);
+  List corrected(operands.begin(), operands.end());
+  if (other && other->correctOperands)
+    other->correctOperands(corrected);
+  return call(shapePrefix, op, corrected, numResults);
 } catch (Undecided) {
   return List(numResults);
 } catch (const Raises &) {

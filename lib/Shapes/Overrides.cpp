@@ -22,7 +22,7 @@ Override::ShapeRule fourier(bool halved) {
   return [=](const Call &call) {
     Shape shape = call[0].tensor().shape();
     if (shape.empty())
-      throw Undecided{};
+      throw Undecided{"the tensor is 0-d"};
     Integer &size = shape[call.dim(2, call[0].tensor())];
     size = call[1].isNone() ? size : call[1].integer();
     size = halved ? floorDivide(size, 2) + 1 : size;
@@ -36,7 +36,7 @@ Shape shortTimeFourier(const Call &call) {
   Integer size = call[1].integer(), half = floorDivide(size, 2);
   Integer hop = call[2].isNone() ? floorDivide(size, 4) : call[2].integer();
   if (shape.empty() || !surelyAtMost(1, hop))
-    throw Undecided{};
+    throw Undecided{"the tensor is 0-d, or the hop length may be zero"};
   // A flag that is None follows from whether the signal or the window is complex.
   auto isReal = [](const Datum &x) {
     return x.isNone() || category(x.tensor().dtype()) != Category::Complex;
@@ -56,7 +56,7 @@ Shape shortTimeFourier(const Call &call) {
 Integer perAxis(const Datum &list, size_t axis) {
   Shape numbers = list.integers();
   if (numbers.size() != 1 && axis >= numbers.size())
-    throw Undecided{};
+    throw Undecided{"a list is too short for the dims"};
   return numbers[numbers.size() == 1 ? 0 : axis];
 }
 
@@ -82,7 +82,7 @@ Override::ShapeRule convolution(bool transposed) {
       Integer padding = call[4].ifText() ? 0 : perAxis(call[4], axis) * 2;
       Integer reach = perAxis(call[transposed ? 7 : 5], axis) * (weight[axis + 2] - 1) + 1;
       if (!surelyAtMost(1, stride))
-        throw Undecided{};
+        throw Undecided{"a stride may be zero"};
       if (!transposed && less(*size + padding, reach) == true)
         throw Raises{"the kernel is larger than the padded input"};
       *size = transposed ? (*size - 1) * stride - padding + reach + perAxis(call[5], axis)
@@ -102,7 +102,7 @@ Shape interpolate(const Call &call) {
     }
     const List &scales = call[2].list();
     if (scales.size() != shape.size() - 2)
-      throw Undecided{};
+      throw Undecided{"there is not one scale for each spatial dim"};
     constexpr DType real = DType::Float64;
     Number scaled =
         arith::multiply(cast(shape[dim], real), cast(scales[dim - 2].number(), real), real);
@@ -145,7 +145,7 @@ Shape determinant(const Call &call) {
 
 DType realDType(const Datum &tensor) {
   if (category(tensor.tensor().dtype()) == Category::Complex)
-    throw Undecided{};
+    throw Undecided{"the dtype is complex"};
   return tensor.tensor().dtype();
 }
 
@@ -175,7 +175,7 @@ const Override *findOverride(std::string_view op) {
       {"aten._unsafe_index_put.hacked_twin", likeInput},
       {"aten.as_strided_copy", {.like = "aten.as_strided"}},
       {"aten.as_strided_scatter", likeInput},
-      {"aten.avg_pool3d", {.mend = strideByKernel}},
+      {"aten.avg_pool3d", {.correctOperands = strideByKernel}},
       {"aten.bincount", {.dtype = dtypeOfCounts}},
       {"aten.conv1d", {convolution(false)}},
       {"aten.conv1d.padding", {convolution(false), "aten.detach", 1}},
@@ -200,11 +200,11 @@ const Override *findOverride(std::string_view op) {
       {"aten.logaddexp", {broadcastOfTwo, "aten.div.Tensor"}},
       {"aten.logaddexp2", {broadcastOfTwo, "aten.div.Tensor"}},
       {"aten.masked_scatter", {broadcastOfTwo}},
-      {"aten.max_pool3d", {.mend = strideByKernel}},
-      {"aten.max_pool3d_with_indices", {.mend = strideByKernel}},
+      {"aten.max_pool3d", {.correctOperands = strideByKernel}},
+      {"aten.max_pool3d_with_indices", {.correctOperands = strideByKernel}},
       {"aten.norm.ScalarOpt_dim", {.dtype = dtypeOfRealInput}},
       {"aten.polar", {broadcastOfTwo}},
-      {"aten.repeat_interleave.self_int", {.mend = normalizeRepeatedDim}},
+      {"aten.repeat_interleave.self_int", {.correctOperands = normalizeRepeatedDim}},
       {"aten.scatter.reduce", likeInput},
       {"aten.stft.center", {shortTimeFourier}},
       {"aten.unfold_copy", {.like = "aten.unfold"}},

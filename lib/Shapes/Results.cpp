@@ -1,6 +1,5 @@
 #include "torch-mlir-static/Shapes/Results.h"
 
-#include "torch-mlir-static/Eval/Rules.h"
 #include "torch-mlir-static/Shapes/Bridge.h"
 #include "torch-mlir-static/Shapes/Library.h"
 
@@ -12,6 +11,27 @@ namespace {
 bool lacksShape(const Datum &datum) { return datum.ifTensor() && !datum.tensor().isStatic(); }
 bool lacksRank(const Datum &datum) { return datum.ifTensor() && !datum.tensor().knownShape; }
 bool lacksDType(const Datum &datum) { return datum.ifTensor() && !datum.tensor().knownDType; }
+
+bool isKnown(const Datum &datum) {
+  if (datum.ifList())
+    return std::ranges::all_of(datum.list(), isKnown);
+  return datum.ifTensor()   ? datum.tensor().isConstant()
+         : datum.ifNumber() ? datum.number().isConstant()
+                            : !datum.isUnknown();
+}
+
+/// torch-mlir declares some results with more or fewer dims of size 1 than eager gives, such as a
+/// `NumToTensor` of shape [1]. Their elements are the same.
+Datum withUnitDimsOf(const Tensor &declared, const Datum &datum) {
+  const Tensor &tensor = datum.tensor();
+  if (!tensor.elements.exist() || !tensor.isStatic() || !declared.isStatic() ||
+      tensor.rank() == declared.rank())
+    return datum;
+  Sizes given = tensor.sizes(), wanted = declared.sizes();
+  std::erase(given, 1);
+  std::erase(wanted, 1);
+  return given == wanted ? Tensor{declared.knownShape, tensor.knownDType, tensor.elements} : datum;
+}
 
 /// Writes all of a datum that the library can see.
 void appendKey(const Datum &datum, std::string &key) {
@@ -94,12 +114,10 @@ List ResultInference::evaluate(Op op, const List &operands) {
   if (isConstantOp(op) || name == "tensor.literal")
     return {readConstant(op, options.maxElements)};
   const Rule *rule = findRule(name);
-  if (!rule)
+  if (!rule || !options.switches.allowFold(op))
     return {};
   try {
-    const Tensor *first = declared(op.result().type()).ifTensor();
-    Datum result =
-        (*rule)({operands, first ? first->knownDType : std::nullopt, options.maxElements});
+    Datum result = apply(*rule, op, operands);
     if (op.numResults() == 1 && !name.ends_with("Unpack"))
       return {result};
     if (result.list().size() != op.numResults())
@@ -108,6 +126,45 @@ List ResultInference::evaluate(Op op, const List &operands) {
     return result.list();
   } catch (Undecided) {
     return {};
+  }
+}
+
+Datum ResultInference::apply(const Rule &rule, Op op, const List &operands) {
+  const Tensor *first = declared(op.result().type()).ifTensor();
+  Datum result = rule({operands, first ? first->knownDType : std::nullopt, options.maxElements});
+  return first && result.ifTensor() && op.numResults() == 1 ? withUnitDimsOf(*first, result)
+                                                            : result;
+}
+
+std::string ResultInference::whyNotConstant(Op op, const List &operands) {
+  const Rule *rule = findRule(op.name());
+  if (!rule)
+    return "there is no evaluator for it";
+  if (!options.switches.allowFold(op))
+    return "it is switched off";
+  auto isTooLarge = [&](const Datum &datum) {
+    const Tensor *tensor = datum.ifTensor();
+    return tensor && tensor->isStatic() && !tensor->countUpTo(options.maxElements);
+  };
+  std::string tooLarge = " has more than " + std::to_string(options.maxElements) + " elements";
+  for (size_t index = 0; index < operands.size(); ++index)
+    if (!isKnown(operands[index]) && !op.operand(index).type().is(TypeKind::Device))
+      return "operand " + std::to_string(index) +
+             (isConstantOp(op.operand(index).producer()) && isTooLarge(operands[index])
+                  ? tooLarge
+                  : " is not constant");
+  try {
+    Datum result = apply(*rule, op, operands);
+    if (!meet(result, declared(op.result().type())))
+      return "its declared type is not the one that PyTorch gives";
+    if (isKnown(result))
+      return "its result may be written to, or has a type without constants";
+    return isTooLarge(result) ? "its result" + tooLarge
+                              : "its value is undefined, or depends on the order of operations";
+  } catch (Undecided undecided) {
+    return undecided.reason;
+  } catch (const Raises &raised) {
+    return "it raises: " + raised.reason;
   }
 }
 
@@ -141,7 +198,7 @@ void ResultInference::narrow(List &known, const List &inferred) const {
       known[index] = *both;
       continue;
     }
-    // Stock's conversions give some ops another dtype than eager would. The shape still holds.
+    // torch-mlir's conversions give some ops another dtype than eager would. The shape still holds.
     Tensor shapeAlone{inferred[index].tensor().knownShape, std::nullopt};
     if (auto both = meet(shapeAlone, known[index]))
       known[index] = *both;

@@ -1,6 +1,5 @@
-// Reads of a list or a tuple that is built in plain sight. Stock's patterns for these forget the
-// casts that refined elements need, and crash on a negative index.
-#include "torch-mlir-static/Eval/Rules.h"
+// Reads of a list or a tuple that is built in plain sight. torch-mlir's patterns for these forget
+// the casts that refined elements need, and crash on a negative index.
 #include "torch-mlir-static/Transforms/Rewriter.h"
 
 #include <algorithm>
@@ -15,22 +14,16 @@ std::vector<Value> elementsOf(Op op, Rewriter &rewriter) {
   if (!construct.is("prim.TupleConstruct") &&
       !(construct.is("prim.ListConstruct") &&
         (rewriter.fact(container).ifList() || Mutations().of(container) != Mutation::Anything)))
-    throw Undecided{};
+    throw Undecided{"the container is not built in sight, or may be written to"};
   return construct.operands();
 }
 
 /// What the op gives for the list 0, 1, 2, ...: the positions of the elements that it takes.
-Datum positionsTaken(Op op, size_t count, Rewriter &rewriter) {
-  List operands = {List()};
+Datum positionsTaken(size_t count, Rewriter &rewriter) {
+  List positions;
   for (size_t position = 0; position < count; ++position)
-    operands[0].list().push_back(Integer(position));
-  for (size_t index = 1; index < op.numOperands(); ++index)
-    operands.push_back(rewriter.fact(op.operand(index)));
-  try {
-    return (*findRule(op.name()))({operands, {}, 0});
-  } catch (const Raises &) {
-    throw Undecided{};
-  }
+    positions.push_back(Integer(position));
+  return rewriter.evaluate(0, positions);
 }
 
 /// Whether a cast can give `element` the type of `result`.
@@ -40,7 +33,7 @@ bool canStandFor(Value element, Value result) {
 }
 
 /// chunk(x, 2, dim)[1] -> slice(x, dim, start, end), as no back end has a list of tensors.
-bool takePiece(Op op, Rewriter &rewriter) {
+Result takePiece(Op op, Rewriter &rewriter) {
   static const std::unordered_map<std::string_view, size_t> dimOperands = {
       {"aten.chunk", 2},
       {"aten.split.Tensor", 2},
@@ -51,9 +44,9 @@ bool takePiece(Op op, Rewriter &rewriter) {
   auto found = split ? dimOperands.find(split.name()) : dimOperands.end();
   if (found == dimOperands.end() || !split.operand(0).type().is(TypeKind::ValueTensor) ||
       !op.result().type().is(TypeKind::ValueTensor))
-    return false;
+    return rewriter.fail("the list is not the pieces of a value tensor");
   const List &pieces = rewriter.fact(split.result()).list();
-  int64_t position = positionsTaken(op, pieces.size(), rewriter).constant();
+  int64_t position = positionsTaken(pieces.size(), rewriter).constant();
   Value whole = split.operand(0), dim = split.operand(found->second);
   if (split.is("aten.unbind.int"))
     return rewriter.replaceWithNew("aten.select.int", {whole, dim, rewriter.integer(position)});
@@ -67,40 +60,42 @@ bool takePiece(Op op, Rewriter &rewriter) {
 }
 
 /// [a, b][-1] -> b
-bool takeElement(Op op, Rewriter &rewriter) {
-  if (!op.operand(0).producer("prim.ListConstruct") && op.is("aten.__getitem__.t"))
-    return takePiece(op, rewriter);
+Result takeElement(Op op, Rewriter &rewriter) {
   std::vector<Value> elements = elementsOf(op, rewriter);
-  Value taken = elements[positionsTaken(op, elements.size(), rewriter).constant()];
-  return canStandFor(taken, op.result()) && rewriter.replace(taken);
+  Value taken = elements[positionsTaken(elements.size(), rewriter).constant()];
+  if (!canStandFor(taken, op.result()))
+    return rewriter.fail("no cast gives the element the type of the result");
+  return rewriter.replace(taken);
 }
 
 /// [a, b, c][1:] -> [b, c]
-bool takeSlice(Op op, Rewriter &rewriter) {
+Result takeSlice(Op op, Rewriter &rewriter) {
   std::vector<Value> elements = elementsOf(op, rewriter), taken;
-  for (int64_t position : positionsTaken(op, elements.size(), rewriter).constants())
+  for (int64_t position : positionsTaken(elements.size(), rewriter).constants())
     taken.push_back(elements[position]);
-  return op.result().type() == op.operand(0).type() &&
-         rewriter.replaceWithNew("prim.ListConstruct", taken);
+  if (op.result().type() != op.operand(0).type())
+    return rewriter.fail("the result is another type of list");
+  return rewriter.replaceWithNew("prim.ListConstruct", taken);
 }
 
 /// x, y = [a, b] -> a, b
-bool unpack(Op op, Rewriter &rewriter) {
+Result unpack(Op op, Rewriter &rewriter) {
   std::vector<Value> elements = elementsOf(op, rewriter), results = op.results();
   if (!std::ranges::equal(elements, results, canStandFor))
-    return false;
+    return rewriter.fail("the elements do not fit the results in number or type");
   for (size_t index = 0; index < results.size(); ++index)
     results[index].replaceUsesWith(rewriter.cast(elements[index], results[index].type()));
-  return true;
+  return rewriter.erase();
 }
 
 } // namespace
 
-PatternTable containerPatterns() {
+Patterns containerPatterns() {
   return {
-      {"aten.__getitem__.t", takeElement}, {"aten.slice.t", takeSlice},
-      {"prim.ListUnpack", unpack},         {"prim.TupleIndex", takeElement},
-      {"prim.TupleUnpack", unpack},
+      {"takeElement", takeElement, {"aten.__getitem__.t", "prim.TupleIndex"}},
+      {"takePiece", takePiece, {"aten.__getitem__.t"}},
+      {"takeSlice", takeSlice, {"aten.slice.t"}},
+      {"unpack", unpack, {"prim.ListUnpack", "prim.TupleUnpack"}},
   };
 }
 

@@ -1,7 +1,8 @@
 // Passes that only look.
 #include "torch-mlir-static/IR/TensorType.h"
-#include "torch-mlir-static/Shapes/Inference.h"
+#include "torch-mlir-static/IR/Views.h"
 #include "torch-mlir-static/Transforms/Passes.h"
+#include "torch-mlir-static/Transforms/Rewriter.h"
 
 #include <algorithm>
 #include <cmath>
@@ -132,6 +133,19 @@ std::string describeAsJson(Op root, InferenceOptions options, bool withFacts) {
   visit(root);
   return "[" + array(facts, std::identity()) + "," + array(raising, std::identity()) + "," +
          array(withoutRule, std::identity()) + "]";
+}
+
+std::string tablesAsJson() {
+  auto patternJson = [](const Pattern &pattern) {
+    return "[" + quoted(pattern.name) + "," + array(pattern.ops, quoted) + "]";
+  };
+  auto viewJson = [](const View &view) {
+    return "[" + quoted(view.op) + "," + std::to_string(static_cast<int>(view.kind)) + "," +
+           (view.isTakenForCopy ? "true" : "false") + "]";
+  };
+  auto foldJson = [](const auto &entry) { return quoted(foldName(entry.first)); };
+  return "[" + array(allPatterns(), patternJson) + "," + array(allRules(), foldJson) + "," +
+         array(views(), viewJson) + "]";
 }
 
 } // namespace tms

@@ -7,28 +7,33 @@
 #include "torch-mlir-static/Transforms/Rewriter.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <unordered_set>
 
 namespace tms {
 namespace {
 
-const PatternTable &patterns() {
-  static const PatternTable all = [] {
-    PatternTable merged;
-    for (auto family : {identityPatterns, scalarizePatterns, containerPatterns, detourPatterns,
-                        decomposablePatterns, listWritePatterns})
-      merged.merge(family());
-    return merged;
+/// The early or the other patterns for an op.
+std::span<const Pattern *const> patternsFor(Op op, bool isEarly) {
+  using Table = std::unordered_map<std::string_view, std::vector<const Pattern *>>;
+  static const auto tables = [] {
+    std::array<Table, 2> byTime;
+    for (const Pattern &pattern : allPatterns())
+      for (std::string_view name : pattern.ops)
+        byTime[pattern.isEarly][name].push_back(&pattern);
+    return byTime;
   }();
-  return all;
+  auto found = tables[isEarly].find(op.name());
+  return found == tables[isEarly].end() ? std::span<const Pattern *const>() : found->second;
 }
 
 bool isUnused(Op op) { return std::ranges::none_of(op.results(), &Value::isUsed); }
 
 class Resolver {
 public:
-  Resolver(Op root, InferenceOptions options) : inference(root, options) {}
+  Resolver(Op root, const InferenceOptions &options)
+      : inference(root, options), switches(options.switches) {}
 
   /// One sweep over an op whose regions use nothing from outside, such as a function.
   bool sweep(Op function) {
@@ -52,16 +57,16 @@ private:
   }
 
   void visit(Op op) {
-    if (selectBranch(op) || skipLoop(op) || dropProvenCheck(op)) {
-      replaced.insert(op);
+    if (applyPatterns(op, /*isEarly=*/true))
       return;
-    }
     inference.infer(op, [this](Block block) { visit(block); });
+    if (switches.listener)
+      tellOfFold(op);
     if (isFolded(op))
       return;
     changed |= foldOperands(op, inference);
     changed |= refineTypes(op, inference);
-    if (!inference.raises(op) && applyPatterns(op))
+    if (isWorthRewriting(op) && applyPatterns(op, /*isEarly=*/false))
       return;
     for (Value result : op.results())
       symbols.offer(result, inference.of(result));
@@ -77,60 +82,43 @@ private:
 
   static bool isWideningCast(Op op) { return withoutWidening(op.result()) != op.result(); }
 
-  bool applyPatterns(Op op) {
-    auto [first, last] = patterns().equal_range(op.name());
+  void tellOfFold(Op op) {
+    if (!hasNoEffect(op) || isConstantOp(op) || op.is("prim.ListConstruct") || isWideningCast(op))
+      return;
+    switches.listener(foldName(op.name()), op,
+                      isFolded(op) ? nullptr : inference.whyNotConstant(op).c_str());
+  }
+
+  bool isWorthRewriting(Op op) {
     bool isOdd =
         op.fullName() == "torch.operator" && (op.numResults() != 1 || op.numOperands() == 0);
-    if (first == last || isOdd || (hasNoEffect(op) && isUnused(op)))
+    return !isOdd && !inference.raises(op);
+  }
+
+  bool applyPatterns(Op op, bool isEarly) {
+    auto patterns = patternsFor(op, isEarly);
+    if (patterns.empty() || (hasNoEffect(op) && isUnused(op)))
       return false;
-    Rewriter rewriter(op, inference, symbols);
-    try {
-      if (std::none_of(first, last, [&](auto &entry) { return entry.second(op, rewriter); }))
-        return false;
-    } catch (Undecided) {
-      return false;
+    for (const Pattern *pattern : patterns) {
+      Rewriter rewriter(op, inference, symbols);
+      const char *failure = attempt(*pattern, op, rewriter);
+      if (switches.listener)
+        switches.listener(pattern->name, op, failure);
+      if (failure)
+        continue;
+      replaced.insert(op);
+      for (Op created : rewriter.created)
+        visit(created);
+      return true;
     }
-    replaced.insert(op);
-    for (Op created : rewriter.created)
-      visit(created);
-    return true;
+    return false;
   }
 
-  /// if (true) { a } else { b } -> a
-  bool selectBranch(Op op) {
-    auto taken = op.is("prim.If") ? inference.truth(op.operand(0)) : std::nullopt;
-    if (!taken)
-      return false;
-    std::vector<Op> body = op.body(*taken ? 0 : 1).ops();
-    Op yield = body.back();
-    body.pop_back();
-    for (Op inner : body)
-      inner.moveBefore(op);
-    for (size_t index = 0; index < op.numResults(); ++index)
-      op.result(index).replaceUsesWith(yield.operand(index));
-    for (Op inner : body)
-      visit(inner);
-    return true;
-  }
-
-  /// A loop that never runs gives its initial values.
-  bool skipLoop(Op op) {
-    if (!op.is("prim.Loop") || (inference.truth(op.operand(1)) != false &&
-                                !surelyAtMost(inference.of(op.operand(0)).integer(), 0)))
-      return false;
-    for (size_t index = 0; index < op.numResults(); ++index)
-      op.result(index).replaceUsesWith(op.operand(index + 2));
-    return true;
-  }
-
-  /// An assert that holds, and the symbolic shape of a tensor that has become static.
-  bool dropProvenCheck(Op op) {
-    if (op.numResults() != 0 || op.numOperands() == 0)
-      return false;
-    const Datum &subject = inference.of(op.operand(0));
-    if (op.is("runtime.assert") || op.is("aten._assert_scalar"))
-      return subject.ifNumber() && subject.number().truth() == true;
-    return op.is("bind_symbolic_shape") && subject.ifTensor() && subject.tensor().isStatic();
+  const char *attempt(const Pattern &pattern, Op op, Rewriter &rewriter) try {
+    return switches.disabled.contains(pattern.name) ? "it is switched off"
+                                                    : pattern.rewrite(op, rewriter).failure;
+  } catch (Undecided undecided) {
+    return undecided.reason;
   }
 
   bool isRemovable(Op op) {
@@ -159,6 +147,7 @@ private:
   }
 
   Inference inference;
+  const Switches &switches;
   SymbolSources symbols;
   std::unordered_set<Op, HandleHash> replaced;
   bool changed = false;
@@ -179,7 +168,7 @@ bool resolveIn(Op op, Resolver &resolver) {
 
 } // namespace
 
-bool resolve(Op root, InferenceOptions options) {
+bool resolve(Op root, const InferenceOptions &options) {
   Resolver resolver(root, options);
   return resolveIn(root, resolver);
 }

@@ -82,10 +82,40 @@ std::optional<int64_t> Rewriter::constantInt(Value value) {
   return number->integer().value();
 }
 
-bool Rewriter::replace(Value with) {
+Datum Rewriter::evaluate(int64_t maxElements, const Datum &first) try {
+  List operands;
+  for (Value operand : root.operands())
+    operands.push_back(operands.empty() && !first.isUnknown() ? first : fact(operand));
+  const Tensor *result = fact(root.result()).ifTensor();
+  return (*findRule(root.name()))(
+      {operands, result ? result->knownDType : std::nullopt, maxElements});
+} catch (const Raises &) {
+  throw Undecided{"it raises"};
+}
+
+Result Rewriter::replace(Value with) {
   // A cast that forgets something is dropped again where the user has no need of it.
   root.result().replaceUsesWith(cast(with, root.result().type()));
-  return true;
+  return erase();
+}
+
+const Patterns &allPatterns() {
+  static const Patterns all = [] {
+    Patterns merged;
+    for (auto [family, patterns] : {std::pair("control", &controlPatterns),
+                                    {"identities", identityPatterns},
+                                    {"scalarize", scalarizePatterns},
+                                    {"containers", containerPatterns},
+                                    {"avoidFolds", avoidFoldPatterns},
+                                    {"decomposable", decomposablePatterns},
+                                    {"listWrites", listWritePatterns}})
+      for (Pattern &pattern : patterns()) {
+        pattern.name = family + ("." + pattern.name);
+        merged.push_back(std::move(pattern));
+      }
+    return merged;
+  }();
+  return all;
 }
 
 } // namespace tms

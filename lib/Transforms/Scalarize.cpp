@@ -47,19 +47,19 @@ enum Form {
 
 /// add.Tensor(NumToTensor(a), NumToTensor(b), alpha)
 ///   -> NumToTensor(add.int(a, mul.int(b, alpha)))
-Pattern scalarize(std::string_view intOp, Form form) {
+Rewrite arithmetic(std::string_view intOp, Form form) {
   return [=](Op op, Rewriter &rewriter) {
     if (!isZeroDimInt64(rewriter.fact(op.result())) || op.numOperands() != (form == Plain ? 2 : 3))
-      return false;
+      return rewriter.fail("the result is not a 0-d int64 tensor");
     auto lhs = matchScalarInt(op.operand(form == Reversed), rewriter);
     auto rhs = matchScalarInt(op.operand(form != Reversed), rewriter);
     if (!lhs || !rhs)
-      return false;
+      return rewriter.fail("an operand is not a 0-d int64 tensor that is made from an int");
     bool scales = form == Scaled || form == Reversed;
     if (scales && !op.operand(2).type().is(TypeKind::Int))
-      return false;
+      return rewriter.fail("alpha is not an int");
     if (form == FloorMode && !rewriter.fact(op.operand(2)).sameAs(std::string_view("floor")))
-      return false;
+      return rewriter.fail("the rounding mode is not floor");
 
     Value a = lhs->build(rewriter), b = rhs->build(rewriter);
     if (scales)
@@ -69,10 +69,10 @@ Pattern scalarize(std::string_view intOp, Form form) {
 }
 
 /// neg(NumToTensor(a)) -> NumToTensor(neg.int(a))
-bool scalarizeNegation(Op op, Rewriter &rewriter) {
+Result negation(Op op, Rewriter &rewriter) {
   auto operand = matchScalarInt(op.operand(0), rewriter);
   if (!operand || !isZeroDimInt64(rewriter.fact(op.result())))
-    return false;
+    return rewriter.fail("the operand is not a 0-d int64 tensor that is made from an int");
   Value negated = rewriter.op("aten.neg.int", rewriter.intType(), {operand->build(rewriter)});
   return rewriter.replaceWithNew("prim.NumToTensor.Scalar", {negated});
 }
@@ -91,14 +91,14 @@ Value scalarOf(Op op, Rewriter &rewriter) {
 
 /// Int.Tensor(NumToTensor(a)) -> a
 /// item(select(_shape_as_tensor(x), 0, 1)) -> size.int(x, 1)
-bool unwrapInt(Op op, Rewriter &rewriter) {
+Result unwrapInt(Op op, Rewriter &rewriter) {
   TypeKind wanted = op.result().type().kind();
   if (op.numOperands() != 1 || !rewriter.fact(op.operand(0)).ifTensor() ||
       wanted == TypeKind::Other)
-    return false;
+    return rewriter.fail("it does not turn a tensor into a number");
   Value scalar = scalarOf(op, rewriter);
   if (!scalar)
-    return false;
+    return rewriter.fail("the element is not an int that is at hand");
   if (wanted == TypeKind::Float)
     return rewriter.replaceWithNew("aten.Float.Scalar", {scalar});
   if (wanted == TypeKind::Bool)
@@ -107,39 +107,43 @@ bool unwrapInt(Op op, Rewriter &rewriter) {
 }
 
 /// Float.Tensor(NumToTensor(a)) -> a, for a float in an f64 tensor.
-bool unwrapFloat(Op op, Rewriter &rewriter) {
-  Op wrap = op.numOperands() == 1 ? op.operand(0).producer("prim.NumToTensor.Scalar") : Op{};
-  if (!wrap || !wrap.result().type().is(TypeKind::ValueTensor) ||
-      rewriter.fact(wrap.result()).tensor().knownDType != DType::Float64 ||
-      !wrap.operand(0).type().is(TypeKind::Float) ||
-      !wrap.operand(0).type().isSubtypeOf(op.result().type()))
-    return false;
-  return rewriter.replace(wrap.operand(0));
+Result unwrapFloat(Op op, Rewriter &rewriter) {
+  Op wrap = op.numOperands() == 1 ? op.operand(0).producer() : Op{};
+  if (!wrap.is("prim.NumToTensor.Scalar") && !wrap.is("aten.tensor.float") && !wrap.is("aten.full"))
+    return rewriter.fail("the tensor is not made from a number");
+  const Tensor &tensor = rewriter.fact(wrap.result()).tensor();
+  Value scalar = wrap.operand(wrap.is("aten.full") ? 1 : 0);
+  if (!wrap.result().type().is(TypeKind::ValueTensor) || tensor.knownDType != DType::Float64 ||
+      tensor.countUpTo(1) != 1)
+    return rewriter.fail("the tensor is not one f64 that never changes");
+  if (!scalar.type().is(TypeKind::Float) || !scalar.type().isSubtypeOf(op.result().type()))
+    return rewriter.fail("the number or the result is not a float");
+  return rewriter.replace(scalar);
 }
 
 } // namespace
 
-PatternTable scalarizePatterns() {
-  PatternTable table = {
-      {"aten.add.Scalar", scalarize("aten.add.int", Scaled)},
-      {"aten.add.Tensor", scalarize("aten.add.int", Scaled)},
-      {"aten.div.Scalar_mode", scalarize("aten.floordiv.int", FloorMode)},
-      {"aten.div.Tensor_mode", scalarize("aten.floordiv.int", FloorMode)},
-      {"aten.floor_divide", scalarize("aten.floordiv.int", Plain)},
-      {"aten.floor_divide.Scalar", scalarize("aten.floordiv.int", Plain)},
-      {"aten.mul.Scalar", scalarize("aten.mul.int", Plain)},
-      {"aten.mul.Tensor", scalarize("aten.mul.int", Plain)},
-      {"aten.neg", scalarizeNegation},
-      {"aten.rsub.Scalar", scalarize("aten.sub.int", Reversed)},
-      {"aten.rsub.Tensor", scalarize("aten.sub.int", Reversed)},
-      {"aten.sub.Scalar", scalarize("aten.sub.int", Scaled)},
-      {"aten.sub.Tensor", scalarize("aten.sub.int", Scaled)},
+Patterns scalarizePatterns() {
+  const std::vector<std::string_view> exits = {
+      "aten.Bool.Tensor", "aten.Float.Tensor",   "aten.FloatImplicit",       "aten.Int.Tensor",
+      "aten.IntImplicit", "aten.ScalarImplicit", "aten._local_scalar_dense", "aten.item"};
+  return {
+      {"arithmetic", arithmetic("aten.add.int", Scaled), {"aten.add.Scalar", "aten.add.Tensor"}},
+      {"arithmetic",
+       arithmetic("aten.floordiv.int", FloorMode),
+       {"aten.div.Scalar_mode", "aten.div.Tensor_mode"}},
+      {"arithmetic",
+       arithmetic("aten.floordiv.int", Plain),
+       {"aten.floor_divide", "aten.floor_divide.Scalar"}},
+      {"arithmetic", arithmetic("aten.mul.int", Plain), {"aten.mul.Scalar", "aten.mul.Tensor"}},
+      {"arithmetic",
+       arithmetic("aten.sub.int", Reversed),
+       {"aten.rsub.Scalar", "aten.rsub.Tensor"}},
+      {"arithmetic", arithmetic("aten.sub.int", Scaled), {"aten.sub.Scalar", "aten.sub.Tensor"}},
+      {"negation", negation, {"aten.neg"}},
+      {"unwrapInt", unwrapInt, exits},
+      {"unwrapFloat", unwrapFloat, exits},
   };
-  for (const char *exit :
-       {"aten.Bool.Tensor", "aten.Float.Tensor", "aten.FloatImplicit", "aten.Int.Tensor",
-        "aten.IntImplicit", "aten.ScalarImplicit", "aten._local_scalar_dense", "aten.item"})
-    table.insert({{exit, unwrapInt}, {exit, unwrapFloat}});
-  return table;
 }
 
 } // namespace tms

@@ -14,7 +14,9 @@ struct Raises {
 };
 
 /// Thrown where too little is known, or where we do not vouch for the result.
-struct Undecided {};
+struct Undecided {
+  const char *reason;
+};
 
 /// A bool, an int or a float, whose value may be unknown.
 class Number {

@@ -22,6 +22,9 @@ struct Call {
   std::optional<DType> dtype(size_t index, std::optional<DType> otherwise) const;
   /// An operand that names a dim of `tensor`.
   int64_t dim(size_t index, const Tensor &tensor) const;
+  /// For a form that eager refuses, and that torch-mlir's ONNX conversion gives ONNX's meaning.
+  /// That conversion declares its types, so this raises where the result has none.
+  void allowOnnxForm(const char *form) const;
 
   /// `result` with `element(index)` at each position, if it is static and small enough.
   Tensor generate(Tensor result, const std::function<Number(const Index &)> &element) const;
@@ -40,6 +43,7 @@ struct NameHash : std::hash<std::string_view> {
 using Rule = std::function<Datum(const Call &)>;
 using RuleTable = std::unordered_map<std::string, Rule, NameHash, std::equal_to<>>;
 
+const RuleTable &allRules();
 /// The rule for an op such as `aten.add.Tensor`, or null.
 const Rule *findRule(std::string_view name);
 

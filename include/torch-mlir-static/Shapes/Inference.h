@@ -17,6 +17,7 @@ public:
   const Datum &of(Value value);
   /// Why `op` raises whenever it runs, or null.
   const std::string *raises(Op op) const;
+  std::string whyNotConstant(Op op) { return results.whyNotConstant(op, operandsOf(op)); }
 
   /// Infers the results of `op`. Once the arguments of a block in it are settled, `visit` is given
   /// that block, and must infer its ops in order. It may rewrite them as it goes.

@@ -32,7 +32,7 @@ struct Override {
   /// How many of the leading operands those functions take; 0 for all.
   size_t operands = 0;
   /// Says the operands in a way that the library's shape function gets right.
-  void (*mend)(List &) = nullptr;
+  void (*correctOperands)(List &) = nullptr;
   /// Gives the dtype of each result in place of the library.
   DType (*dtype)(const Call &) = nullptr;
 };

@@ -1,8 +1,8 @@
 // The results of one op without regions, from what is known of its operands.
 #pragma once
 
-#include "torch-mlir-static/Eval/Datum.h"
-#include "torch-mlir-static/IR/Core.h"
+#include "torch-mlir-static/Eval/Rules.h"
+#include "torch-mlir-static/IR/Switches.h"
 
 #include <unordered_map>
 
@@ -13,6 +13,7 @@ struct InferenceOptions {
   int64_t maxElements = 4096;
   /// Also asks whether an op whose results are declared static can take its operands.
   bool checkDeclared = false;
+  Switches switches = {};
 };
 
 /// Asks the evaluator first, and the shape library for what that leaves open.
@@ -24,9 +25,12 @@ public:
   List infer(Op op, const List &operands);
   /// `describe(type)`, remembered.
   const Datum &declared(Type type);
+  /// Why the results of `op` are not all constant. For messages alone, as it evaluates once more.
+  std::string whyNotConstant(Op op, const List &operands);
 
 private:
   List evaluate(Op op, const List &operands);
+  Datum apply(const Rule &rule, Op op, const List &operands);
   List consultLibrary(Op op, const List &operands, const List &known);
   void narrow(List &known, const List &inferred) const;
 

@@ -7,20 +7,20 @@ namespace tms {
 
 /// Folds values and refines types until nothing changes, and gives whether anything did.
 /// Function signatures stay as they are.
-bool resolve(Op root, InferenceOptions options);
+bool resolve(Op root, const InferenceOptions &options);
 
-/// What a stock pass is about to run.
-enum class StockRewrites {
+/// What the next of torch-mlir's passes runs.
+enum class NextPass {
   /// The ops' canonicalization patterns, and their folds.
   Canonicalization,
   /// Patterns of its own, which need to see the tensor ops, and the ops' folds.
   Lowering,
 };
 
-/// Turns the ops that stock would get wrong into opaque ones.
-void hideFromStock(Op root, StockRewrites rewrites);
-/// Undoes `hideFromStock`.
-void reveal(Op root);
+/// Turns the ops that torch-mlir would get wrong into opaque ones.
+void hideOps(Op root, NextPass next);
+/// Undoes `hideOps`.
+void revealOps(Op root);
 
 struct Census {
   int64_t ops = 0;
@@ -36,5 +36,7 @@ Census takeCensus(Op root);
 
 /// What is known of the program, as the JSON that `analysis.py` reads.
 std::string describeAsJson(Op root, InferenceOptions options, bool withFacts);
+/// The patterns, the ops that have a fold, and the views, as the JSON that `native.py` reads.
+std::string tablesAsJson();
 
 } // namespace tms

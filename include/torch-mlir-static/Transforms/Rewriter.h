@@ -33,6 +33,17 @@ void replaceUses(Value old, Value with);
 /// The operand of a cast that only forgets something about it, or else `value`.
 Value withoutWidening(Value value);
 
+/// What a pattern gives. Only a `Rewriter` makes one, so no match fails without a reason.
+class [[nodiscard]] Result {
+public:
+  /// Null if the pattern applied.
+  const char *const failure;
+
+private:
+  friend class Rewriter;
+  explicit Result(const char *failure) : failure(failure) {}
+};
+
 class Rewriter : public Builder {
 public:
   Rewriter(Op op, Inference &inference, const SymbolSources &symbols)
@@ -40,11 +51,18 @@ public:
 
   const Datum &fact(Value value) { return inference.of(value); }
   std::optional<int64_t> constantInt(Value value);
+  /// What the evaluator gives for the op, with `first` in the place of its first operand if that
+  /// is known. Undecided where the op raises.
+  Datum evaluate(int64_t maxElements, const Datum &first = {});
 
-  /// Replaces the op's result, and gives true for the pattern to return.
-  bool replace(Value with);
+  /// Leaves the op as it is. `reason` is a literal, so it costs nothing unless someone listens.
+  Result fail(const char *reason) const { return Result(reason); }
+  /// Nothing uses the op any more.
+  Result erase() const { return Result(nullptr); }
+  /// Replaces the op's result.
+  Result replace(Value with);
   /// Replaces the op's result by that of a new op of the same type.
-  bool replaceWithNew(std::string_view name, const std::vector<Value> &operands) {
+  Result replaceWithNew(std::string_view name, const std::vector<Value> &operands) {
     return replace(op(name, root.result().type(), operands));
   }
 
@@ -57,17 +75,31 @@ private:
   Inference &inference;
 };
 
-/// Gives whether it has replaced the op. It creates nothing unless it does, and may throw
-/// `Undecided` for "no". The old op is erased later, with the rest of the dead code.
-using Pattern = std::function<bool(Op, Rewriter &)>;
-using PatternTable = std::multimap<std::string_view, Pattern>;
+/// It creates nothing unless it applies, and may throw `Undecided` to fail. The old op is erased
+/// later, with the rest of the dead code.
+using Rewrite = std::function<Result(Op, Rewriter &)>;
 
-// One table for each family of patterns.
-PatternTable scalarizePatterns();
-PatternTable identityPatterns();
-PatternTable containerPatterns();
-PatternTable detourPatterns();
-PatternTable decomposablePatterns();
-PatternTable listWritePatterns();
+struct Pattern {
+  /// That of its function. `allPatterns` puts that of its file in front: `containers.unpack`.
+  std::string name;
+  Rewrite rewrite;
+  std::vector<std::string_view> ops;
+  /// Whether it is tried before the op and its regions are inferred.
+  bool isEarly = false;
+};
+
+using Patterns = std::vector<Pattern>;
+
+/// In the order in which they are tried.
+const Patterns &allPatterns();
+
+// One file for each family.
+Patterns controlPatterns();
+Patterns identityPatterns();
+Patterns scalarizePatterns();
+Patterns containerPatterns();
+Patterns avoidFoldPatterns();
+Patterns decomposablePatterns();
+Patterns listWritePatterns();
 
 } // namespace tms

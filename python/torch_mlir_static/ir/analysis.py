@@ -9,7 +9,7 @@ from typing import Any
 from torch_mlir import ir
 
 from torch_mlir_static.ir import ops
-from torch_mlir_static.ir.native import Receiver, op_handle, plugin
+from torch_mlir_static.ir.native import Receiver, disabled_names, op_handle, plugin
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ def raising(module: ir.Module, check_declared: bool = False) -> dict[ir.Operatio
 def _describe(module: ir.Module, with_facts: bool, check_declared: bool) -> Any:
     """The plugin's description, in which an op is its position in a walk."""
     received: list[bytes] = []
-    plugin.tmsDescribe(op_handle(module), with_facts, check_declared, Receiver(received.append))
+    receiver = Receiver(received.append)
+    plugin.tmsDescribe(op_handle(module), with_facts, check_declared, disabled_names(), receiver)
     return json.loads(received[0].decode(errors="replace"))
 
 

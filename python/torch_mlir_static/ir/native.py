@@ -9,6 +9,7 @@ from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
 import torch_mlir_static
+from torch_mlir_static.support import switches
 
 _FILE = "libTorchMLIRStatic.so"
 
@@ -25,6 +26,7 @@ class Census(ctypes.Structure):
 Receiver = CFUNCTYPE(None, c_char_p)
 ByteReceiver = CFUNCTYPE(None, c_void_p, ctypes.c_size_t)
 ErrorReceiver = CFUNCTYPE(None, c_void_p, c_char_p)
+Listener = CFUNCTYPE(None, c_char_p, c_void_p, c_char_p, c_void_p, c_char_p)
 
 
 def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
@@ -38,13 +40,15 @@ def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
     for name, result, *arguments in (
         ("tmsAddResolvePass", None, c_void_p, c_bool, c_int64),
         ("tmsContains", c_bool, c_void_p, c_char_p),
-        ("tmsDescribe", None, c_void_p, c_bool, c_bool, Receiver),
+        ("tmsDescribe", None, c_void_p, c_bool, c_bool, POINTER(c_char_p), Receiver),
+        ("tmsDescribeTables", None, Receiver),
         ("tmsHide", None, c_void_p, c_bool),
-        ("tmsResolve", c_bool, c_void_p, c_int64),
+        ("tmsRawElements", c_void_p, c_void_p),
+        ("tmsResolve", c_bool, c_void_p, c_int64, POINTER(c_char_p), Listener),
         ("tmsReveal", None, c_void_p),
         ("tmsRunGuarded", c_int, c_void_p, c_void_p, ErrorReceiver, c_bool),
         ("tmsTakeCensus", None, c_void_p, POINTER(Census)),
-        ("tmsWrite", None, c_void_p, c_bool, c_bool, ByteReceiver),
+        ("tmsWrite", None, c_void_p, c_bool, c_bool, c_bool, ByteReceiver),
     ):
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments
@@ -65,6 +69,12 @@ _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)
 )
 
 
+def disabled_names() -> ctypes.Array[c_char_p]:
+    """The rewrites that are switched off, as the plugin takes them."""
+    names = [name.encode() for name in switches.current().disabled]
+    return (c_char_p * (len(names) + 1))(*names, None)
+
+
 def location_of(handle: int) -> ir.Location:
     return ir.Location._CAPICreate(_new_capsule(handle, b"torch_mlir.ir.Location._CAPIPtr", None))
 
@@ -72,6 +82,10 @@ def location_of(handle: int) -> ir.Location:
 def op_handle(root: ir.Module | ir.Operation) -> int:
     """The `MlirOperation` behind a Python object, which must outlive its use."""
     return int(_capsule_pointer(root.operation._CAPIPtr, b"torch_mlir.ir.Operation._CAPIPtr"))
+
+
+def attribute_handle(attribute: ir.Attribute) -> int:
+    return int(_capsule_pointer(attribute._CAPIPtr, b"torch_mlir.ir.Attribute._CAPIPtr"))
 
 
 def manager_handle(manager: PassManager) -> int:

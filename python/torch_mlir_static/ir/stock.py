@@ -16,6 +16,10 @@ _MAX_REPRODUCER_CONSTANT = 1 << 16
 """A reproducer leaves out the data of constants that are larger."""
 
 
+_crashed: set[int] = set()
+"""The handles of the ops on which a pass has crashed. Those are never freed."""
+
+
 class Diagnostic(NamedTuple):
     origin: "Origin"
     message: str
@@ -25,7 +29,7 @@ class Diagnostic(NamedTuple):
 
 
 class PassError(LoweringError):
-    """A stock pass reported an error. The module is left part way."""
+    """A pass of torch-mlir reported an error. The module is left part way."""
 
     def __init__(self, stage: str, diagnostics: list[Diagnostic]) -> None:
         super().__init__(stage, diagnostics)
@@ -36,7 +40,7 @@ class PassError(LoweringError):
 
 
 class PassCrashError(LoweringError):
-    """A stock pass crashed. The module must not be touched again; its context stays usable."""
+    """A pass of torch-mlir crashed. The module must not be touched again, but its context may."""
 
 
 def run(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
@@ -57,6 +61,7 @@ def run(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
     if status > 0:
         # Freeing what the crash left behind could crash again, also when Python exits.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object((root, op, manager)))
+        _crashed.add(native.op_handle(op))
         raise _crash_error(before, pipeline, stage, status)
     if status < 0:
         from torch_mlir_static.ir.origins import Origin  # The opt driver starts without it.
@@ -66,6 +71,11 @@ def run(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
             for place, text in errors
         ]
         raise PassError(stage, found)
+
+
+def has_crashed(root: ir.Module | ir.Operation) -> bool:
+    """Whether a pass has crashed on `root`, which then must not even be printed."""
+    return native.op_handle(root) in _crashed
 
 
 def _crash_error(before: ir.Operation, pipeline: str, stage: str, number: int) -> PassCrashError:

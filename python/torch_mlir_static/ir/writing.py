@@ -45,6 +45,6 @@ def _write(module: ir.Module, stream: BinaryIO, as_bytecode: bool, locations: bo
             failures.append(error)
 
     receiver = native.ByteReceiver(write)
-    native.plugin.tmsWrite(native.op_handle(module), as_bytecode, locations, receiver)
+    native.plugin.tmsWrite(native.op_handle(module), as_bytecode, locations, False, receiver)
     if failures:
         raise failures[0]

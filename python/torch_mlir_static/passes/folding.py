@@ -7,7 +7,8 @@ from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
 from torch_mlir_static.ir import modules, stock
-from torch_mlir_static.ir.native import manager_handle, op_handle, plugin
+from torch_mlir_static.ir.native import Listener, disabled_names, manager_handle, op_handle, plugin
+from torch_mlir_static.support import switches
 
 MAX_ELEMENTS = 4096
 """Larger tensors are not folded, unless they are splats."""
@@ -17,7 +18,15 @@ _MAX_REPEATS = 4
 
 def resolve(root: ir.Module | ir.Operation, max_elements: int = MAX_ELEMENTS) -> bool:
     """Fold values and refine types with our patterns alone. Gives whether anything changed."""
-    return bool(plugin.tmsResolve(op_handle(root), max_elements))
+    listener = switches.current().listener
+    if listener is None:
+        return bool(plugin.tmsResolve(op_handle(root), max_elements, disabled_names(), Listener()))
+    from torch_mlir_static.ir import attempts  # The opt driver starts without it.
+
+    changed, tried = attempts.resolve(root, max_elements)
+    for attempt in tried:
+        listener(str(attempt))
+    return changed
 
 
 def add_resolve(
@@ -30,17 +39,17 @@ def add_resolve(
 def canonicalize(
     root: ir.Module | ir.Operation, max_elements: int = MAX_ELEMENTS, stock_options: str = ""
 ) -> None:
-    """Run our patterns and stock's until nothing changes. Signatures stay as they are."""
+    """Run our patterns and torch-mlir's until nothing changes. Signatures stay as they are."""
     pipeline = f"canonicalize{{{stock_options}}}" if stock_options else "canonicalize"
     resolve(root, max_elements)
     for _ in _rounds(root, _MAX_REPEATS):
-        _run_shielded(root, pipeline, "canonicalizing", for_lowering=False)
+        _run_with_ops_hidden(root, pipeline, "canonicalizing", for_lowering=False)
         if not resolve(root, max_elements):
             break
 
 
 def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
-    """Run stock's decompositions, but for the ops in `keep`, and resolve what they create."""
+    """Run torch-mlir's decompositions, but for the ops in `keep`, and resolve what they create."""
     options = f"{{legal-ops={','.join(keep)}}}" if keep else ""
     pipeline = f"func.func(torch-recompose-complex-ops,torch-decompose-complex-ops{options})"
     resolve(module)
@@ -50,8 +59,8 @@ def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
 
 
 def run_stock(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
-    """Run stock passes on resolved torch IR, so that the folds they apply find no constant."""
-    _run_shielded(root, pipeline, stage, for_lowering=True)
+    """Run torch-mlir's passes on resolved torch IR, so that their folds find no constant."""
+    _run_with_ops_hidden(root, pipeline, stage, for_lowering=True)
 
 
 def refine_signatures(module: ir.Module) -> None:
@@ -65,7 +74,7 @@ def refine_signatures(module: ir.Module) -> None:
 def _rounds(root: ir.Module | ir.Operation, repeats: int) -> Iterator[None]:
     """Goes on until a round has started `repeats` times from the same ops and types.
 
-    So a loop also ends if a pattern of ours and one of stock's undo each other.
+    So a loop also ends if a pattern of ours and one of torch-mlir's undo each other.
     """
     seen: Counter[int] = Counter()
     while seen[state := modules.fingerprint(root)] < repeats:
@@ -73,9 +82,10 @@ def _rounds(root: ir.Module | ir.Operation, repeats: int) -> Iterator[None]:
         yield
 
 
-def _run_shielded(
+def _run_with_ops_hidden(
     root: ir.Module | ir.Operation, pipeline: str, stage: str, for_lowering: bool
 ) -> None:
+    """The ops that torch-mlir would fold wrongly are opaque meanwhile: see `HideOps.cpp`."""
     plugin.tmsHide(op_handle(root), for_lowering)
     try:
         stock.run(root, pipeline, stage)

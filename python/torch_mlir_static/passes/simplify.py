@@ -20,9 +20,12 @@ _NORMALIZE = (
 )
 
 
-def simplify(module: ir.Module) -> None:
-    """Inline calls, give tensors value semantics, and resolve. Nothing is decomposed."""
-    _inline(module)
+def simplify(module: ir.Module, entries: Collection[str] = ()) -> None:
+    """Inline calls, give tensors value semantics, and resolve. Nothing is decomposed.
+
+    `entries` names the functions that are called from outside: by default the one entry function.
+    """
+    _inline(module, entries or [ops.symbol(ops.entry_function(module))])
     passes.resolve(module)
     signatures.flatten_results(module)
     passes.run_stock(module, _NORMALIZE, "normalizing")
@@ -45,7 +48,7 @@ def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
 
 def _simplify(program: Program) -> None:
     """Inline calls, give tensors value semantics, and resolve"""
-    simplify(program.module)
+    simplify(program.module, [entry.name for entry in program.entries])
 
 
 def _decompose(program: Program) -> None:
@@ -58,7 +61,7 @@ DECOMPOSE = Pass("decompose", _decompose, "resolving shapes")
 
 
 def _check_results(module: ir.Module, before: list[TensorType | None]) -> None:
-    """Some of stock's decompositions change an op's type, which a cast would hide."""
+    """Some of torch-mlir's decompositions change an op's type, which a cast would hide."""
     for old, result in zip(before, signatures.results(module), strict=True):
         new = TensorType.of(result)
         if old is not None and new is not None and old.contradicts(new):
@@ -69,22 +72,22 @@ def _check_results(module: ir.Module, before: list[TensorType | None]) -> None:
 
 
 def _holds_flash_attention(module: ir.Module) -> bool:
-    """Stock turns this one `torch.operator` into a known op while it removes mutation."""
+    """torch-mlir turns this one `torch.operator` into a known op while it removes mutation."""
     names = map(ops.name_of, ops.find(module, dialect.OperatorOp))
     return "aten._scaled_dot_product_flash_attention_for_cpu" in names
 
 
-def _inline(module: ir.Module) -> None:
+def _inline(module: ir.Module, entries: Collection[str]) -> None:
     """A function that is called becomes part of its callers, and needs no pins of its own."""
-    entry = ops.entry_function(module)
-    others = [function for function in ops.functions(module) if function != entry]
-    if not others:
+    functions = list(ops.functions(module))
+    if len(functions) == 1:
         return
     called = signatures.callees(module)
-    for function in others:
-        if function.attributes["sym_name"].value in called:
-            function.attributes["sym_visibility"] = ir.StringAttr.get("private", module.context)
-    if "sym_visibility" in entry.attributes:
-        del entry.attributes["sym_visibility"]
-    # By default the inliner canonicalizes, with stock's folds.
+    for function in functions:
+        name, attributes = ops.symbol(function), function.attributes
+        if name in called and name not in entries:
+            attributes["sym_visibility"] = ir.StringAttr.get("private", module.context)
+        elif name in entries and "sym_visibility" in attributes:
+            del attributes["sym_visibility"]
+    # By default the inliner canonicalizes, with torch-mlir's folds.
     stock.run(module, 'inline{default-pipeline=""},symbol-dce', "inlining")

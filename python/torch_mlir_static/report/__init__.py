@@ -21,7 +21,7 @@ __all__ = ["Cause", "Kind", "Report", "Step", "explain", "find_folds", "name_sel
 
 
 def name_selections(module: ir.Module) -> None:
-    """Name in their locations the ops that select by data and that stock will decompose.
+    """Name in their locations the ops that select by data and that torch-mlir will decompose.
 
     Otherwise the report on plain IR would blame a piece that the user never wrote.
     """

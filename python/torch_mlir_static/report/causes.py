@@ -11,10 +11,11 @@ from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.analysis import Analysis
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import TensorType
-from torch_mlir_static.passes.mutation import views
+from torch_mlir_static.passes.mutation import views, writes
 from torch_mlir_static.program import Program
 from torch_mlir_static.report import hints, roles
 from torch_mlir_static.report.chains import Chains, Upstream, owner
+from torch_mlir_static.report.declined import Declined
 from torch_mlir_static.report.flow import Flow
 from torch_mlir_static.report.model import Cause, Kind
 from torch_mlir_static.report.roles import user_name
@@ -23,6 +24,8 @@ from torch_mlir_static.report.sources import source_line
 
 _CHECKS = ("prim.RaiseException", "runtime.assert", "aten._assert")
 _LIST_WRITES = ("aten.append.t", "aten.insert.t", "aten._set_item.t")
+_NO_EVALUATOR = "there is no evaluator for it, or its tensors are too large"
+"""For ONNX operators, which the plugin does not see."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Wording:
 def find_causes(source: Program, analysis: Analysis) -> tuple[Cause, ...]:
     """The root causes, the one that affects most values first."""
     flow = Flow(source, analysis)
-    chains = Chains(flow)
+    chains, declined = Chains(flow), Declined(source.module)
     for op in filter(analysis.raising.__contains__, flow.ops):
         # A check that fails in one branch only guards that branch.
         if op.parent.name == "func.func" or not ops.name_of(op).startswith(_CHECKS):
@@ -47,13 +50,13 @@ def find_causes(source: Program, analysis: Analysis) -> tuple[Cause, ...]:
     for root in flow.roots:
         affected = sum(count for mask, count in masks.items() if mask & root.bit)
         if affected or root.why is Why.RAISES:
-            causes.append(_cause(flow, chains, root, affected))
+            causes.append(_cause(flow, chains, declined, root, affected))
     return tuple(sorted(causes, key=lambda cause: -cause.affected))
 
 
-def _cause(flow: Flow, chains: Chains, root: Root, affected: int) -> Cause:
+def _cause(flow: Flow, chains: Chains, declined: Declined, root: Root, affected: int) -> Cause:
     before, after = chains.upstream(root), chains.downstream(root)
-    site, dim_name = root.site, None
+    site, dim_name, tried = root.site, None, {}
     if site.op.name == "func.func" and site.value is not None:
         wording = _of_input(flow, chains, root)
         dim_name = flow.dim_name(site.value, site.axis)
@@ -62,8 +65,10 @@ def _cause(flow: Flow, chains: Chains, root: Root, affected: int) -> Cause:
         if origin.file:
             places[0] += f" at {origin.file}:{origin.line}"
     else:
-        wording = _of_op(flow, chains, root, before)
+        wording = _of_op(flow, chains, declined, root, before)
         blamed = site.op if wording.blamed is None else wording.blamed
+        if wording.kind is Kind.UNSUPPORTED_OP:
+            tried = declined.on(blamed)
         op, origin = user_name(blamed), Origin.of(blamed.location)
         others = [Origin.of(each.op.location) for each in root.sites if each.op != site.op]
         places = list(dict.fromkeys(map(str, [origin, *others])))
@@ -80,6 +85,7 @@ def _cause(flow: Flow, chains: Chains, root: Root, affected: int) -> Cause:
         source_line=source_line(origin.file, origin.line),
         chain=chains.steps(before.path, after),
         also_at=tuple(places[1:]),
+        declined=tuple((name, why) for name, why in tried.items() if why not in wording.reason),
     )
 
 
@@ -95,7 +101,7 @@ def _first_dim(flow: Flow, root: Root, path: list[ir.Value]) -> int | None:
 
 def _input_place(flow: Flow, chains: Chains, site: Site) -> str:
     place = f"input {chains.input_name(site.value)!r}"
-    if site.op != flow.entry:
+    if site.op != flow.main:
         place += f" of @{site.op.attributes['sym_name'].value}"
     return place if site.axis is None else f"dim {site.axis} of {place}"
 
@@ -120,7 +126,7 @@ def _of_input(flow: Flow, chains: Chains, root: Root) -> Wording:
     return Wording(Kind.UNPINNED_INPUT, f"{what} is not pinned", hint)
 
 
-def _of_op(flow: Flow, chains: Chains, root: Root, before: Upstream) -> Wording:
+def _of_op(flow: Flow, chains: Chains, declined: Declined, root: Root, before: Upstream) -> Wording:
     op = root.site.op
     name = user_name(op)
     if root.why is Why.RAISES:
@@ -136,19 +142,19 @@ def _of_op(flow: Flow, chains: Chains, root: Root, before: Upstream) -> Wording:
     elif root.why is Why.NOT_EVALUATED:
         first = next((v for v in before.path if len(owner(v).operands)), None)
         blamed = op if first is None else owner(first)
+        why = declined.on(blamed).get(f"fold.{ops.name_of(blamed)}", _NO_EVALUATOR)
         reason = (
             f"a size follows from constants alone, but {user_name(blamed)} cannot be evaluated "
-            "at compile time: there is no evaluator for it, or its tensors are too large"
+            f"at compile time: {why}"
         )
         advice = "compute that size ahead of time and write it as a number"
     elif any(ops.name_of(use.owner) in _LIST_WRITES for v in op.operands for use in v.uses):
         reason = f"{name} takes a list that changes in a branch or a loop of unknown course"
         advice = "build the list in one place"
     elif any(map(views.mutable, _neighbours(op))):
-        reason = (
-            "this tensor may be written in place, and the writes cannot be followed: they are in a "
-            "branch, a loop or other code, or it has another name, as in a list or a reshape"
-        )
+        whys = (declined.on(near).get(writes.NAME) for near in [op, *_users(op)])
+        reason = "this tensor may be written in place, and the writes cannot be followed"
+        reason += next((f": {why}" for why in whys if why), "")
         advice = "use the ops that give a new tensor"
     else:
         reason = f"no shape rule gives the result of {name}"
@@ -158,8 +164,11 @@ def _of_op(flow: Flow, chains: Chains, root: Root, before: Upstream) -> Wording:
 
 def _neighbours(op: ir.Operation) -> list[ir.Value]:
     """The operands and results of `op`, and the results of its users."""
-    users = [use.owner for result in op.results for use in result.uses]
-    return [*op.operands, *op.results, *(result for user in users for result in user.results)]
+    return [*op.operands, *op.results, *(result for user in _users(op) for result in user.results)]
+
+
+def _users(op: ir.Operation) -> list[ir.Operation]:
+    return [use.owner.operation for result in op.results for use in result.uses]
 
 
 def _of_data(chains: Chains, root: Root, before: Upstream) -> Wording:

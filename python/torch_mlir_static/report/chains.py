@@ -54,8 +54,8 @@ class Chains:
 
         def sources(value: ir.Value) -> list[ir.Value]:
             maker = ops.producer(value)
-            if maker is None or value in flow.handovers:
-                return list(filter(wanted, flow.handovers.get(value, ())))
+            if maker is None or value in flow.forwarded:
+                return list(filter(wanted, flow.forwarded.get(value, ())))
             if roles.is_run_time_source(ops.name_of(maker)):
                 return []
             return list(filter(wanted, roles.read_operands(maker)))

@@ -21,7 +21,7 @@ def yielded(block: ir.Block) -> list[ir.Value]:
     return list(block.operations[len(block.operations) - 1].operands)
 
 
-def handovers(all_ops: list[ir.Operation]) -> dict[ir.Value, list[ir.Value]]:
+def forwarded(all_ops: list[ir.Operation]) -> dict[ir.Value, list[ir.Value]]:
     """For each result or block argument that only takes over other values, those values."""
     sources: dict[ir.Value, list[ir.Value]] = {}
     bodies = {

@@ -32,27 +32,29 @@ class Flow:
         self.shapes: dict[ir.Value, int] = {}
         self.contents: dict[ir.Value, int] = {}
         self.ops = ops.walk(source.module)
-        self.handovers = control.handovers(self.ops)
+        self.forwarded = control.forwarded(self.ops)
         self.takers: dict[ir.Value, list[ir.Value]] = {}
-        for taker, given in self.handovers.items():
+        for taker, given in self.forwarded.items():
             for value in given:
                 self.takers.setdefault(value, []).append(taker)
         self.analysis = analysis
-        self.entry = source.function(source.main)
-        arguments = self.entry.regions[0].blocks[0].arguments
-        self.inputs: dict[ir.Value, Port] = dict(zip(arguments, source.inputs, strict=False))
+        self.main = source.function(source.main)
+        self.inputs: dict[ir.Value, Port] = {}
+        for entry in source.entries:
+            arguments = ops.block_arguments(source.function(entry))
+            self.inputs.update(zip(arguments, entry.inputs, strict=False))
         # A frontend that has a source model infers shapes by that model's rules, once pinned.
-        self._frontend_has_rules = source.reference is not None
+        self._frontend_has_rules = any(entry.reference for entry in source.entries)
         self._symbols: dict[int, int] = {}
         self._births: dict[int, ir.Value] = {}
         self._changed = False
 
         # Blame nothing for want of a better cause until loops have carried every cause around.
         self._may_blame = False
-        while self.handovers and self._sweep(source.module):
+        while self.forwarded and self._sweep(source.module):
             pass
         self._may_blame = True
-        while self._sweep(source.module) and self.handovers:
+        while self._sweep(source.module) and self.forwarded:
             pass
 
     def fact(self, value: ir.Value) -> Fact:
@@ -75,7 +77,7 @@ class Flow:
         for block in control.blocks(op):
             for argument in block.arguments:
                 if op.name == "func.func" and (
-                    argument in self.inputs or argument not in self.handovers
+                    argument in self.inputs or argument not in self.forwarded
                 ):
                     self._visit_input(op, argument)
                 else:
@@ -105,13 +107,15 @@ class Flow:
         """Dims of one name share a root. A dim such as `past + seq` has those of its parts."""
         name = self.dim_name(site.value, site.axis)
         parts = names_in(name) - {name} if name else set()
+        arguments = ops.block_arguments(site.op) if parts else []
+        inputs = {value: self.inputs[value] for value in arguments if value in self.inputs}
         free = {
-            part: Site(self.entry, value, axis)
-            for value, spec in (self.inputs.items() if parts else ())
+            part: Site(site.op, value, axis)
+            for value, spec in inputs.items()
             for axis, size in enumerate(spec.shape or ())
             if size is None and (part := spec.dim_name(axis)) in parts
         }
-        declared = {part for spec in self.inputs.values() for part in spec.dim_names}
+        declared = {part for spec in inputs.values() for part in spec.dim_names}
         if free and parts <= declared:
             return union(self.roots.add(Why.FREE_DIM, at, part) for part, at in free.items())
         return self.roots.add(Why.FREE_DIM, site, name)
@@ -182,7 +186,7 @@ class Flow:
 
     def _inherited(self, op: ir.Operation, value: ir.Value, sizers: list[ir.Value]) -> int:
         """What the operands bring to a new dim: not the dims that pass through beside it."""
-        operands = self.handovers.get(value) or list(op.operands)
+        operands = self.forwarded.get(value) or list(op.operands)
         if ops.name_of(op) in roles.KEEPS_SHAPE:
             operands = operands[:1]
         parts = [
@@ -204,8 +208,8 @@ class Flow:
             return self.roots.add(Why.RAISES, Site(op, None), place_key(op))
         if roles.is_run_time_source(name):
             read, mask = [], DATA
-        elif value in self.handovers:
-            read = self.handovers[value] + roles.sizers(op) + control.conditions(op)
+        elif value in self.forwarded:
+            read = self.forwarded[value] + roles.sizers(op) + control.conditions(op)
             mask = 0
         else:
             read = roles.read_operands(op)

@@ -56,6 +56,10 @@ class Cause:
     """The other places that share this cause."""
     name: str | None = None
     """The key in `max_dims` that bounds this size, where a bound would make it static."""
+    padding: str = ""
+    """Whether padding would cure it, and with which flag."""
+    declined: tuple[tuple[str, str], ...] = ()
+    """For an unsupported op: each fold and pattern that was tried on it, and why it declined."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -68,6 +72,8 @@ class Cause:
             "dim": self.dim,
             "dim_name": self.dim_name,
             "name": self.name,
+            "padding": self.padding or None,
+            "declined": [{"rewrite": name, "reason": reason} for name, reason in self.declined],
             **_place(self.origin),
             "source_line": self.source_line or None,
             "also_at": list(self.also_at),

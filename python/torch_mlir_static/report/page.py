@@ -73,7 +73,10 @@ def _cause(cause: Cause, total: int) -> _Markup:
         parts.append(_tag("p", bar, f" affects {cause.affected:,} of {count(total, 'value')}"))
     if cause.chain:
         parts.append(_tag("figure", _picture(cause.chain)))
-    parts.append(_tag("p", _tag("b", "Hint: "), *_with_code(cause.hint)))
+    notes = [("Tried", f"`{name}`: {reason}") for name, reason in cause.declined]
+    for label, words in [*notes, ("Hint", cause.hint), ("Padding", cause.padding)]:
+        if words:
+            parts.append(_tag("p", _tag("b", f"{label}: "), *_with_code(words)))
     return _tag("section", *parts, class_=cause.kind)
 
 

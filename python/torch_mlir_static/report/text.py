@@ -95,7 +95,11 @@ def _cause(cause: Cause, paint: Painter) -> Iterator[str]:
         yield from note("chain", _chain(cause.chain, paint))
     if cause.affected:
         yield from note("affects", [count(cause.affected, "value")])
-    yield from note("hint", [paint(line) for line in _wrap(cause.hint, len(margin) + 9)])
+    notes = [("tried", f"{name}: {reason}") for name, reason in cause.declined]
+    for label, words in [*notes, ("hint", cause.hint), ("padding", cause.padding)]:
+        if words:
+            lines = _wrap(words, len(margin) + len(label) + 5)
+            yield from note(label, [paint(line) for line in lines])
 
 
 def _wrap(text: str, indent: int) -> list[str]:

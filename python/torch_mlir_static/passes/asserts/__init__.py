@@ -126,7 +126,7 @@ SETTLE = Pass("settle-asserts", _settle, "resolving shapes")
 
 def _refusal(origin: Origin, message: str) -> Error:
     where = f"{origin.op} at {origin}" if origin.op else str(origin)
-    if message.lower().startswith("unimplemented"):  # Stock's limit, not the model's.
+    if message.lower().startswith("unimplemented"):  # torch-mlir's limit, not the model's.
         return LoweringError(f"torch-mlir cannot decompose {where}: {message}")
     return GuardError(f"an assert fails for every input of these shapes: {message} [{where}]")
 

@@ -1,6 +1,6 @@
 """Gives `!torch.tensor`s value semantics. Those whose writes cannot be followed stay as they are.
 
-Stock turns each op in place into a pure op and an overwrite. The rest is ours: its
+torch-mlir turns each op in place into a pure op and an overwrite. The rest is ours: its
 `torch-maximize-value-semantics` loses writes through some views, and stops at control flow.
 """
 
@@ -10,25 +10,47 @@ from torch_mlir.dialects import torch as dialect
 from torch_mlir_static import passes
 from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.ir import analysis, ops, signatures, stock
+from torch_mlir_static.ir.attempts import Attempt
+from torch_mlir_static.ir.native import op_handle
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.passes.mutation import groups, lists, views, writes
+from torch_mlir_static.support import switches
 
 
 def remove(module: ir.Module) -> None:
     _reduce_ops(module)
     passes.resolve(module)
+    tried = follow_writes(module)
+    if listener := switches.current().listener:
+        for attempt in tried:
+            listener(str(attempt))
+    for group in _groups(module):
+        if not group.is_written and not group.escape:
+            groups.make_values(group)
+    for function in signatures.changeable(module):
+        signatures.match_body(function)
+
+
+def follow_writes(module: ir.Module) -> list[Attempt]:
+    """Remove the writes that can be followed. Gives the outcome for each op that they concern."""
     facts = analysis.analyze(module).facts
     views.cut_copies(module, facts)
+    tried = []
+    for group in _groups(module):
+        if group.is_written or group.escape:
+            places = [(op_handle(op), ops.name_of(op), Origin.of(op.location)) for op in group.ops]
+            failure = writes.follow(group, facts)
+            tried += [Attempt(writes.NAME, *place, failure) for place in places]
+    return tried
+
+
+def _groups(module: ir.Module) -> list[groups.Group]:
     changeable = signatures.changeable(module)
-    for function in ops.functions(module):
-        is_signature_fixed = function not in changeable
-        for group in groups.in_sight(function, is_signature_fixed):
-            writes.follow(group, facts)
-        for group in groups.in_sight(function, is_signature_fixed):
-            if not group.is_written:
-                groups.make_values(group)
-    for function in changeable:
-        signatures.match_body(function)
+    return [
+        group
+        for function in ops.functions(module)
+        for group in groups.of(function, is_signature_fixed=function not in changeable)
+    ]
 
 
 def _reduce_ops(module: ir.Module) -> None:
@@ -44,7 +66,7 @@ def _reduce_ops(module: ir.Module) -> None:
 def _refuse_reshaping(module: ir.Module) -> None:
     for op_class in (dialect.AtenUnsqueeze_Op, dialect.AtenResize_Op):
         for op in ops.find(module, op_class):
-            # Stock would take it for a write of the elements, and keep the old shape.
+            # torch-mlir would take it for a write of the elements, and keep the old shape.
             raise LoweringError(
                 f"{ops.name_of(op)} at {Origin.of(op.location)} changes a shape in place, which "
                 "torch-mlir cannot follow. Use the form that gives a new tensor"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from torch_mlir import ir
 
 from torch_mlir_static.ir import ops
+from torch_mlir_static.rewrite.node import describe
 
 OVERWRITE = "torch.overwrite.tensor.contents"
 
@@ -21,7 +22,7 @@ _KNOWN = (
 )
 """Ops that keep no hold of a tensor."""
 _WRITES = re.compile(r"(?<!_)_(\.|$)|[._]out$|with_noise")
-"""The names of ops in place that stock has not turned into an overwrite."""
+"""The names of ops in place that torch-mlir has not turned into an overwrite."""
 
 
 @dataclass(eq=False)
@@ -38,15 +39,17 @@ class Group:
         return any(op.name == OVERWRITE for op in self.ops)
 
     @property
-    def escapes(self) -> bool:
-        """Whether it may be written other than by an overwrite that is in sight."""
-        return self.is_signature_fixed or any(
-            not op.name.startswith(_KNOWN) or _WRITES.search(op.name) for op in self.ops
-        )
+    def escape(self) -> str | None:
+        """How it may be written other than by an overwrite that is in sight, if it may."""
+        if self.is_signature_fixed:
+            return "the tensor enters or leaves a function that is called"
+        for op in self.ops:
+            if not op.name.startswith(_KNOWN) or _WRITES.search(op.name):
+                return f"{describe(op)} may write to the tensor, or keep it"
+        return None
 
 
-def in_sight(function: ir.Operation, is_signature_fixed: bool) -> list[Group]:
-    """The groups of `function` that do not escape."""
+def of(function: ir.Operation, is_signature_fixed: bool) -> list[Group]:
     found: dict[ir.Value, Group] = {}
     walked = ops.walk(function)
     for op in walked:
@@ -59,7 +62,7 @@ def in_sight(function: ir.Operation, is_signature_fixed: bool) -> list[Group]:
             group.is_signature_fixed |= in_signature and is_signature_fixed
             if op != function:
                 group.ops.append(op)
-    return [group for group in dict.fromkeys(found.values()) if not group.escapes]
+    return list(dict.fromkeys(found.values()))
 
 
 def make_values(group: Group) -> None:

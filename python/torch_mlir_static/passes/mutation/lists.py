@@ -1,4 +1,4 @@
-"""Keeps stock from reading a list of tensors as it was built, where it has changed since."""
+"""Keeps torch-mlir from reading a list of tensors as it was built, where it has changed since."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ _READERS = ("torch.aten.__getitem__.t", "torch.aten.len.t")
 
 @contextmanager
 def disguised(module: ir.Module) -> Iterator[None]:
-    """Within the block, tensor ops take such lists as lists of values, which stock leaves alone."""
+    """Within the block, tensor ops take such lists as lists of values, which are left alone."""
     for op in filter(_is_tensor_op, ops.walk(module)):
         for index, operand in enumerate(op.operands):
             is_list = str(operand.type).startswith("!torch.list<")

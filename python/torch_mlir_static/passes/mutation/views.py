@@ -1,4 +1,4 @@
-"""Which ops give a tensor that shares the memory of their first operand."""
+"""How an op shares the memory of its first operand. `Views.cpp` lists those that may."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,6 +9,7 @@ from torch_mlir import ir
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.analysis import Fact
 from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.tables import VIEWS, VIEWS_TAKEN_FOR_COPIES, ViewKind
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.passes.mutation.groups import as_values
 
@@ -29,24 +30,7 @@ class Sharing(Enum):
     """It may be a view or a copy, by strides or dtypes that we do not know."""
 
 
-_IN_ORDER = """tensor_static_info_cast aten.alias aten.detach aten.view aten._unsafe_view
-    aten.squeeze aten.squeeze.dim aten.unsqueeze aten.unflatten.int aten.atleast_1d aten.atleast_2d
-    prims.squeeze prims.view_of"""
-_PICKED = """aten.select.int aten.slice.Tensor aten.narrow aten.t aten.transpose.int aten.permute
-    aten.numpy_T aten.movedim.int aten.diagonal"""
-_SURE = dict.fromkeys(_IN_ORDER.split(), Sharing.IN_ORDER) | dict.fromkeys(
-    _PICKED.split(), Sharing.PICKED
-)
-_EXPANSIONS = {"aten.expand", "aten.expand_as", "aten.broadcast_to"}
-_CASTS = ("aten.to.", "aten.type_as", "aten._cast_")
-_RESHAPES = {"aten.reshape", "aten.reshape_as", "aten.flatten.using_ints"}
-
-_TAKEN_FOR_COPIES = {
-    *("aten.alias", "aten._unsafe_view", "aten.atleast_1d", "aten.atleast_2d", "aten.reshape_as"),
-    *("aten.dropout", "aten.type_as", "aten.to.other", "aten.to.prim_Device"),
-    *("aten._cast_Float", "aten._cast_Long", "aten.cpu", "aten.cuda", "aten.einsum"),
-}
-"""Stock gives these value semantics, though they may return their operand."""
+_SURE = {ViewKind.IN_ORDER: Sharing.IN_ORDER, ViewKind.PICKED: Sharing.PICKED}
 
 
 def mutable(value: ir.Value) -> TensorType | None:
@@ -55,7 +39,7 @@ def mutable(value: ir.Value) -> TensorType | None:
 
 
 def is_view(op: ir.Operation) -> bool:
-    """Once stock has reduced the ops, no other kind takes a mutable tensor and gives one."""
+    """Once torch-mlir has reduced the ops, no other kind takes a mutable tensor and gives one."""
     is_aten = op.name.startswith(("torch.aten.", "torch.prims.", "torch.tensor_static_info_cast"))
     ends = [*op.operands[:1], *op.results]
     return is_aten and len(op.results) == 1 and len(ends) == 2 and all(map(mutable, ends))
@@ -63,18 +47,19 @@ def is_view(op: ir.Operation) -> bool:
 
 def sharing(view: ir.Operation, facts: Facts) -> Sharing:
     name = ops.name_of(view)
+    kind = VIEWS.get(name, ViewKind.OTHER)
     source, result = (facts.get(value, Fact()) for value in (view.operands[0], view.result))
-    if name in _EXPANSIONS:
+    if kind is ViewKind.EXPANSION:
         is_same_shape = source.shape is not None and source.shape == result.shape
         return Sharing.IN_ORDER if is_same_shape else Sharing.REPEATED
-    if name in _RESHAPES and source.shape is not None and len(source.shape) <= 1:
+    if kind is ViewKind.RESHAPE and source.shape is not None and len(source.shape) <= 1:
         return Sharing.IN_ORDER
     with suppress(ops.NotConstantError):
         if name == "aten.dropout" and not ops.constant(view.operands[2]):
             return Sharing.IN_ORDER
-        if name.startswith(_CASTS) and source.dtype and result.dtype:
+        if kind is ViewKind.CAST and source.dtype and result.dtype:
             return _of_cast(view) if source.dtype == result.dtype else Sharing.COPIED
-    return _SURE.get(name, Sharing.UNSURE)
+    return _SURE.get(kind, Sharing.UNSURE)
 
 
 def _of_cast(cast: ir.Operation) -> Sharing:
@@ -104,9 +89,9 @@ def _read(builder: Builder, tensor: ir.Value) -> ir.Value:
 
 
 def mark_hidden(module: ir.Module) -> None:
-    """Note the views that stock is about to turn into copies."""
+    """Note the views that torch-mlir is about to turn into copies."""
     for op in ops.walk(module):
-        if ops.name_of(op) in _TAKEN_FOR_COPIES and op.name != "torch.operator":
+        if ops.name_of(op) in VIEWS_TAKEN_FOR_COPIES and op.name != "torch.operator":
             source = _viewed(op)
             if source is not None and mutable(source) and mutable(op.result):
                 op.attributes[_MARK] = ir.UnitAttr.get(op.context)

@@ -6,20 +6,33 @@ from torch_mlir import ir
 
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.passes.mutation import views
 from torch_mlir_static.passes.mutation.groups import OVERWRITE, Group, as_values
 from torch_mlir_static.passes.mutation.views import Facts, Sharing
+from torch_mlir_static.rewrite.node import describe
+from torch_mlir_static.support import switches
+
+NAME = "writes.follow"
+"""By which it is switched off."""
 
 _ANY = "!torch.vtensor"
 _INT64 = 4
 
 
 class _UnsureError(Exception):
-    """What a use sees depends on something that we do not know."""
+    """What a use sees depends on something that we do not know, which the message names."""
 
 
-def follow(group: Group, facts: Facts) -> None:
-    """Remove the writes to each tensor of `group` whose states can all be told."""
+def follow(group: Group, facts: Facts) -> str | None:
+    """Remove the writes to each tensor of `group` whose states can all be told.
+
+    Gives the reason if some write stays.
+    """
+    if NAME in switches.current().disabled:
+        return "it is switched off"
+    if group.escape:
+        return group.escape
     roots: dict[ir.Value, ir.Operation] = {}
     users: dict[ir.Operation, list[ir.Operation]] = defaultdict(list)
     for op in group.ops:
@@ -30,18 +43,25 @@ def follow(group: Group, facts: Facts) -> None:
         elif views.is_view(op) and op.operands[0] in roots:
             roots[op.result] = roots[op.operands[0]]
         elif op.name == OVERWRITE and op.operands[1] not in roots:
-            return  # It came out of a container or a branch, and may be any tensor of the group.
+            # It may be any tensor of the group.
+            return f"{_write(op)} is to an argument, or to what a container, branch or loop gives"
+    failure = None
     for root, its_users in users.items():
-        if any(op.name == OVERWRITE for op in its_users):
-            _follow_one(root, its_users, facts)
+        try:
+            if any(op.name == OVERWRITE for op in its_users):
+                _follow_one(root, its_users, facts)
+        except _UnsureError as unsure:  # What was built so far is dead code.
+            failure = str(unsure)
+    return failure
+
+
+def _write(op: ir.Operation) -> str:
+    return f"the write at {Origin.of(op.location)}"
 
 
 def _follow_one(root: ir.Operation, users: list[ir.Operation], facts: Facts) -> None:
     memory = _Memory(root, facts)
-    try:
-        uses = [use for op in users for use in memory.visit(op)]
-    except _UnsureError:
-        return  # What was built so far is dead code.
+    uses = [use for op in users for use in memory.visit(op)]
     for op, index, value in uses:
         op.operands[index] = Builder(op).op("copy.to_tensor", op.operands[index].type, value)
     for op in reversed(users):
@@ -55,24 +75,29 @@ class _Memory:
 
     def __init__(self, root: ir.Operation, facts: Facts) -> None:
         self._block, self._facts = root.block, facts
+        self._root = root.result
         self._names = {root.result}
         self._known = {root.result: root.operands[0]}
         """What each name has held since the last write, where that is at hand."""
-        self._is_handed_on = False
+        self._holder: ir.Operation | None = None
+        """An op that has been handed the tensor, and may keep it."""
 
     def visit(self, op: ir.Operation) -> list[tuple[ir.Operation, int, ir.Value]]:
         """For an op that stays: each of its operands that is this tensor, with what it holds."""
         builder = Builder(op)
         if op.name == OVERWRITE:
-            if op.block != self._block or self._is_handed_on:
-                raise _UnsureError
+            if op.block != self._block:
+                raise _UnsureError(f"{_write(op)} is in a branch or a loop")
+            if self._holder is not None:
+                raise _UnsureError(f"{describe(self._holder)} holds the tensor before {_write(op)}")
             self._write(builder, op.operands[1], op.operands[0])
             return []
         if views.is_view(op):
             self._names.add(op.result)
             self._known[op.result] = _replay(builder, op, self._read(builder, op.operands[0]))
             return []
-        self._is_handed_on |= op.name != "torch.copy.to_vtensor"
+        if op.name != "torch.copy.to_vtensor":
+            self._holder = op
         names = [(index, x) for index, x in enumerate(op.operands) if x in self._names]
         return [(op, index, self._read(builder, x)) for index, x in names]
 
@@ -81,7 +106,9 @@ class _Memory:
             return self._known[tensor]
         view = self._sure_view(tensor)
         if view is None:
-            raise _UnsureError
+            names = (name for name in (tensor, *self._known) if name != self._root)
+            unsure = next(name for name in names if self._sure_view(name) is None)
+            raise _UnsureError(f"{describe(unsure.owner.operation)} may give a view or a copy")
         return _replay(builder, view, self._read(builder, view.operands[0]))
 
     def _write(self, builder: Builder, tensor: ir.Value, value: ir.Value) -> None:
@@ -104,7 +131,7 @@ class _Memory:
         """`whole`, with `part` where `view` looks. That view of the positions says where."""
         sharing = views.sharing(view, self._facts)
         if sharing is Sharing.REPEATED:
-            raise _UnsureError
+            raise _UnsureError(f"a write goes through {describe(view)}, which repeats elements")
         if view.name == "torch.tensor_static_info_cast":
             return part
         shape = builder.op("aten.size", "!torch.list<int>", whole)

@@ -1,4 +1,5 @@
-// Hides ops from stock's folds and patterns where those are wrong: see docs/stock-faults.md.
+// Hides ops from torch-mlir's folds and patterns where those are wrong: see
+// docs/contributing/torch-mlir-faults.md.
 // A hidden op is a `torch.operator` that keeps the name, operands, attributes and location.
 #include "torch-mlir-static/IR/Builder.h"
 #include "torch-mlir-static/Shapes/Bridge.h"
@@ -15,15 +16,15 @@ using Names = std::unordered_set<std::string_view>;
 
 constexpr std::string_view hiddenPrefix = "hidden.";
 
-/// Scalar ops with a faulty fold or pattern. No stock pass has to see them but a back end.
+/// Scalar ops with a faulty fold or pattern. No pass of torch-mlir has to see them but a back end.
 const Names faultyScalarOps = {
     "aten.Float.Tensor", "aten.FloatImplicit", "aten.Int.Scalar",     "aten.Int.Tensor",
     "aten.Int.float",    "aten.IntImplicit",   "aten.ScalarImplicit", "aten.__range_length",
     "aten.ceil.Scalar",  "aten.ceil.float",    "aten.div.float",      "aten.eq.float",
     "aten.floordiv.int", "aten.ge.float",      "aten.item",           "aten.remainder.int"};
 
-/// Tensor ops with a faulty fold or pattern. We have folded those that are constant, but stock
-/// may make more constants as it goes. Identities.cpp does for them what stock does right.
+/// Tensor ops with a faulty fold or pattern. We have folded those that are constant, but torch-mlir
+/// may make more constants as it goes. Identities.cpp does for them what torch-mlir does right.
 const Names faultyTensorOps = {"aten.add.Scalar",
                                "aten.add.Tensor",
                                "aten.any.dims",
@@ -61,7 +62,7 @@ std::optional<DType> dtypeOf(Value value) {
   return type.ifTensor() ? type.tensor().knownDType : std::nullopt;
 }
 
-/// Whether stock would read an operand as it was made, though it may have changed since.
+/// Whether torch-mlir would read an operand as it was made, though it may have changed since.
 bool readsStaleOperand(Op op, Mutations &mutations) {
   static const Names readShape = {"aten.dim", "aten.numel", "aten.size", "aten.size.int"};
   std::string_view name = op.name();
@@ -76,7 +77,7 @@ bool readsStaleOperand(Op op, Mutations &mutations) {
   });
 }
 
-/// Whether stock may turn the exponent of `pow` into an int scalar.
+/// Whether torch-mlir may turn the exponent of `pow` into an int scalar.
 bool isPlainPower(Op op) {
   if (!isFloat(dtypeOf(op.operand(0)).value_or(DType::Bool)))
     return false;
@@ -94,12 +95,12 @@ bool hasFaultyForm(Op op, std::string_view name) {
   // As a scalar, the exponent may promote and broadcast otherwise, and `true` becomes -1.
   if (name == "aten.pow.Tensor_Scalar" || name == "aten.pow.Tensor_Tensor")
     return !isPlainPower(op);
-  // Stock crashes on a `dense_resource` value.
+  // torch-mlir crashes on a `dense_resource` value.
   if (name == "aten.masked_fill.Tensor") {
     Op literal = op.operand(2).producer("vtensor.literal");
     return literal && Literal::of(literal) && !Literal::of(literal)->isSplat();
   }
-  // Stock drops every operand if all are empty.
+  // torch-mlir drops every operand if all are empty.
   if (name == "aten.cat") {
     Datum type = describe(op.result().type());
     return type.ifTensor() && type.tensor().countUpTo(0);
@@ -115,14 +116,14 @@ bool readsContainerInSight(Op op) {
                                          op.operand(0).producer("prim.TupleConstruct"));
 }
 
-/// Stock drops the rounding of a bool, which eager refuses.
+/// torch-mlir drops the rounding of a bool, which eager refuses.
 bool roundsBool(Op op) {
   static const Names roundings = {"aten.ceil", "aten.floor", "aten.round", "aten.trunc"};
   return roundings.contains(op.name()) && dtypeOf(op.operand(0)) == DType::Bool;
 }
 
-/// Stock's decompositions take a rank for granted, and crash or never end without one. The op is
-/// in sight again once its operands have theirs.
+/// torch-mlir's decompositions take a rank for granted, and crash or never end without one. The op
+/// is in sight again once its operands have theirs.
 bool cannotBeDecomposed(Op op) {
   auto sizesOf = [](Value value) { return TensorType::of(value.type())->sizes; };
   static const Names needDims = {"aten.nonzero", "aten.var_mean.correction", "aten.var_mean.dim",
@@ -135,8 +136,8 @@ bool cannotBeDecomposed(Op op) {
          });
 }
 
-/// An op that puts a constant into a tensor whose dtype cannot hold it. Eager raises, and stock's
-/// decomposition would wrap the constant around.
+/// An op that puts a constant into a tensor whose dtype cannot hold it. Eager raises, and
+/// torch-mlir's decomposition would wrap the constant around.
 bool overflowsItsDType(Op op, Inference &inference) try {
   static const std::unordered_map<std::string_view, std::vector<size_t>> valueOperands = {
       {"aten.full", {1}},
@@ -161,15 +162,15 @@ bool overflowsItsDType(Op op, Inference &inference) try {
   return true;
 }
 
-bool mustHide(Op op, StockRewrites rewrites, Inference &inference, Mutations &mutations) {
+bool mustHide(Op op, NextPass next, Inference &inference, Mutations &mutations) {
   if (!op.fullName().starts_with("torch.") || op.fullName() == "torch.operator")
     return false;
   std::string_view name = op.name();
-  // Stock takes for granted that an op is valid.
+  // torch-mlir takes for granted that an op is valid.
   if (inference.raises(op) || overflowsItsDType(op, inference) || roundsBool(op) ||
       readsStaleOperand(op, mutations) || readsContainerInSight(op))
     return true;
-  if (rewrites == StockRewrites::Lowering) {
+  if (next == NextPass::Lowering) {
     // Tensor ops stay in sight, but see no constant. Ops on mutable tensors have to be converted.
     auto isMutable = [](Value value) { return value.type().is(TypeKind::MutableTensor); };
     return (name == "vtensor.literal" || name == "prim.NumToTensor.Scalar" ||
@@ -203,11 +204,11 @@ std::vector<Op> collect(Op root, const std::function<bool(Op)> &isWanted) {
 
 } // namespace
 
-void hideFromStock(Op root, StockRewrites rewrites) {
+void hideOps(Op root, NextPass next) {
   Inference inference(root, {});
   inference.infer(root);
   Mutations mutations;
-  auto isUnsafe = [&](Op op) { return mustHide(op, rewrites, inference, mutations); };
+  auto isUnsafe = [&](Op op) { return mustHide(op, next, inference, mutations); };
   for (Op op : collect(root, isUnsafe)) {
     std::vector<MlirNamedAttribute> attributes = op.attributes();
     attributes.push_back(
@@ -216,7 +217,7 @@ void hideFromStock(Op root, StockRewrites rewrites) {
   }
 }
 
-void reveal(Op root) {
+void revealOps(Op root) {
   for (Op op : collect(root, [](Op op) { return op.name().starts_with(hiddenPrefix); })) {
     std::vector<MlirNamedAttribute> attributes = op.attributes();
     std::erase_if(attributes, [](auto &entry) { return nameOf(entry) == "name"; });
