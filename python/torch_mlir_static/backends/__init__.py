@@ -30,7 +30,8 @@ def named(spec: object) -> Backend:
             return home.BACKEND  # type: ignore[no-any-return]
         if hasattr(home, "variant"):
             return home.variant(name)  # type: ignore[no-any-return]
-    raise InputError(f"unknown output type {name!r}; use {', '.join(map(str, plain()))}")
+    known = (spelling for backend in plain() for spelling in (backend.name, *backend.variants))
+    raise InputError(f"unknown output type {name!r}; use {', '.join(known)}")
 
 
 def plain() -> list[Backend]:

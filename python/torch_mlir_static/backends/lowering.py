@@ -7,7 +7,7 @@ from functools import partial
 from torch_mlir import ir
 
 from torch_mlir_static import backends, passes
-from torch_mlir_static.backends import diagnosis, legalize
+from torch_mlir_static.backends import diagnosis, legalize, names
 from torch_mlir_static.backends.record import Backend
 from torch_mlir_static.errors import LoweringError, UnsupportedOpsError
 from torch_mlir_static.ir import ops, stock
@@ -18,8 +18,14 @@ from torch_mlir_static.support import progress
 
 def _legalize(program: Program) -> None:
     """Rewrite the ops that the back end lacks or gets wrong"""
+    module = program.module
+    was_static = not passes.count_dynamic(module)
     with _explaining(program) as backend:
-        _run_rules(program.module, backend)
+        _run_rules(module, backend)
+    # Ops that no rule took are decomposed only now, so the static check is made once more.
+    if was_static and passes.count_dynamic(module):
+        op = next(op for op in ops.walk(module)[::-1] if passes.count_dynamic(op))
+        raise LoweringError(f"rewriting for {backend} made a shape dynamic: {describe(op)}")
 
 
 def _convert(program: Program) -> None:
@@ -30,13 +36,15 @@ def _convert(program: Program) -> None:
 
 def _finish(program: Program) -> None:
     """Correct what torch-mlir's conversion emits, for the tools that read it"""
-    with _explaining(program) as backend:
+    with _explaining(program, tries_ops=False) as backend:
         backend.finish(program)
+    if backend.converts:
+        names.name_ports(program)
 
 
 def _validate(program: Program) -> None:
     """Check that the module holds only what its output type allows"""
-    with _explaining(program) as backend:
+    with _explaining(program, tries_ops=False) as backend:
         backend.validate(program)
     program.resolved = None
 
@@ -58,13 +66,8 @@ def lower(module: ir.Module, backend: Backend) -> ir.Module:
 
 
 def _run_rules(module: ir.Module, backend: Backend) -> None:
-    """Ops that no rule took are decomposed only now, so the static check is made once more."""
-    was_static = not passes.count_dynamic(module)
     if refused := legalize.run(module, backend):
         raise LoweringError(diagnosis.listing(diagnosis.by_name(refused.items()), backend))
-    if was_static and passes.count_dynamic(module):
-        op = next(op for op in ops.walk(module)[::-1] if passes.count_dynamic(op))
-        raise LoweringError(f"rewriting for {backend} made a shape dynamic: {describe(op)}")
 
 
 def _run_pipeline(module: ir.Module, backend: Backend) -> None:
@@ -73,7 +76,7 @@ def _run_pipeline(module: ir.Module, backend: Backend) -> None:
 
 
 @contextmanager
-def _explaining(program: Program) -> Iterator[Backend]:
+def _explaining(program: Program, tries_ops: bool = True) -> Iterator[Backend]:
     """Turn a failure into the list of all that the back end lacks, and of the types that work."""
     backend = backends.named(program.target)
     module = program.resolved = program.resolved or passes.clone(program.module)
@@ -81,7 +84,7 @@ def _explaining(program: Program) -> Iterator[Backend]:
         yield backend
     except LoweringError as failure:
         progress.enter(f"finding what {backend} lacks")
-        lacking = _lacking_ops(module, backend)
+        lacking = _lacking_ops(module, backend) if tries_ops else {}
         working = [b for b in backends.plain() if b is not backend and _works(module, b)]
         advice = diagnosis.advice(module, working)
         if not lacking:

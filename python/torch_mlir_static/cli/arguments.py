@@ -98,7 +98,7 @@ def _add_verify(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--inputs", metavar="NPZ", help="the inputs to run on; by default seeded ones")
     add("--expected", metavar="NPZ", help="outputs to compare with, in place of the model's")
-    add("--engine", default="auto", choices=("auto", "llvm", "iree"), help="what runs the IR")
+    add("--engine", default="auto", help="auto, llvm, iree, tosa-reference or xla")
     add("--seed", type=int, default=0, help="the seed of generated inputs")
     add("--rtol", type=float, help="relative tolerance; by default that of the output's dtype")
     add("--atol", type=float, help="absolute tolerance; by default in step with the output's size")

@@ -19,7 +19,6 @@ from torch_mlir_static.cli.values import parse_pins
 from torch_mlir_static.errors import DynamicShapeError, InputError
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
-from torch_mlir_static.ir import writing
 from torch_mlir_static.report import text
 from torch_mlir_static.support import files, progress
 
@@ -37,11 +36,13 @@ def compile(options: Namespace, console: Console) -> int:
         compiled = _compile(options, _request(options))
         progress.enter("writing")
         if path is not None:
-            writing.save_module(compiled.module, path, options.locations)
+            compiled.save(path, locations=options.locations)
         if options.guards is not None:
             compiled.guards.save(options.guards)
     if path is None:
-        writing.print_module(compiled.module, sys.stdout.buffer, options.locations)
+        backends.named(compiled.output_type).print(
+            compiled.module, sys.stdout.buffer, options.locations
+        )
         sys.stdout.flush()
     console.note(text.summary(compiled.report, time.perf_counter() - started))
     return 0

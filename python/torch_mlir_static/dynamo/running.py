@@ -15,7 +15,7 @@ from torch_mlir_static import backends, compiler, run
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch.internals import dynamo as internals
 from torch_mlir_static.program import Feature
-from torch_mlir_static.run.program import check_engine
+from torch_mlir_static.run import engines
 from torch_mlir_static.support.arrays import Array
 
 
@@ -29,7 +29,7 @@ class Options:
         if unknown := sorted(set(options) - {"output_type", "engine"}):
             raise InputError(f"unknown option {unknown[0]!r}; use output_type and engine")
         if (engine := options.get("engine")) is not None:
-            check_engine(engine)
+            engines.check(engine)
         return Options(backends.named(options.get("output_type", "linalg")), engine)
 
 

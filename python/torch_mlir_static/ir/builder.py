@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch_mlir import ir
 
+from torch_mlir_static.ir import literals
 from torch_mlir_static.ir.types import ELEMENT_TYPES, TensorType
 
 
@@ -68,14 +69,7 @@ class Builder:
     def literal(self, array: NDArray[Any]) -> ir.Value:
         """A `torch.vtensor.literal` that holds a copy of `array`."""
         type = TensorType(array.shape, ELEMENT_TYPES[array.dtype.name])
-        with self._context, self._location:
-            element = ir.Type.parse(type.dtype)
-            data = np.ascontiguousarray(array).reshape(-1)
-            if array.dtype.name == "bfloat16":  # The buffer protocol has no code for it.
-                data = data.view(np.uint16)
-            value = ir.DenseElementsAttr.get(
-                data, type=ir.RankedTensorType.get(list(array.shape), element)
-            )
+        value = literals.to_dense(array, array.shape, type.dtype or "", self._context)
         return self.create("torch.vtensor.literal", [type], (), {"value": value}).result
 
     def _list(self, elements: list[ir.Value]) -> ir.Value:

@@ -1,8 +1,4 @@
-"""Mends MLIR bytecode that MLIR writes but cannot read.
-
-An empty resource that was parsed from text, as `torch-mlir-import-onnx` writes them, is saved with
-the alignment 0, which the reader refuses. See https://mlir.llvm.org/docs/BytecodeFormat/.
-"""
+"""The resources in MLIR bytecode. See https://mlir.llvm.org/docs/BytecodeFormat/."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +14,11 @@ _VARINT_ONE = 3
 
 
 def readable(data: bytes) -> bytes:
-    """`data` with the alignment 1 for each empty resource. Anything else is returned as it is."""
+    """`data` with the alignment 1 for each empty resource. Anything else is returned as it is.
+
+    An empty resource that was parsed from text, as `torch-mlir-import-onnx` writes them, is saved
+    with the alignment 0, which MLIR's reader refuses.
+    """
     try:
         places = list(_empty_resources(data)) if data.startswith(MAGIC) else []
     except (IndexError, ValueError):  # It is damaged, which MLIR's reader will say.
@@ -29,6 +29,17 @@ def readable(data: bytes) -> bytes:
     for place in places:
         mended[place] = _VARINT_ONE
     return bytes(mended)
+
+
+def first_resource(data: bytes) -> bytes:
+    """The bytes of the first resource; none if there is no resource or it was elided."""
+    section = _sections(data).get(_RESOURCES)
+    if not section:
+        return b""
+    reader = _Reader(data, section.start)
+    alignment, size = max(reader.varint(), 1), reader.varint()
+    start = reader.place + -reader.place % alignment
+    return data[start : start + size]
 
 
 @dataclass

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import binascii
-import re
+import ctypes
+import math
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from torch_mlir import ir
 
-from torch_mlir_static.ir import ops
+from torch_mlir_static.errors import InputError
+from torch_mlir_static.ir import bytecode, native, ops, writing
 from torch_mlir_static.ir.types import ELEMENT_TYPES, NUMPY_NAMES
 
 MAX_DENSE_ELEMENTS = 4096
@@ -27,8 +29,13 @@ _ELEMENTS = {
     "int4": "si4",
     "uint4": "ui4",
 }
-_BLOB = re.compile(rb'dialect_resources.*?"0x', re.DOTALL)
-_ALIGNMENT_DIGITS = 8
+_NUMPY_NAMES = {**NUMPY_NAMES, **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)}}
+_CONSTANTS = {
+    "arith.constant": "value",
+    "stablehlo.constant": "value",
+    "torch.vtensor.literal": "value",
+    "tosa.const": "values",
+}
 
 
 @cache
@@ -39,30 +46,37 @@ def element_type(dtype: np.dtype[Any]) -> str | None:
 
 @cache
 def numpy_dtype(element: str | None) -> np.dtype[Any] | None:
-    """The NumPy type to compute with, for the element types that PyTorch computes with."""
-    name = NUMPY_NAMES.get(element or "")
+    """The NumPy type to compute with, for the element types that PyTorch computes with.
+
+    The back ends' integers have no sign, and are read as signed.
+    """
+    name = _NUMPY_NAMES.get(element or "")
     return None if name is None else np.dtype(name)
 
 
 def to_attribute(array: NDArray[Any], context: ir.Context, name: str = "weight") -> ir.Attribute:
     """A large `array` is not copied: the context keeps it alive, as a resource of this name."""
-    element = ir.Type.parse(element_type(array.dtype), context)
-    type = ir.RankedTensorType.get(list(array.shape), element, loc=ir.Location.unknown(context))
-    flat = np.ascontiguousarray(array).reshape(-1)
-    if array.dtype == bool:
-        return ir.DenseElementsAttr.get(flat, type=type, context=context)
-    raw = flat.view(np.uint8)  # The buffer protocol has no code for bfloat16 and its like.
-    if array.size <= MAX_DENSE_ELEMENTS:
-        return ir.DenseElementsAttr.get(raw, type=type, context=context)
+    element = element_type(array.dtype) or ""
+    if array.size <= MAX_DENSE_ELEMENTS or array.dtype == bool:
+        return to_dense(array, array.shape, element, context)
+    type = _tensor_type(array.shape, element, context)
     return ir.DenseResourceElementsAttr.get_from_buffer(
-        raw, name, type, alignment=array.itemsize, context=context
+        _raw(array), name, type, alignment=array.itemsize, context=context
     )
 
 
-def to_array(attribute: ir.Attribute, dtype: np.dtype[Any] | None = None) -> NDArray[Any] | None:
-    """The elements of a `dense` or `dense_resource` attribute; None if they were elided.
+def to_dense(
+    array: NDArray[Any], shape: Sequence[int], element: str, context: ir.Context
+) -> ir.Attribute:
+    """A copy of `array` as a tensor of this shape and element type. One element fills it."""
+    type = _tensor_type(shape, element, context)
+    return ir.DenseElementsAttr.get(_raw(array), type=type, context=context)
 
-    `dtype` is for an element type that the torch dialect lacks, such as a signless integer.
+
+def to_array(attribute: ir.Attribute, dtype: np.dtype[Any] | None = None) -> NDArray[Any] | None:
+    """A read-only view of a `dense` or `dense_resource` attribute; None if it was elided.
+
+    `dtype` is by default that of its element type.
     """
     shape = attribute.type.shape
     if dtype is None:
@@ -71,16 +85,38 @@ def to_array(attribute: ir.Attribute, dtype: np.dtype[Any] | None = None) -> NDA
         return None
     if 0 in shape:
         return np.empty(shape, dtype)
-    if isinstance(attribute, ir.DenseElementsAttr):
-        if attribute.is_splat and dtype.kind != "c":
-            return np.broadcast_to(_scalar(attribute.get_splat_value(), dtype), shape)
-        if dtype.kind in "biuf":
-            return np.asarray(attribute).astype(dtype, copy=False)
-        return _from_text(attribute, dtype)
-    raw = _blob(attribute)
-    if raw is None or len(raw) != dtype.itemsize * np.prod(shape, dtype=object):
-        return None
-    return np.frombuffer(raw, dtype).reshape(shape)
+    if not isinstance(attribute, ir.DenseElementsAttr):
+        raw = _resource(attribute, dtype.itemsize * math.prod(shape))
+        return None if raw is None else np.frombuffer(raw, dtype).reshape(shape)
+    stored = () if attribute.is_splat else shape
+    address = native.plugin.tmsRawElements(native.attribute_handle(attribute))
+    raw = _view(address, dtype.itemsize * math.prod(stored), attribute)
+    array = np.frombuffer(raw, np.uint8) != 0 if dtype == np.bool_ else np.frombuffer(raw, dtype)
+    return np.broadcast_to(array.reshape(stored), shape)
+
+
+def elements(attribute: ir.Attribute) -> NDArray[Any]:
+    """`to_array`, for a caller that cannot do without. Of a splat it gives the one element."""
+    array = to_array(attribute)
+    if array is None:
+        raise InputError(f"the constant {attribute} has no data: it was saved without weights")
+    is_splat = array.size > 1 and not any(array.strides)
+    return array[(0,) * array.ndim].reshape(()) if is_splat else array
+
+
+def attribute_of(op: ir.Operation) -> ir.Attribute | None:
+    """The elements of a tensor constant of any dialect."""
+    value = op.attributes[_CONSTANTS[op.name]] if op.name in _CONSTANTS else None
+    return value if value is not None and isinstance(value.type, ir.RankedTensorType) else None
+
+
+def make_dense(op: ir.Operation) -> None:
+    """If `op` is a constant in a resource, copy the elements into it. An elided one stays."""
+    value = attribute_of(op)
+    is_resource = value is not None and not isinstance(value, ir.DenseElementsAttr)
+    if value is not None and is_resource and (array := to_array(value)) is not None:
+        element = str(value.type.element_type)
+        op.attributes[_CONSTANTS[op.name]] = to_dense(array, array.shape, element, op.context)
 
 
 def read(value: ir.Value) -> NDArray[Any] | None:
@@ -91,29 +127,39 @@ def read(value: ir.Value) -> NDArray[Any] | None:
     return to_array(op.attributes["value"])
 
 
-def _scalar(attribute: ir.Attribute, dtype: np.dtype[Any]) -> NDArray[Any]:
-    return np.array(attribute.value).astype(dtype)
+def _tensor_type(shape: Sequence[int], element: str, context: ir.Context) -> ir.Type:
+    unknown = ir.Location.unknown(context)
+    return ir.RankedTensorType.get(list(shape), ir.Type.parse(element, context), loc=unknown)
 
 
-def _from_text(attribute: ir.Attribute, dtype: np.dtype[Any]) -> NDArray[Any] | None:
-    """bfloat16 and complex have no buffer format. Their text is decimals, or bits in hex."""
-    text = str(attribute).partition("<")[2].partition(">")[0]
-    if text.startswith('"0x'):
-        return np.frombuffer(bytes.fromhex(text[3:-1]), dtype).reshape(attribute.type.shape)
-    if dtype.kind == "c":
-        return None
-    numbers = [
-        np.uint16(int(word, 16)).view(dtype) if word.startswith("0x") else float(word)
-        for word in re.findall(r"[^\[\], ]+", text)
-    ]
-    return np.array(numbers, dtype).reshape(attribute.type.shape)
+def _raw(array: NDArray[Any]) -> NDArray[Any]:
+    """The buffer protocol has no code for bfloat16 and its like."""
+    flat = np.ascontiguousarray(array).reshape(-1)
+    return flat if array.dtype == bool else flat.view(np.uint8)
 
 
-def _blob(attribute: ir.Attribute) -> bytes | None:
-    """The bindings cannot read a resource, but a module that names one prints it."""
+def _view(address: int, size: int, owner: ir.Attribute) -> memoryview:
+    """Memory of the context of `owner`, which it keeps alive."""
+    buffer: Any = (ctypes.c_char * size).from_address(address)
+    buffer.owner = owner
+    return memoryview(buffer).toreadonly()
+
+
+def _resource(attribute: ir.Attribute, size: int) -> bytes | memoryview | None:
+    """The C API cannot give a resource's bytes, but writing bytecode shows where they lie."""
     holder = ir.Module.create(ir.Location.unknown(attribute.context))
     holder.operation.attributes["torch.blob"] = attribute
-    text = holder.operation.get_asm(binary=True, assume_verified=True)
-    if not (match := _BLOB.search(text)):
-        return None
-    return binascii.a2b_hex(memoryview(text)[match.end() + _ALIGNMENT_DIGITS : text.rindex(b'"')])
+    small: list[bytes] = []
+    large: list[tuple[int, int]] = []
+
+    def receive(address: int, length: int) -> None:
+        if length < writing.LARGE_PIECE:
+            small.append(ctypes.string_at(address, length))
+        else:
+            large.append((address, length))
+
+    writing.in_pieces(holder, receive, as_bytecode=True)
+    if large:
+        return _view(*large[0], attribute) if large[0][1] == size else None
+    data = bytecode.first_resource(b"".join(small))
+    return data if len(data) == size else None

@@ -69,6 +69,10 @@ def function_of(op: ir.Operation) -> ir.Operation:
     return op
 
 
+def attributes(op: ir.Operation) -> list[ir.NamedAttribute]:
+    return [op.attributes[index] for index in range(len(op.attributes))]
+
+
 def terminator(op: ir.Operation, region: int = 0) -> ir.Operation:
     """The last op in the first block of one of the regions of `op`."""
     return op.regions[region].blocks[0].operations[-1].operation

@@ -1,50 +1,54 @@
 """Writing a module as text or bytecode, without a second copy of its weights."""
 
 import ctypes
-import os
-from pathlib import Path
+from collections.abc import Callable
 from typing import BinaryIO
 
 from torch_mlir import ir
 
 from torch_mlir_static.ir import native
-from torch_mlir_static.support.files import atomic
+
+LARGE_PIECE = 1 << 16
+"""The plugin gathers smaller pieces, and hands on the others where they lie."""
 
 
-def save_module(module: ir.Module, path: str | os.PathLike[str], locations: bool = False) -> None:
-    """Write `module` atomically: as bytecode if `path` ends in `.mlirbc`, else as text.
-
-    Bytecode always holds the source locations; text does if `locations` is set.
-    """
-    with atomic(path) as stream:
-        if Path(path).suffix.lower() == ".mlirbc":
-            write_bytecode(module, stream)
-        else:
-            print_module(module, stream, locations)
-
-
-def print_module(module: ir.Module, stream: BinaryIO, locations: bool = False) -> None:
-    """Write `module` as text, piece by piece."""
-    _write(module, stream, as_bytecode=False, locations=locations)
+def print_module(
+    module: ir.Module, stream: BinaryIO, locations: bool = False, generic: bool = False
+) -> None:
+    """Write `module` as text. The `generic` form is the same in every version of MLIR."""
+    in_pieces(module, _writer(stream), locations=locations, generic=generic)
 
 
 def write_bytecode(module: ir.Module, stream: BinaryIO) -> None:
-    """Write `module` as bytecode, each weight straight from where it lies."""
-    _write(module, stream, as_bytecode=True, locations=True)
+    """Write `module` as bytecode, which always holds the source locations."""
+    in_pieces(module, _writer(stream), as_bytecode=True)
 
 
-def _write(module: ir.Module, stream: BinaryIO, as_bytecode: bool, locations: bool) -> None:
-    """The bindings copy each weight first or, given a path, abort when the disk is full."""
+def in_pieces(
+    module: ir.Module,
+    receive: Callable[[int, int], object],
+    as_bytecode: bool = False,
+    locations: bool = False,
+    generic: bool = False,
+) -> None:
+    """Call `receive` with the address and the length of each piece of the file.
+
+    The bindings copy each weight first or, given a path, abort when the disk is full.
+    """
     failures: list[BaseException] = []
 
-    def write(data: int, length: int) -> None:
+    def guarded(address: int, length: int) -> None:
         try:
             if not failures:
-                stream.write((ctypes.c_char * length).from_address(data))
+                receive(address, length)
         except BaseException as error:  # It cannot pass through the C frames.
             failures.append(error)
 
-    receiver = native.ByteReceiver(write)
-    native.plugin.tmsWrite(native.op_handle(module), as_bytecode, locations, False, receiver)
+    receiver = native.ByteReceiver(guarded)
+    native.plugin.tmsWrite(native.op_handle(module), as_bytecode, locations, generic, receiver)
     if failures:
         raise failures[0]
+
+
+def _writer(stream: BinaryIO) -> Callable[[int, int], object]:
+    return lambda address, length: stream.write((ctypes.c_char * length).from_address(address))

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from torch_mlir import ir
 
-from torch_mlir_static import run
+from torch_mlir_static import backends, run
 from torch_mlir_static.guards import Guards
-from torch_mlir_static.ir import writing
 from torch_mlir_static.program import Port, Program
 from torch_mlir_static.report import Report
 from torch_mlir_static.run.calling import Caller, State
@@ -86,7 +85,7 @@ class Compiled:
 
         Bytecode always keeps the source locations, and text does with `locations`.
         """
-        writing.save_module(self.module, path, locations=locations)
+        backends.named(self.output_type).save(self.module, path, locations)
 
     def verify(self, *args: Any, **options: Any) -> Verification:
         """Run the module on the CPU and compare its results with the source model's."""

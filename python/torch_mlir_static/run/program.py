@@ -13,18 +13,19 @@ import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, Self
 
 from torch_mlir import ir
 
 from torch_mlir_static import backends
-from torch_mlir_static.errors import Error, InputError
+from torch_mlir_static.errors import Error
+from torch_mlir_static.ir import writing
+from torch_mlir_static.run import engines
 from torch_mlir_static.run.signature import Signature
 from torch_mlir_static.support.arrays import Array, with_sign_of
 
-ENGINES = ("auto", "llvm", "iree")
+ENGINES = (engines.AUTO, *engines.ENGINES)
 """`llvm` is torch-mlir's ExecutionEngine. `auto` is that, or IREE for what it cannot compile."""
 
 _LOG_TAIL = 2000
@@ -43,14 +44,7 @@ class Resident:
 
 
 def has_iree() -> bool:
-    return find_spec("iree") is not None and all(map(find_spec, ("iree.compiler", "iree.runtime")))
-
-
-def check_engine(engine: str) -> None:
-    if engine not in ENGINES:
-        raise InputError(f"unknown engine {engine!r}; use {', '.join(ENGINES)}")
-    if engine == "iree" and not has_iree():
-        raise InputError("IREE is not installed; install torch-mlir-static[iree]")
+    return engines.ENGINES["iree"].is_installed
 
 
 class Program:
@@ -62,13 +56,14 @@ class Program:
     def __init__(
         self, module: ir.Module, output_type: Any, engine: str = "auto", prefer: str = "llvm"
     ) -> None:
-        check_engine(engine)
+        backend = backends.named(output_type)
+        engines.check(engine, backend)
         self.signature = Signature.of(module)
         self.engine = engine
         """The engine in use, once the first call has chosen it."""
         self._prefer = prefer
         self._module = module
-        self._target = backends.named(output_type).name
+        self._target = backend.name
         self._child: _Child | None = None
         self._lock = threading.Lock()
 
@@ -104,16 +99,12 @@ class Program:
         self.close()
 
     def _load(self) -> _Child:
-        engines = [self.engine]
-        if self.engine == "auto":
-            engines = ["llvm", "iree"] if has_iree() else ["llvm"]
-            engines.sort(key=lambda engine: engine != self._prefer)
         failures = []
         with tempfile.TemporaryDirectory(prefix="torch-mlir-static-") as folder:
             path = Path(folder, "module.mlirbc")
             with path.open("wb") as file:
-                self._module.operation.write_bytecode(file)
-            for engine in engines:
+                writing.write_bytecode(self._module, file)
+            for engine in engines.candidates(self.engine, self._prefer):
                 child = _Child()
                 try:
                     what = f"the {engine} engine cannot compile the module"
@@ -124,7 +115,7 @@ class Program:
                 else:
                     self.engine = engine
                     return child
-        if not has_iree():
+        if self.engine in ("auto", "llvm") and not has_iree():
             failures.append("IREE may be able to run it: install torch-mlir-static[iree]")
         raise RunError("\n".join(failures))
 

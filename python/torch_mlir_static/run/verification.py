@@ -102,7 +102,8 @@ def verify(
             By default the example inputs, and without those, seeded ones. A padded module
             then runs at its least sizes, at its bounds and between, with hostile padding.
         expected: Outputs to compare with in place of the source model's: a path or a sequence.
-        engine: "llvm", "iree", or "auto" for the first of them that compiles the module.
+        engine: "llvm", "iree", or "auto" for the first of them that compiles the module;
+            "tosa-reference" for TOSA; "xla" for StableHLO.
         seed: The seed of generated inputs.
         rtol: The relative tolerance; by default that of each output's dtype.
         atol: The absolute tolerance; by default a share of each output's mean magnitude.

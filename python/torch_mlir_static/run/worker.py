@@ -9,33 +9,21 @@ import os
 import pickle
 import resource
 import sys
-from collections.abc import Callable, Sequence
+from importlib import import_module
 
 from torch_mlir import ir
 
 from torch_mlir_static import backends
-from torch_mlir_static.run import prepare, weights
+from torch_mlir_static.run import engines
+from torch_mlir_static.run.engines import Function, prepare
 from torch_mlir_static.support.arrays import Array
-
-Function = Callable[[Sequence[Array]], list[Array]]
 
 
 def load(path: str, output_type: str, engine: str) -> Function:
     module = ir.Module.parseFile(path, prepare.new_context())
-    target = backends.named(output_type)
-    if not target.converts:
-        module, target = prepare.lower_torch(module), backends.named("linalg")
-    hoisted = weights.hoist(module)
-    function: Function
-    if engine == "iree":
-        from torch_mlir_static.run.iree_engine import IreeFunction
-
-        function = IreeFunction(module, target)
-    else:
-        from torch_mlir_static.run.llvm_engine import LlvmFunction
-
-        function = LlvmFunction(module, target)
-    return lambda inputs: function([*inputs, *hoisted])
+    home = import_module(f"{engines.__name__}.{engine.replace('-', '_')}")
+    function: Function = home.load(module, backends.named(output_type))
+    return function
 
 
 def _die_with_parent(lifeline: int) -> None:

@@ -8,7 +8,7 @@ from torch_mlir_static import InputError, run
 from torch_mlir_static.ir import ops, stock
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import ELEMENT_TYPES
-from torch_mlir_static.run.prepare import new_context
+from torch_mlir_static.run.engines.prepare import new_context
 
 LINALG = "linalg-on-tensors"
 RUNNERS = [

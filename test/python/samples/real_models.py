@@ -51,3 +51,10 @@ _MODULES = {
 MODELS = {name: partial(_module, *how, name) for name, how in _MODULES.items()} | {
     "Xenova/all-MiniLM-L6-v2, quantized ONNX": partial(_quantized, "Xenova/all-MiniLM-L6-v2")
 }
+
+
+def minilm(as_onnx):
+    inputs = {**_text(), "token_type_ids": torch.zeros(1, 32, dtype=torch.int64)}
+    if as_onnx:
+        return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), {"kwargs": inputs}
+    return _module("AutoModel", inputs, "sentence-transformers/all-MiniLM-L6-v2")

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from torch_mlir import ir
 
-from torch_mlir_static import InputError
+from torch_mlir_static import InputError, backends
 from torch_mlir_static.ir import ops
 from torch_mlir_static.support import files
 
@@ -37,22 +37,22 @@ def module():
 @pytest.mark.parametrize("name", ["m.mlir", "m.mlirbc", "M.MLIRBC"])
 def test_a_saved_module_reads_back(module, tmp_path, name):
     path = tmp_path / name
-    files.save_module(module, path)
+    backends.named("torch").save(module, path)
     assert path.read_bytes().startswith(b"ML\xefR") == (name != "m.mlir")
     assert str(ir.Module.parseFile(str(path), ops.new_context())) == str(module)
 
 
 def test_text_has_locations_only_on_request(module, tmp_path):
     path = tmp_path / "m.mlir"
-    files.save_module(module, path)
+    backends.named("torch").save(module, path)
     assert "m.py" not in path.read_text()
-    files.save_module(module, path, locations=True)
+    backends.named("torch").save(module, path, locations=True)
     assert '"m.py":7:1' in path.read_text()
 
 
 def test_bytecode_does_not_copy_a_weight(module, tmp_path):
     tracemalloc.start()
-    files.save_module(module, tmp_path / "m.mlirbc")
+    backends.named("torch").save(module, tmp_path / "m.mlirbc")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < WEIGHT.nbytes / 4
@@ -66,7 +66,7 @@ def test_a_write_that_fails_keeps_the_old_file(module, tmp_path, name):
     resource.setrlimit(resource.RLIMIT_FSIZE, (WEIGHT.nbytes // 2, limits[1]))
     try:
         with pytest.raises(InputError, match=f"cannot write .*{name}: File too large"):
-            files.save_module(module, path)
+            backends.named("torch").save(module, path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert path.read_text() == "old"
@@ -128,5 +128,5 @@ def test_a_path_that_cannot_be_written(tmp_path, name, reason):
 
 
 def test_writing_text_needs_no_torch_mlir():
-    code = "import sys, torch_mlir_static.output; sys.exit('torch_mlir' in sys.modules)"
+    code = "import sys, torch_mlir_static.support.files; sys.exit('torch_mlir' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

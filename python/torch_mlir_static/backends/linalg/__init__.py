@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from torch_mlir_static.backends import rules
+from torch_mlir_static.backends import names, rules
 from torch_mlir_static.backends.linalg import sorting
 from torch_mlir_static.backends.record import Backend, per_function
 from torch_mlir_static.backends.rules import (
@@ -69,10 +69,12 @@ _PIPELINE = (
 
 def _finish(program: Program) -> None:
     rewrite_all(program.module, Rules(sorting.nan_last), program.target, Reader())
+    names.name_weights(program)
 
 
 BACKEND = Backend(
     name="linalg-on-tensors",
+    dialect="linalg",
     place=1,
     control_flow=[partial(branches.flatten, only_empty=True)],
     rules=_RULES,

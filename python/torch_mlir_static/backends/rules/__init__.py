@@ -11,6 +11,7 @@ from torch_mlir_static.backends.rules import (
     indexing,
     integers,
     matrices,
+    moments,
     pads,
     pools,
     promotion,
@@ -69,7 +70,7 @@ WRONGLY_CONVERTED = (
 
 WHOLE_TENSORS_ONLY = (
     *WRONGLY_CONVERTED,
-    *rules_in(scalars),
+    *rules_in(moments, scalars),
     division.remainder,
     indexing.index,
     indexing.repeat_each,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,20 +35,30 @@ class Convolution:
             *(o * rank if isinstance(o, list) and len(o) == 1 else o for o in operands)
         )
 
+    @property
+    def extents(self) -> list[int]:
+        """For each dim, the largest of its window, its stride and its padding."""
+        options = zip(self.weight.shape[2:], self.dilation, self.stride, self.padding, strict=False)
+        return [max(taps * dilation, *others) for taps, dilation, *others in options]
+
     def emit(self, shape: tuple[int, ...]) -> Tensor:
         return self.x.emit("convolution", *vars(self).values(), shape=shape)
 
 
 @rule("convolution")
 def untranspose(
-    node: Node, *operands: Any, dilates: bool = True, pads_output: bool = True
+    node: Node,
+    *operands: Any,
+    dilates: bool = True,
+    pads_output: bool = True,
+    max_extent: float = math.inf,
 ) -> Tensor:
     """conv_transpose(x, w) -> conv(x with zeros between its elements, flip(w))"""
     conv = Convolution.of(*operands)
     lacks = (max(conv.dilation) > 1 and not dilates) or (
         any(conv.output_padding) and not pads_output
     )
-    if not conv.transposed or not (conv.groups > 1 or lacks):
+    if not conv.transposed or not (conv.groups > 1 or lacks or max(conv.extents) > max_extent):
         node.decline("the back end has it")
     x, (inputs, outputs, *kernel) = conv.x, conv.weight.shape
     for axis, taps in enumerate(kernel):

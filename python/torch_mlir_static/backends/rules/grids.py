@@ -49,6 +49,9 @@ def _neighbours(
         low = point.unary("floor")
         pairs = [(low, low + 1 - point), (low + 1, point - low)]
     return [
-        (clamped(place).to(INDEX), where(clamped(place).eq(place), weight, 0))
+        (
+            where(~place.is_nan(), clamped(place), 0).to(INDEX),
+            where(clamped(place).eq(place), weight, 0),
+        )
         for place, weight in pairs
     ]

@@ -1,6 +1,6 @@
 """`F.interpolate` in every mode and rank, with PyTorch's own choice of source points."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,11 +20,20 @@ _UPSAMPLINGS = (
 
 
 @rule(forms(_UPSAMPLINGS, "{}", "{}.vec"), keep=True, dynamic=True)
-def upsample(node: Node, x: Tensor, _size: Any, *rest: Any, native: Sequence[str] = ()) -> Tensor:
+def upsample(
+    node: Node,
+    x: Tensor,
+    _size: Any,
+    *rest: Any,
+    native: Sequence[str] = (),
+    fits: Callable[[Tensor, Tensor], bool] = lambda x, result: True,
+) -> Tensor:
     """upsample_<mode>(x, size, [align_corners], scales...) -> gathers and weighted sums
 
-    `native` has the modes and ops that the back end gets right for whole factors.
+    `native` has the modes and ops that the back end gets right for whole factors, if the
+    image `fits`.
     """
+    native = native if fits(x, node.result) else ()
     align_corners = "nearest" not in node.name and rest[0]
     scales = rest if "nearest" in node.name else rest[1:]
     scales = scales[0] if node.name.endswith(".vec") else scales

@@ -106,6 +106,7 @@ def max_pool(
     ceil: bool,
     *,
     dilates: bool = True,
+    max_extent: float = np.inf,
 ) -> list[Tensor]:
     """max_pool(x) -> max(gather of each window); with `ceil_mode` -> max_pool(pad(x, -inf))"""
     if not _has_static_image(node, x) or (_wants_indices(node) and DYNAMIC in x.shape):
@@ -113,8 +114,8 @@ def max_pool(
     rank = _rank(node)
     options = [_spread(option, rank) for option in (kernel, stride or kernel, padding, dilation)]
     windows = _sliding(node, x, *options)
-    lacks_dilation = not dilates and max(dilation) > 1
-    if _wants_indices(node) or lacks_dilation or x.rank == rank + 1 or not x.is_float:
+    is_lacking = (not dilates and max(dilation) > 1) or max(*kernel, *stride, 1) > max_extent
+    if _wants_indices(node) or is_lacking or x.rank == rank + 1 or not x.is_float:
         return _largest(node, x, windows)
     if not ceil and len(node.results) == 1 and options == [kernel, stride, padding, dilation]:
         node.decline("the back end has it")
@@ -138,6 +139,7 @@ def avg_pool(
     divisor: int | None = None,
     *,
     max_rank: int = 3,
+    max_extent: float = np.inf,
 ) -> Tensor:
     """avg_pool(x) -> sum(gather of each window * weights), dim by dim"""
     if not _has_static_image(node, x) or not x.is_float:
@@ -149,7 +151,7 @@ def avg_pool(
     before, after = options[2][:rank], options[2][-rank:]
     windows = _sliding(node, x, options[0], steps, before, dilation)
     plain = divisor is None and max(dilation) == 1 and before == after
-    plain &= x.rank == rank + 2 and rank <= max_rank
+    plain &= x.rank == rank + 2 and rank <= max_rank and max(*kernel, *steps) <= max_extent
     if plain and not _overhangs(x, windows, after):
         if not ceil and [options[0], steps, before] == [kernel, stride, padding]:
             node.decline("the back end has it")

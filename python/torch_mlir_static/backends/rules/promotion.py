@@ -84,14 +84,24 @@ def reversed_sub(node: Node, x: Tensor, y: Number, alpha: Number) -> Tensor:
     return as_tensor(node, y, dtype).binary("sub.Tensor", x.to(dtype), alpha)
 
 
+def _are_ordered(low: Any, high: Any) -> bool:
+    """False for NaN too."""
+    return bool((-np.inf if low is None else low) <= (np.inf if high is None else high))
+
+
 @rule("clamp clamp.Tensor", stage=Stage.TYPES, dynamic=True)
 def clamp(
     node: Node, x: Tensor, low: Operand | None, high: Operand | None, *, always: bool = False
 ) -> Tensor:
     """clamp(x, low, high) -> minimum(maximum(x, low), high), which also passes NaN on"""
     dtype = node.result.dtype
-    if x.dtype == dtype == "f32" and node.name == "clamp" and not always:
-        node.decline("it is in f32, with constant bounds")
+    if (
+        x.dtype == dtype == "f32"
+        and node.name == "clamp"
+        and not always
+        and _are_ordered(low, high)
+    ):
+        node.decline("it is in f32, with constant bounds in their order")
     x = x.to(dtype)
     for name, bound in ("maximum", low), ("minimum", high):
         x = x if bound is None else x.binary(name, as_tensor(node, bound, dtype))

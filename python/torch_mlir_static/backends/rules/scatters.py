@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from torch_mlir_static.backends.rules import indexing
 from torch_mlir_static.backends.rules.indexing import Index
+from torch_mlir_static.backends.rules.sorting import MAX_COMPARISONS
 from torch_mlir_static.program import Feature
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.aten import final
@@ -23,9 +24,6 @@ from torch_mlir_static.rewrite.tensor import (
     where,
 )
 
-MAX_COMPARISONS = 1 << 22
-"""Indices that are not constant are compared with every row, up to this many times."""
-
 
 def write(node: Node, table: Tensor, rows: Index, updates: Tensor, adds: bool) -> Tensor:
     """`table[rows] = updates`, or `+=`, for 2-d tensors. Of two plain writes, the later wins."""
@@ -38,8 +36,8 @@ def write(node: Node, table: Tensor, rows: Index, updates: Tensor, adds: bool) -
         native = node.target.has(Feature.SCATTER_ADD) and work > MAX_COMPARISONS
     if native:
         index = rows if isinstance(rows, Tensor) else table.constant(rows, INDEX)
-        operands = table, [index.flatten().to("si64")], updates, adds
-        return final(table.emit("index_put.hacked_twin", *operands))
+        put = _put if node.target.has(Feature.SCATTER_ADD) else _put_once_each
+        return put(table, index.flatten(), updates, adds)
     if adds:
         return table + _arrivals(size, rows, updates, 0).sum(1)
     if isinstance(rows, Tensor):
@@ -48,6 +46,27 @@ def write(node: Node, table: Tensor, rows: Index, updates: Tensor, adds: bool) -
     source = np.arange(size)
     np.maximum.at(source, rows.ravel(), size + np.arange(count))
     return take(cat([table, updates], 0), 0, source)
+
+
+def _put(table: Tensor, rows: Tensor, updates: Tensor, adds: bool) -> Tensor:
+    return final(table.emit("index_put.hacked_twin", table, [rows.to("si64")], updates, adds))
+
+
+def _put_once_each(table: Tensor, rows: Tensor, updates: Tensor, adds: bool) -> Tensor:
+    """For a scatter that is undefined where a row is hit twice, and cannot add.
+
+    The updates are sorted by row. The last of each run stands for it; the others go to spare rows.
+    """
+    size, count = table.shape[0], rows.numel
+    rows, order = rows.emit_many("sort", (rows, 0, False), [((count,), INDEX), ((count,), "si64")])
+    updates = take(updates, 0, order)
+    if adds:
+        for shift in (1 << step for step in range((count - 1).bit_length())):
+            is_same_run = rows.eq(rows.pad(0, shift, -shift, -1)).unsqueeze(1)
+            updates = where(is_same_run, updates + updates.pad(0, shift, -shift), updates)
+        updates = take(table, 0, rows) + updates
+    rows = where(rows.eq(rows.pad(0, -1, 1, -1)), rows.iota(count) + size, rows)
+    return _put(table.pad(0, 0, count), rows, updates, False).slice(0, 0, size)
 
 
 def _hits(size: int, rows: Tensor) -> Tensor:

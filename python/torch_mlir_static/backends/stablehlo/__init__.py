@@ -1,8 +1,10 @@
 """The output type `stablehlo`."""
 
+from functools import partial
+
 from torch_mlir import ir
 
-from torch_mlir_static.backends import rules
+from torch_mlir_static.backends import names, origins, rules
 from torch_mlir_static.backends.record import Backend
 from torch_mlir_static.backends.rules import (
     convolutions,
@@ -15,8 +17,8 @@ from torch_mlir_static.backends.rules import (
     reductions,
     views,
 )
-from torch_mlir_static.backends.stablehlo import constants, scatter, sorting
-from torch_mlir_static.ir import stock
+from torch_mlir_static.backends.stablehlo import constants, portable, scatter, sorting
+from torch_mlir_static.ir import literals, ops, stock
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Feature, Program
 from torch_mlir_static.rewrite import Reader, Rules, rewrite_all, rules_in
@@ -36,11 +38,15 @@ _RULES = Rules(
     reductions.wide_indices,
     views.unfold,
 )
-_CORRECTIONS = Rules(*rules_in(constants, sorting))
+CORRECTIONS = Rules(*rules_in(constants, portable, sorting))
 
 
 def _finish(program: Program) -> None:
-    rewrite_all(program.module, _CORRECTIONS, program.target, Reader())
+    rewrite_all(program.module, CORRECTIONS, program.target, Reader())
+    stock.run(program.module, "func.func(cse)", "cleaning up")
+    names.name_weights(program)
+    for op in ops.walk(program.module):
+        literals.make_dense(op)  # XLA reads no resources.
 
 
 def _to_linalg(module: ir.Module) -> None:
@@ -54,6 +60,7 @@ def _to_linalg(module: ir.Module) -> None:
 
 BACKEND = Backend(
     name="stablehlo",
+    dialect="stablehlo",
     place=3,
     lacks=frozenset(
         {
@@ -69,5 +76,7 @@ BACKEND = Backend(
     last_steps=[division.floor_size_remainders],
     pipeline=["torch-backend-to-stablehlo-backend-pipeline"],
     finish=_finish,
+    validate=partial(origins.warn_of_foreign_ops, dialect="stablehlo"),
+    formats={".vhlo": portable.write},
     to_linalg=_to_linalg,
 )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from torch_mlir import ir
 
+from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.rewrite import Node, rule
 
@@ -29,4 +30,16 @@ def stable_with_nan_last(node: Node[ir.Value], *_: ir.Value) -> Sequence[ir.Valu
     by_nan = [with_itself(smaller, "EQ"), with_itself(larger, "NE")]
     either = [test.result, builder.create("stablehlo.and", truth, by_nan).result]
     end.operands[0] = builder.create("stablehlo.or", truth, either).result
+    return node.results
+
+
+@rule("slice", "stablehlo")
+def keep_sort(node: Node[ir.Value], x: ir.Value) -> Sequence[ir.Value]:
+    """slice(sort(x)) -> slice(barrier(sort(x))), as IREE fails on the top-k that it makes of it"""
+    source = ops.producer(x)
+    if source is None or source.name != "stablehlo.sort":
+        node.decline("its operand is not sorted")
+    node.op.operands[0] = node.builder.create(
+        "stablehlo.optimization_barrier", [x.type], [x]
+    ).result
     return node.results

@@ -7,6 +7,7 @@ from torch_mlir_static.rewrite import Rules
 
 BACKEND = Backend(
     name="torch",
+    dialect="torch",
     place=0,
     converts=False,
     rules=Rules(*rules.WRONGLY_DECOMPOSED, *rules.SIGN_BITS, indexing.index.given(masks_only=True)),

@@ -1,57 +1,18 @@
-"""The output type `tosa`."""
+"""The output types `tosa`, which keeps the source's dtypes, and `tosa-1.0` with its suffixes."""
+
+from dataclasses import replace
+from functools import cache, partial
 
 from torch_mlir import ir
 
-from torch_mlir_static.backends import rules
+from torch_mlir_static.backends import origins
 from torch_mlir_static.backends.record import Backend, per_function
-from torch_mlir_static.backends.rules import (
-    convolutions,
-    division,
-    functions,
-    indexing,
-    integers,
-    interpolation,
-    pads,
-    pools,
-    quantization,
-    reductions,
-    sorting,
-    views,
-)
+from torch_mlir_static.backends.rules import division
+from torch_mlir_static.backends.tosa import conformance, finishing, flatbuffer, legalization
+from torch_mlir_static.backends.tosa.versions import Version
 from torch_mlir_static.ir import stock
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Feature
-from torch_mlir_static.rewrite import Rules
-
-_RULES = Rules(
-    *rules.WHOLE_TENSORS_ONLY,
-    *rules.SIGN_BITS,
-    convolutions.untranspose.given(dilates=False)
-    .otherwise(convolutions.by_planes)
-    .otherwise(convolutions.halve_groups),
-    division.exact_quotient,
-    functions.is_finite,
-    functions.relu,
-    indexing.gather,
-    indexing.select_rows,
-    integers.add_int64,
-    integers.as_signed,
-    integers.cast,
-    integers.negate,
-    integers.power,
-    integers.widen.on("eq.Tensor ne.Tensor"),
-    interpolation.interpolate,
-    interpolation.upsample.given(native=["upsample_bilinear2d"]),
-    pads.constant_pad.otherwise(pads.precise_fill),
-    pools.avg_pool.given(max_rank=2),
-    pools.max_pool.given(dilates=False),
-    quantization.dequantize_by_number,
-    quantization.quantize_by_number,
-    reductions.any_over_dims.on("any.dims"),
-    reductions.integer_min,
-    sorting.sort_by_counting,
-    views.slice_bounds,
-)
 
 # torch-mlir's own pipeline, without `tosa-layerwise-constant-fold`. That copies each weight that
 # is transposed, twice over, one element at a time.
@@ -81,7 +42,9 @@ def _to_linalg(module: ir.Module) -> None:
 
 BACKEND = Backend(
     name="tosa",
+    dialect="tosa",
     place=2,
+    variants=["tosa-1.0"],
     lacks=frozenset(
         {
             *(Feature.ASSERTS, Feature.CONTROL_FLOW, Feature.FLOAT64, Feature.FLOAT_REMAINDER),
@@ -90,8 +53,24 @@ BACKEND = Backend(
         }
     ),
     control_flow=[loops.unroll, branches.flatten],
-    rules=_RULES,
+    rules=legalization.UNVERSIONED,
     last_steps=[division.floor_size_remainders],
     pipeline=_PIPELINE,
+    finish=partial(finishing.finish, is_versioned=False),
+    validate=partial(origins.warn_of_foreign_ops, dialect="tosa"),
+    generic_text=True,
+    formats={".tosa": flatbuffer.write},
     to_linalg=_to_linalg,
 )
+
+
+@cache
+def variant(name: str) -> Backend:
+    version = Version.parse(name)
+    return replace(
+        BACKEND,
+        name=str(version),
+        rules=legalization.LEVEL_8K,
+        finish=partial(finishing.finish, is_versioned=True),
+        validate=partial(conformance.validate, version=version),
+    )

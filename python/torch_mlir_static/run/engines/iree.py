@@ -1,5 +1,6 @@
 """Runs a module with IREE's CPU back end."""
 
+import io
 import re
 from collections.abc import Sequence
 
@@ -9,9 +10,9 @@ from torch_mlir import ir
 
 from torch_mlir_static.backends import Backend
 from torch_mlir_static.errors import Error
-from torch_mlir_static.ir import ops
-from torch_mlir_static.ir.builder import Builder
-from torch_mlir_static.run.prepare import to_linalg
+from torch_mlir_static.ir import ops, writing
+from torch_mlir_static.run.engines import Function, remembering
+from torch_mlir_static.run.engines.prepare import as_linalg
 from torch_mlir_static.run.signature import Signature, Slot
 from torch_mlir_static.support.arrays import Array
 
@@ -19,6 +20,7 @@ _FLAGS = [
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-llvmcpu-target-cpu=host",
+    # These two change nothing for a module without asserts and without f64.
     "--iree-opt-strip-assertions=false",
     "--iree-input-demote-f64-to-f32=false",
 ]
@@ -32,22 +34,30 @@ _ELEMENTS = {
 }
 
 
-class IreeFunction:
-    """The entry function of `module`, compiled. `module` is used up."""
+def load(module: ir.Module, backend: Backend) -> Function:
+    """IREE gets TOSA and StableHLO as `save` writes them."""
+    if backend.dialect == "stablehlo" or (backend.dialect == "tosa" and _suits_iree(module)):
+        return _IreeFunction(module, "auto")
+    return as_linalg(module, backend, lambda linalg: _IreeFunction(linalg, "tm_tensor"))
 
-    def __init__(self, module: ir.Module, target: Backend) -> None:
+
+def _suits_iree(module: ir.Module) -> bool:
+    """It refuses TOSA in f64, and much of what torch-mlir emits until `compile` has finished it."""
+    if "tf.entry_function" not in ops.entry_function(module).attributes:
+        return False
+    values = (v for op in ops.walk(module) for v in (*op.results, *ops.block_arguments(op)))
+    return all(Slot.of(type).element != "f64" for type in {value.type for value in values})
+
+
+class _IreeFunction:
+    def __init__(self, module: ir.Module, input_type: str) -> None:
         self._signature = Signature.of(module)
-        name = ops.entry_function(module).attributes["sym_name"].value
-        if target.name == "tosa":  # IREE reads another version of TOSA than the wheel writes.
-            to_linalg(module, target)
-        elif target.name == "stablehlo":
-            _keep_sorts(module)
+        self._uploaded = remembering(self._upload)
+        name = ops.symbol(ops.entry_function(module))
+        text = io.BytesIO()
+        writing.print_module(module, text, generic=input_type == "auto")
         try:
-            binary = compiler.compile_str(
-                module.operation.get_asm(),
-                input_type="stablehlo" if target.name == "stablehlo" else "tm_tensor",
-                extra_args=_FLAGS,
-            )
+            binary = compiler.compile_str(text.getvalue(), input_type=input_type, extra_args=_FLAGS)
         except compiler.CompilerToolError as error:
             found = re.findall(r"error: (.{1,300})", str(error))
             raise Error("\n".join(found[:3]) or str(error)[:1000]) from None
@@ -59,9 +69,11 @@ class IreeFunction:
 
     def __call__(self, inputs: Sequence[Array]) -> list[Array]:
         arguments = runtime.VmVariantList(len(inputs))
-        for array, port in zip(inputs, self._signature.arguments, strict=True):
+        for position, (array, port) in enumerate(
+            zip(inputs, self._signature.arguments, strict=True)
+        ):
             if port.is_tensor:
-                arguments.push_ref(self._upload(array, port))
+                arguments.push_ref(self._uploaded(position, array))
             elif array.dtype.kind == "f":
                 arguments.push_float(float(array))
             else:
@@ -70,7 +82,8 @@ class IreeFunction:
         self._context.invoke(self._function, arguments, results)
         return [_download(results, n, port) for n, port in enumerate(self._signature.results)]
 
-    def _upload(self, array: Array, port: Slot) -> runtime.HalBufferView:
+    def _upload(self, position: int, array: Array) -> runtime.HalBufferView:
+        port = self._signature.arguments[position]
         return self._device.allocator.allocate_buffer_copy(
             memory_type=runtime.MemoryType.DEVICE_LOCAL,
             allowed_usage=runtime.BufferUsage.DEFAULT,
@@ -78,16 +91,6 @@ class IreeFunction:
             buffer=array.view(np.uint16) if port.element == "bf16" else array,
             element_type=getattr(runtime.HalElementType, _ELEMENTS[port.element]),
         )
-
-
-def _keep_sorts(module: ir.Module) -> None:
-    """IREE turns a sort that is sliced into a top-k, and then fails on its 64-bit indices."""
-    for op in ops.walk(module):
-        source = ops.producer(op.operands[0]) if op.name == "stablehlo.slice" else None
-        if source is not None and source.name == "stablehlo.sort":
-            value = op.operands[0]
-            barrier = Builder(op).create("stablehlo.optimization_barrier", [value.type], [value])
-            op.operands[0] = barrier.result
 
 
 def _download(results: runtime.VmVariantList, position: int, port: Slot) -> Array:

@@ -1,4 +1,6 @@
-"""Brings each output type to linalg on tensors, which both engines take."""
+"""Brings each output type to linalg on tensors, for the engines that take that."""
+
+from collections.abc import Callable
 
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
@@ -9,6 +11,7 @@ from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.passes import simplify
+from torch_mlir_static.run.engines import Function, weights
 
 _MESSAGE_LENGTH = 300
 
@@ -35,16 +38,19 @@ def new_context() -> ir.Context:
     return context
 
 
-def lower_torch(module: ir.Module) -> ir.Module:
-    """The torch dialect has no engine of its own: it runs as linalg."""
-    linalg = backends.named("linalg")
-    simplify.simplify(module)
-    simplify.decompose(module, linalg.kept_ops)
-    return lowering.lower(module, linalg)
-
-
-def to_linalg(module: ir.Module, backend: Backend) -> None:
+def as_linalg(
+    module: ir.Module, backend: Backend, compile: Callable[[ir.Module], Function]
+) -> Function:
+    """Use `module` up to give `compile` linalg whose weights are arguments, and bind those."""
+    if not backend.converts:
+        backend = backends.named("linalg")
+        simplify.simplify(module)
+        simplify.decompose(module, backend.kept_ops)
+        module = lowering.lower(module, backend)
+    hoisted = weights.hoist(module)
     backend.to_linalg(module)
     for op in ops.walk(module):
         if op.name.startswith(("tosa.", "stablehlo.", "chlo.", "torch.")):
             raise LoweringError(f"{Origin.of(op.location)}: {op.name} has no lowering to loops")
+    function = compile(module)
+    return lambda inputs: function([*inputs, *hoisted])

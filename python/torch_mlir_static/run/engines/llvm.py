@@ -12,8 +12,8 @@ from torch_mlir.execution_engine import ExecutionEngine
 from torch_mlir_static.backends import Backend
 from torch_mlir_static.errors import Error
 from torch_mlir_static.ir import ops
-from torch_mlir_static.run import kernels
-from torch_mlir_static.run.prepare import run_passes, to_linalg
+from torch_mlir_static.run.engines import Function, kernels, remembering
+from torch_mlir_static.run.engines.prepare import as_linalg, run_passes
 from torch_mlir_static.run.signature import Signature, Slot
 from torch_mlir_static.support.arrays import Array
 
@@ -79,10 +79,14 @@ _free = ctypes.CDLL(None).free
 _free.argtypes = [ctypes.c_void_p]
 
 
-class LlvmFunction:
+def load(module: ir.Module, backend: Backend) -> Function:
+    return as_linalg(module, backend, _LlvmFunction)
+
+
+class _LlvmFunction:
     """The entry function of `module`, compiled. `module` is used up."""
 
-    def __init__(self, module: ir.Module, target: Backend) -> None:
+    def __init__(self, module: ir.Module) -> None:
         entry = ops.entry_function(module)
         with module.context:
             ir.SymbolTable.replace_all_symbol_uses(
@@ -91,7 +95,6 @@ class LlvmFunction:
             ir.SymbolTable.set_symbol_name(entry, _ENTRY)
             entry.attributes["sym_visibility"] = ir.StringAttr.get("public")
         self._signature = Signature.of_function(entry)
-        to_linalg(module, target)
         run_passes(module, _TO_BUFFERS)
         heavy = kernels.outline(module)
         names = [function.attributes["sym_name"].value for function in heavy.body.operations]
@@ -101,13 +104,13 @@ class LlvmFunction:
             for name in names:
                 self._engine.raw_register_runtime(name, _function_address(self._kernels, name))
         self._entry = _lookup(self._engine, _ENTRY)
+        self._flattened = remembering(lambda n, x: _flatten(x, self._signature.arguments[n]))
 
     def __call__(self, inputs: Sequence[Array]) -> list[Array]:
         ports = self._signature.results
         fields = [(f"r{n}", _layout(port)) for n, port in enumerate(ports)]
         results = np.zeros((), np.dtype(fields, align=True))
-        pairs = zip(inputs, self._signature.arguments, strict=True)
-        arguments = [part for array, port in pairs for part in _flatten(array, port)]
+        arguments = [part for n, array in enumerate(inputs) for part in self._flattened(n, array)]
         _call(self._entry, [*arguments, results])
 
         found = [(port, results[name]) for port, (name, _) in zip(ports, fields, strict=True)]

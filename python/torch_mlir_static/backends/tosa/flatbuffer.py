@@ -1,0 +1,36 @@
+"""TOSA's own file format, written by Arm's `tosa-translate`."""
+
+import shutil
+import subprocess
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+from typing import BinaryIO
+
+from torch_mlir import ir
+
+from torch_mlir_static.errors import InputError, LoweringError
+from torch_mlir_static.ir import ops, writing
+
+INSTALL = "pip install --no-deps tosa-tools==2026.11.0"
+"""Its own pins of NumPy and ml_dtypes exclude onnx, and nothing that we call needs them."""
+
+
+def write(module: ir.Module, stream: BinaryIO) -> None:
+    spec = find_spec("tosa_tools")
+    if spec is None or not spec.submodule_search_locations:
+        raise InputError(f"a .tosa file needs Arm's TOSA tools: {INSTALL}")
+    if len(list(ops.functions(module))) > 1:
+        raise InputError("a .tosa file holds one function; save this module as .mlirbc")
+    tool = Path(spec.submodule_search_locations[0], "bin", "tosa-translate")
+    with tempfile.TemporaryDirectory(prefix="torch-mlir-static-") as folder:
+        source, result = Path(folder, "module.mlirbc"), Path(folder, "module.tosa")
+        with source.open("wb") as file:
+            writing.write_bytecode(module, file)
+        flags = "--serialize", "--retain-graph-input-output-names", "-o"
+        done = subprocess.run([tool, source, *flags, result], capture_output=True)
+        if done.returncode:
+            reason = done.stderr.decode(errors="replace").strip()[:500]
+            raise LoweringError(f"tosa-translate cannot write the module: {reason}")
+        with result.open("rb") as file:
+            shutil.copyfileobj(file, stream)

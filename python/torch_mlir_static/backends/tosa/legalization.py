@@ -1,0 +1,64 @@
+"""The rewrites of `aten` ops that TOSA needs."""
+
+from torch_mlir_static.backends import rules
+from torch_mlir_static.backends.rules import (
+    convolutions,
+    division,
+    functions,
+    indexing,
+    integers,
+    interpolation,
+    pads,
+    pools,
+    quantization,
+    reductions,
+    sorting,
+    views,
+)
+from torch_mlir_static.backends.tosa import windows
+from torch_mlir_static.rewrite import Rules
+
+_ANY_LEVEL = (
+    *rules.WHOLE_TENSORS_ONLY,
+    *rules.SIGN_BITS,
+    division.exact_quotient,
+    functions.is_finite,
+    functions.relu,
+    indexing.gather,
+    indexing.select_rows,
+    integers.add_int64,
+    integers.as_signed,
+    integers.cast,
+    integers.negate,
+    integers.power,
+    integers.widen.on("eq.Tensor ne.Tensor"),
+    interpolation.interpolate,
+    interpolation.upsample.given(native=["upsample_bilinear2d"], fits=windows.resize_fits),
+    pads.constant_pad.otherwise(pads.precise_fill),
+    quantization.dequantize_by_number,
+    quantization.quantize_by_number,
+    reductions.any_over_dims.on("any.dims"),
+    reductions.integer_min,
+    sorting.sort_by_comparisons,
+    views.slice_bounds,
+)
+
+_GROUPS = convolutions.by_planes.otherwise(convolutions.halve_groups)
+_LIMIT = windows.MAX_WINDOW
+
+UNVERSIONED = Rules(
+    *_ANY_LEVEL,
+    convolutions.untranspose.given(dilates=False).otherwise(_GROUPS),
+    pools.avg_pool.given(max_rank=2),
+    pools.max_pool.given(dilates=False),
+)
+
+LEVEL_8K = Rules(
+    *_ANY_LEVEL,
+    convolutions.untranspose.given(dilates=False, max_extent=_LIMIT)
+    .otherwise(_GROUPS)
+    .otherwise(windows.split_window),
+    pools.avg_pool.given(max_rank=2, max_extent=_LIMIT),
+    pools.max_pool.given(dilates=False, max_extent=_LIMIT),
+    windows.in_float32,
+)
