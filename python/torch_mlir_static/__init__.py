@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from torch_mlir_static.guards import Guards
     from torch_mlir_static.report import Report
     from torch_mlir_static.run.compiled import Compiled
+    from torch_mlir_static.run.merging import merge
 
 __all__ = [
     "Compiled",
@@ -22,12 +23,19 @@ __all__ = [
     "LoweringError",
     "Report",
     "compile",
+    "merge",
 ]
 
 check_torch_mlir()
 
 # Loaded on first use, so that the opt driver and saved guards do not pay for the compiler.
-_HOMES = {"Compiled": "run.compiled", "compile": "compiler", "Guards": "guards", "Report": "report"}
+_HOMES = {
+    "Compiled": "run.compiled",
+    "compile": "compiler",
+    "Guards": "guards",
+    "merge": "run.merging",
+    "Report": "report",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from torch_mlir_static import backends, frontends, report
 from torch_mlir_static.backends import lowering
-from torch_mlir_static.errors import InputError
+from torch_mlir_static.errors import Error, InputError
+from torch_mlir_static.frontends import buckets
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.passes import asserts, ports, simplify
 from torch_mlir_static.program import Pass, Program
+from torch_mlir_static.run import linked
 from torch_mlir_static.run.compiled import Compiled
 from torch_mlir_static.support import progress
 
@@ -35,10 +38,11 @@ def compile(
     *,
     static: bool = True,
     input_shapes: Mapping[str | int, Sequence[int | str | None]] | None = None,
-    dims: Mapping[str, int] | None = None,
-    max_dims: Mapping[str, int] | None = None,
+    dims: Mapping[str, int | Sequence[int]] | None = None,
+    max_dims: Mapping[str, int | Sequence[int]] | None = None,
     pad: bool = False,
     state: bool = False,
+    external_weights: bool = False,
     output_type: Any = "torch",
     runtime_asserts: bool = False,
 ) -> Compiled:
@@ -52,10 +56,13 @@ def compile(
         static: Whether a shape that stays dynamic is an error.
         input_shapes: Shapes by input name or position. A dim is a size, a name, a name plus a
             constant such as "n+1", or None, which leaves it free.
-        dims: Sizes by name: the names in `input_shapes`, and the model's own.
+        dims: Sizes by name: the names in `input_shapes`, and the model's own. A list makes
+            one function for each size, and several lists their product.
         max_dims: Bounds by name. One module then serves every size up to them. Implies `pad`.
+            It takes lists too.
         pad: Whether sizes that depend on data are padded to their natural bounds.
         state: Whether the buffers that the model changes become arguments and results.
+        external_weights: Whether the weights become arguments, saved to a file of their own.
         output_type: "torch", "tosa", "stablehlo", "linalg-on-tensors", or an `OutputType`.
         runtime_asserts: Whether the module checks the model's constraints when it runs.
 
@@ -68,25 +75,42 @@ def compile(
     request = Request(
         args=tuple(args) if isinstance(args, tuple | list) else (args,),
         kwargs=kwargs or {},
-        pins=Pins(*({} if given is None else given for given in (input_shapes, dims, max_dims))),
         pad=pad,
         state=state,
+        external_weights=external_weights,
         target=backends.named(output_type),
         static=static,
         runtime_asserts=runtime_asserts,
     )
-    return compile_request(model, request)
+    sizes = ({} if given is None else given for given in (input_shapes, dims, max_dims))
+    return compile_request(model, request, buckets.expand(*sizes))
 
 
-def compile_request(model: Any, request: Request) -> Compiled:
-    started = time.perf_counter()
+def compile_request(model: Any, request: Request, pins: Mapping[str, Pins]) -> Compiled:
+    """Compile `request` with each of `pins`, which `buckets.expand` gave."""
     asserts.check_target(request)
+    requests = {suffix: replace(request, pins=each) for suffix, each in pins.items()}
+    if "" in requests:
+        return Compiled.of(_program(model, requests[""]))
+    return linked.buckets(_bucket(model, *each) for each in requests.items())
+
+
+def _bucket(model: Any, suffix: str, request: Request) -> tuple[str, Program]:
+    try:
+        return f"main{suffix}", _program(model, request)
+    except Error as error:
+        error.add_note(f"This is for the bucket main{suffix}.")
+        raise
+
+
+def _program(model: Any, request: Request) -> Program:
+    started = time.perf_counter()
     progress.enter("importing")
     program = frontends.load(model, request)
     program.started = started
     run_passes(program)
     _check_bounds_are_used(program)
-    return Compiled.of(program)
+    return program
 
 
 def _check_bounds_are_used(program: Program) -> None:

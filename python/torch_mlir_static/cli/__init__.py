@@ -79,6 +79,8 @@ def _report(error: Exception, console: Console) -> int:
             f"internal error: {type(error).__name__}: {error}\n"
             f"This is a bug in torch-mlir-static. {TRACEBACK_VARIABLE}=1 shows where it is."
         )
+    for note in getattr(error, "__notes__", ()):
+        console.say(note)
     return error.exit_status if isinstance(error, Error) else Error.exit_status
 
 

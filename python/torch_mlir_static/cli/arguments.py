@@ -52,13 +52,19 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
         help="pin an input, by name or position from 0: x:1,128 or 0:1x128; "
         "a dim may be a name such as n or n+1, and ? leaves it free",
     )
-    add("--dim", action="append", default=[], metavar="NAME=SIZE", help="pin a dim by its name")
+    add(
+        "--dim",
+        action="append",
+        default=[],
+        metavar="NAME=SIZE",
+        help="pin a dim by its name; a list such as seq=32,128 makes one function for each",
+    )
     add(
         "--max-dim",
         action="append",
         default=[],
         metavar="NAME=SIZE",
-        help="bound a dim by its name, and pad it to that size",
+        help="bound a dim by its name, and pad it to that size; it takes a list too",
     )
     add("--pad", action="store_true", help="pad sizes that depend on data to their natural bounds")
     add("--state", action="store_true", help="pass the buffers that the model changes in and out")
@@ -74,6 +80,11 @@ def _add_lowering(parser: argparse.ArgumentParser) -> None:
         help="torch, linalg-on-tensors, tosa, stablehlo, or tosa-1.0 with suffixes such as +int",
     )
     add("--allow-dynamic", action="store_true", help="go on where shapes stay dynamic")
+    add(
+        "--external-weights",
+        action="store_true",
+        help="make the weights arguments, and write them to a .safetensors file beside the module",
+    )
     add("--runtime-asserts", action="store_true", help="check the model's constraints in the IR")
 
 

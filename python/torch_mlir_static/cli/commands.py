@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from torch_mlir_static import backends
 from torch_mlir_static.cli.console import Console, wants_colour
-from torch_mlir_static.cli.values import parse_pins
+from torch_mlir_static.cli.values import parse_buckets
 from torch_mlir_static.errors import DynamicShapeError, InputError
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
@@ -31,18 +31,20 @@ STANDARD_STREAM = "-"
 def compile(options: Namespace, console: Console) -> int:
     started = time.perf_counter()
     path = None if options.output == STANDARD_STREAM else options.output
-    _check_outputs(options.model, {"-o": path, "--guards": options.guards})
+    weights = _weights_path(path) if options.external_weights else None
+    outputs = {"-o": path, "--external-weights": weights, "--guards": options.guards}
+    _check_outputs(options.model, outputs)
+    backend = backends.named(options.output_type)
+    backend.writer(path or STANDARD_STREAM)  # It refuses the suffix of another output type.
     with _working(console):
-        compiled = _compile(options, _request(options))
+        compiled = _compile(options, _request(options), _pins(options))
         progress.enter("writing")
         if path is not None:
             compiled.save(path, locations=options.locations)
         if options.guards is not None:
             compiled.guards.save(options.guards)
     if path is None:
-        backends.named(compiled.output_type).print(
-            compiled.module, sys.stdout.buffer, options.locations
-        )
+        backend.print(compiled.module, sys.stdout.buffer, options.locations)
         sys.stdout.flush()
     console.note(text.summary(compiled.report, time.perf_counter() - started))
     return 0
@@ -50,10 +52,10 @@ def compile(options: Namespace, console: Console) -> int:
 
 def explain(options: Namespace, console: Console) -> int:
     _check_outputs(options.model, {"--html": options.html})
-    request = replace(_model_request(options), record_folds=options.folded)
+    request = Request(pad=options.pad, state=options.state, record_folds=options.folded)
     try:
         with _working(console):
-            report = _compile(options, request).report
+            report = _compile(options, request, _pins(options)).report
     except DynamicShapeError as error:
         report = error.report
     report = replace(report, folds=(report.folds or ()) if options.folded else None)
@@ -70,11 +72,11 @@ def explain(options: Namespace, console: Console) -> int:
 def verify(options: Namespace, console: Console) -> int:
     from torch_mlir_static.run import samples
 
-    request = _request(options)
-    if options.inputs is not None and request.pins == Pins() and not options.allow_dynamic:
-        request = replace(request, pins=samples.pins_of(options.inputs))
+    pins = _pins(options)
+    if options.inputs is not None and pins == {"": Pins()} and not options.allow_dynamic:
+        pins = {"": samples.pins_of(options.inputs)}
     with _working(console):
-        compiled = _compile(options, request)
+        compiled = _compile(options, _request(options), pins)
         names = ("expected", "engine", "seed", "rtol", "atol")
         result = compiled.verify(options.inputs, **{name: getattr(options, name) for name in names})
     (console.note if result.ok else console.say)(str(result))
@@ -88,25 +90,35 @@ def _working(console: Console) -> Iterator[None]:
         yield
 
 
-def _model_request(options: Namespace) -> Request:
-    pins = parse_pins(options.input_shape, options.dim, options.max_dim)
-    return Request(pins=pins, pad=options.pad, state=options.state)
+def _pins(options: Namespace) -> dict[str, Pins]:
+    return parse_buckets(options.input_shape, options.dim, options.max_dim)
+
+
+def _weights_path(module: str | None) -> str:
+    from torch_mlir_static.run.saving import weights_path
+
+    if module is None:
+        raise InputError("--external-weights writes a file beside the module, so it needs -o OUT")
+    files.check_writable(module)
+    return str(weights_path(module))
 
 
 def _request(options: Namespace) -> Request:
-    return replace(
-        _model_request(options),
+    return Request(
+        pad=options.pad,
+        state=options.state,
+        external_weights=options.external_weights,
         target=backends.named(options.output_type),
         static=not options.allow_dynamic,
         runtime_asserts=options.runtime_asserts,
     )
 
 
-def _compile(options: Namespace, request: Request) -> Compiled:
+def _compile(options: Namespace, request: Request, pins: dict[str, Pins]) -> Compiled:
     from torch_mlir_static.compiler import compile_request
 
     model = sys.stdin.buffer.read() if options.model == STANDARD_STREAM else options.model
-    return compile_request(model, request)
+    return compile_request(model, request, pins)
 
 
 def _check_outputs(model: str, outputs: dict[str, str | None]) -> None:

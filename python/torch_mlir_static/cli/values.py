@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.frontends import buckets
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.sizes import Size, normalized
 
@@ -13,10 +14,19 @@ _FREE = ("?", "none")
 Shape = tuple[Size, ...]
 
 
-def parse_pins(shapes: Iterable[str], dims: Iterable[str], max_dims: Iterable[str] = ()) -> Pins:
-    """The pins that the values of `--input-shape`, `--dim` and `--max-dim` stand for."""
+def parse_buckets(
+    shapes: Iterable[str], dims: Iterable[str], max_dims: Iterable[str] = ()
+) -> dict[str, Pins]:
+    """What the values of `--input-shape`, `--dim` and `--max-dim` pin in each bucket."""
     sizes, bounds = _dims("--dim", dims), _dims("--max-dim", max_dims)
-    return Pins(_input_shapes(shapes, {*sizes, *bounds}), sizes, bounds)
+    return buckets.expand(_input_shapes(shapes, {*sizes, *bounds}), sizes, bounds)
+
+
+def parse_pins(shapes: Iterable[str], dims: Iterable[str], max_dims: Iterable[str] = ()) -> Pins:
+    """The same, where there can be no buckets."""
+    if (pins := parse_buckets(shapes, dims, max_dims).get("")) is None:
+        raise InputError("a list of sizes makes buckets, which need `torch-mlir-static compile`")
+    return pins
 
 
 def _input_shapes(pins: Iterable[str], names: set[str]) -> dict[str | int, Shape]:
@@ -35,21 +45,29 @@ def _input_shapes(pins: Iterable[str], names: set[str]) -> dict[str | int, Shape
     return shapes
 
 
-def _dims(flag: str, pins: Iterable[str]) -> dict[str, int]:
-    sizes: dict[str, int] = {}
+def _dims(flag: str, pins: Iterable[str]) -> dict[str, int | list[int]]:
+    sizes: dict[str, int | list[int]] = {}
     for pin in pins:
         name, _, text = (part.strip() for part in pin.rpartition("="))
-        if not name or not _SIZE.fullmatch(text):
-            raise InputError(f"{flag} {pin!r}: write NAME=SIZE with a whole number, as in seq=128")
-        if sizes.setdefault(name, int(text)) != int(text):
+        words = re.split(r"\s*,\s*|\s+", _unbracketed(text).removesuffix(","))
+        if not name or not all(map(_SIZE.fullmatch, words)):
+            raise InputError(
+                f"{flag} {pin!r}: write NAME=SIZE with a whole number, as in seq=128, "
+                "or with several for buckets, as in seq=32,128"
+            )
+        size = int(text) if _SIZE.fullmatch(text) else list(map(int, words))
+        if sizes.setdefault(name, size) != size:
             raise InputError(f"dim {name!r} is pinned twice, to {sizes[name]} and to {text}")
     return sizes
 
 
-def _shape(text: str, pin: str, names: set[str]) -> Shape:
+def _unbracketed(text: str) -> str:
     text = text.strip()
-    if text[:1] + text[-1:] in ("[]", "()"):
-        text = text[1:-1].strip()
+    return text[1:-1].strip() if text[:1] + text[-1:] in ("[]", "()") else text
+
+
+def _shape(text: str, pin: str, names: set[str]) -> Shape:
+    text = _unbracketed(text)
     text = re.sub(r"(?<=\w)\s*([+-])\s+|\s*(\+)\s*", r"\1\2", text.removesuffix(","))
     words = re.split(r"\s*[,\N{MULTIPLICATION SIGN}]\s*|\s+[xX]\s+|\s+", text) if text else []
     words = [part for word in words for part in _factors(word, names)]

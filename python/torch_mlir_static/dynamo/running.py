@@ -14,8 +14,10 @@ from torch import Tensor
 from torch_mlir_static import backends, compiler, run
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch.internals import dynamo as internals
+from torch_mlir_static.frontends.pytorch.internals import writes
 from torch_mlir_static.program import Feature
 from torch_mlir_static.run import engines
+from torch_mlir_static.run.program import Resident
 from torch_mlir_static.support.arrays import Array
 
 
@@ -41,7 +43,7 @@ def compile_static(function: Callable[..., Any], options: Options) -> Callable[.
     traced = internals.functionalized(function, partial(_StaticGraph, options=options))
 
     def call(*tensors: Tensor) -> Any:
-        if elsewhere := {str(t.device) for t in tensors if t.device.type != "cpu"}:
+        if elsewhere := {str(t.device) for t in tensors if not t.is_cpu}:
             raise InputError(f"the back end runs on the CPU, but an input is on {min(elsewhere)}")
         with torch.no_grad():
             outputs = traced(*tensors)
@@ -105,12 +107,22 @@ class _StaticGraph:
                 "the model writes into inputs that share memory, which cannot be traced under "
                 "torch.inference_mode; use torch.no_grad, or pass a copy"
             )
-        inputs = [x.permute(order) for x, order in zip(tensors, self._orders, strict=True)]
+        inputs = list(map(_input, tensors, self._orders))
         arrays = iter(self._program(inputs) if self._program else ())
         return [
             _next_tensor(arrays, like) if isinstance(like, Tensor) else like
             for like in self._outputs
         ]
+
+
+def _input(x: Tensor, order: list[int]) -> Tensor | Resident:
+    """A tensor that has not been written since the last call, such as a weight, is not sent."""
+    if (stamp := writes.stamp(x)) is None:
+        return x.permute(order)
+    # NumPy gets a copy, since its view of `x` would count as a write.
+    return Resident(
+        stamp, lambda: x.detach().permute(order).clone(memory_format=torch.contiguous_format)
+    )
 
 
 def _replace_strided_ops(graph: torch.fx.GraphModule) -> None:

@@ -11,6 +11,7 @@ import torch
 from torch_mlir_static.dynamo import readable
 from torch_mlir_static.dynamo.running import Options, compile_static, interpret
 from torch_mlir_static.frontends.pytorch.internals import dynamo as internals
+from torch_mlir_static.frontends.pytorch.internals import writes
 from torch_mlir_static.guards import Guard, Guards
 from torch_mlir_static.guards.collection import logger
 from torch_mlir_static.guards.expressions import make
@@ -52,7 +53,7 @@ def _overlaps(tensors: Sequence[torch.Tensor]) -> Hashable:
     for position, tensor in enumerate(tensors):
         storage = tensor.untyped_storage()
         place = position, int(tensor.storage_offset()), storage.nbytes()
-        sharing.setdefault(storage.data_ptr(), []).append(place)
+        sharing.setdefault(writes.address(tensor), []).append(place)
     return tuple(tuple(group) for group in sharing.values() if len(group) > 1)
 
 

@@ -33,24 +33,24 @@ class State:
 class Caller:
     def __init__(self, entry: Entry, program: Program, state: State) -> None:
         self._entry, self._program, self._state = entry, program, state
-        self._convention = Convention(entry, program.signature)
+        self.convention = Convention(entry, program.signature)
         self._guards = Guards(guard for guard in entry.guards if guard.kind in _ENFORCED)
 
     def accept(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Array]:
         """The flat inputs of a call. Raises an `Error` if the module is not made for it."""
         entry = self._entry
         if entry.trees is not None:
-            inputs = self._convention.accept(entry.trees.flatten(args, kwargs))
+            inputs = self.convention.accept(entry.trees.flatten(args, kwargs))
             self._guards.enforce(*args, **kwargs)
         else:
             names = [port.name for port in entry.inputs]
-            inputs = self._convention.accept(samples.of_call(args, kwargs, names))
+            inputs = self.convention.accept(samples.of_call(args, kwargs, names))
             self._guards.enforce(*inputs)
         return inputs
 
     def run(self, inputs: Sequence[Array]) -> Any:
         """What the source model returns. A call that fails leaves the state as it was."""
-        convention, trees = self._convention, self._entry.trees
+        convention, trees = self.convention, self._entry.trees
         with self._state.lock:
             arguments = convention.arguments(inputs, self._state.values)
             results = convention.results(self._program(arguments))

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from torch_mlir import ir
 
-from torch_mlir_static import backends, run
+from torch_mlir_static import run
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.program import Port, Program
 from torch_mlir_static.report import Report
+from torch_mlir_static.run import saving
 from torch_mlir_static.run.calling import Caller, State
 from torch_mlir_static.run.ports import ports_of
 
@@ -41,13 +42,16 @@ class Compiled:
     guards: Guards = field(repr=False)
     """What the module assumes."""
     source: Program = field(repr=False)
+    state: State = field(repr=False)
 
     @staticmethod
-    def of(program: Program) -> Compiled:
+    def of(program: Program, state: State | None = None) -> Compiled:
         """The result for a program that has been through all passes."""
         assert program.report is not None
         output_type = OutputType(program.target.name)
-        return Compiled(program.module, output_type, program.report, program.main.guards, program)
+        state = state or State(program.main.state)
+        guards = program.main.guards
+        return Compiled(program.module, output_type, program.report, guards, program, state)
 
     @property
     def inputs(self) -> tuple[Port, ...]:
@@ -66,26 +70,23 @@ class Compiled:
             GuardError: A size passes its bound, or the call breaks another assumption.
             InputError: An input has the wrong structure, dtype or shape.
         """
-        return self._caller.run(self._caller.accept(args, kwargs))
+        return self.caller.run(self.caller.accept(args, kwargs))
 
     def reset(self) -> None:
         """Give the state its first values again."""
-        self._state.reset()
+        self.state.reset()
 
     @cached_property
-    def _state(self) -> State:
-        return State(self.source.main.state)
-
-    @cached_property
-    def _caller(self) -> Caller:
-        return Caller(self.source.main, run.Program(self.module, self.output_type), self._state)
+    def caller(self) -> Caller:
+        return Caller(self.source.main, run.Program(self.module, self.output_type), self.state)
 
     def save(self, path: str | os.PathLike[str], *, locations: bool = False) -> None:
-        """Write the module atomically: as bytecode if `path` ends in `.mlirbc`, else as text.
+        """Write the module atomically: as text, unless `path` ends in `.mlirbc`, `.tosa` or `.vhlo`.
 
         Bytecode always keeps the source locations, and text does with `locations`.
+        External weights go beside it, to a file of the same name that ends in `.safetensors`.
         """
-        backends.named(self.output_type).save(self.module, path, locations)
+        saving.save(replace(self.source, module=self.module), path, locations)
 
     def verify(self, *args: Any, **options: Any) -> Verification:
         """Run the module on the CPU and compare its results with the source model's."""

@@ -44,11 +44,8 @@ class Convention:
         self.inputs = tuple(map(_source_slot, entry.inputs, signature.arguments))
         """As the source model takes them."""
         self._labels = [repr(port.name) for port in entry.inputs]
-        slots = signature.arguments[len(signature.arguments) - len(entry.weights) :]
-        self._weights = [
-            Resident(name, partial(narrowed, array, slot, f"weight {name!r}"))
-            for (name, array), slot in zip(entry.weights.items(), slots, strict=True)
-        ]
+        weights = weights_of(entry, signature)
+        self._weights = [Resident(name, partial(weights.get, name)) for name in weights]
 
     def accept(self, values: Sequence[Any]) -> list[Array]:
         """`values` as arrays of the source model's types. Raises an `Error` unless they fit."""
@@ -99,6 +96,15 @@ class Convention:
         )
 
 
+def weights_of(entry: Entry, signature: Signature) -> dict[str, Array]:
+    """The external weights, in the types that the function takes."""
+    slots = signature.arguments[len(signature.arguments) - len(entry.weights) :]
+    return {
+        name: narrowed(np.asarray(array, order="C"), slot, f"weight {name!r}")
+        for (name, array), slot in zip(entry.weights.items(), slots, strict=True)
+    }
+
+
 def corner(shape: Sequence[int]) -> tuple[Any, ...]:
     """The index of the true values in a padded array."""
     return (*map(slice, shape), ...)
@@ -107,8 +113,8 @@ def corner(shape: Sequence[int]) -> tuple[Any, ...]:
 def narrowed(array: Array, slot: Slot, what: str) -> Array:
     """`array` in the type of `slot`. Raises `InputError` for a value that the type lacks."""
     dtype = slot.dtype
-    if array.dtype == dtype or array.itemsize == dtype.itemsize:
-        return with_sign_of(array, dtype)
+    if array.itemsize == dtype.itemsize:
+        return array
     with np.errstate(over="ignore"):
         result = array.astype(dtype)
     lost = result != array if dtype.kind in "iu" else np.isinf(result) & np.isfinite(array)

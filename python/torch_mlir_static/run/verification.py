@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -144,6 +144,21 @@ def verify(
     worst = (max(column[::-1], key=lambda x: (x.loose, x.distance or 0)) for column in columns)
     where = _described(origin, [case for case, _ in done])
     return replace(done[-1][1], outputs=tuple(worst), inputs=where)
+
+
+def combined(results: Iterable[tuple[str, Verification]]) -> Verification:
+    """The first failure among several entry points, else all that they found."""
+    named = []
+    for name, result in results:
+        named.append(replace(result, inputs=f"{result.inputs} of {name}"))
+        if not result.ok:
+            return named[-1]
+    return Verification(
+        tuple(output for result in named for output in result.outputs),
+        all(result.compared for result in named),
+        " and ".join(dict.fromkeys(result.engine for result in named)),
+        "; ".join(result.inputs for result in named),
+    )
 
 
 def _described(origin: str, tried: Sequence[Case]) -> str:

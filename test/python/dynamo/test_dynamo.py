@@ -10,7 +10,7 @@ from torch.testing import assert_close
 
 from torch_mlir_static import InputError, LoweringError
 from torch_mlir_static.dynamo import dynamo_guards
-from torch_mlir_static.run import RunError
+from torch_mlir_static.run import RunError, program
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +64,35 @@ def test_follows_weight_updates_without_compiling_again(compilations):
     model.linear.bias = nn.Parameter(torch.ones(3))
     assert_close(fast(x), model(x))
     assert len(compilations()) == 1
+
+
+@torch.no_grad()
+def test_a_weight_is_sent_once_for_each_change(monkeypatch):
+    sent, ask = [], program._Child.ask
+
+    def noting(child, request, what):
+        sent.extend(x.shape for x in (request.values() if isinstance(request, dict) else ()))
+        return ask(child, request, what)
+
+    monkeypatch.setattr(program._Child, "ask", noting)
+    model, x = Scaled(), torch.randn(2, 4)
+    weight, fast = model.linear.weight, compiled(model)
+
+    def sendings(change=lambda: None):
+        sent.clear()
+        change()
+        for _ in range(3):
+            assert_close(fast(x), model(x))
+        return sent.count(weight.shape)
+
+    assert [sendings(), sendings()] == [1, 0]
+    assert sendings(lambda: weight.data[1, 2].add_(1)) == 1
+    assert sendings(lambda: setattr(weight, "data", torch.randn(3, 4))) == 1
+    assert sendings(lambda: weight.detach().numpy().fill(2)) == 1
+    view = weight.detach().numpy()
+    assert [sendings(), sendings(lambda: view.fill(3))] == [3, 3]
+    weight.data = torch.from_numpy(view := view.copy())
+    assert [sendings(), sendings(lambda: view.fill(4))] == [3, 3]
 
 
 @torch.no_grad()

@@ -1,0 +1,156 @@
+"""Results with several entry points: buckets, and what `merge` gives."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from torch_mlir_static.errors import Error, GuardError, InputError
+from torch_mlir_static.guards.derived import any_of
+from torch_mlir_static.linking import Linker, link
+from torch_mlir_static.program import Entry, Port, Program
+from torch_mlir_static.run import samples
+from torch_mlir_static.run.calling import State
+from torch_mlir_static.run.compiled import Compiled
+from torch_mlir_static.run.engines import prepare
+from torch_mlir_static.run.verification import Verification, combined
+from torch_mlir_static.support.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Linked(Compiled):
+    """One module with several entry points. `linked[name]` is the result for one of them."""
+
+    parts: Mapping[str, Compiled] = field(repr=False)
+
+    @classmethod
+    def joining(cls, parts: Mapping[str, Compiled], state: State) -> Self:
+        program = link([source for part in parts.values() for source in _sources(part)])
+        reports = [part.report for part in parts.values()]
+        report = replace(
+            reports[0],
+            causes=tuple(cause for report in reports for cause in report.causes),
+            **{
+                count: sum(getattr(report, count) for report in reports)
+                for count in ("dynamic_before", "dynamic_after", "ops", "seconds")
+            },
+        )
+        guards = any_of([part.guards for part in parts.values()])
+        output_type = next(iter(parts.values())).output_type
+        return cls(program.module, output_type, report, guards, program, state, parts)
+
+    def keys(self) -> KeysView[str]:
+        return self.parts.keys()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parts)
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def __getitem__(self, name: str) -> Compiled:
+        if name not in self.parts:
+            raise InputError(f"there is no entry point {name!r}; there are {self._listed()}")
+        return self.parts[name]
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        self._choose("(...)")
+
+    @property
+    def inputs(self) -> tuple[Port, ...]:
+        self._choose(".inputs")
+
+    @property
+    def outputs(self) -> tuple[Port, ...]:
+        self._choose(".outputs")
+
+    def verify(self, inputs: Any = None, **options: Any) -> Verification:
+        """Verify each entry point. Given inputs are for one of them."""
+        if inputs is not None or options.get("expected") is not None:
+            return self._taking(inputs).verify(inputs, **options)
+        return combined((name, part.verify(**options)) for name, part in self.parts.items())
+
+    def _taking(self, inputs: Any) -> Compiled:
+        self._choose(".verify(...)")
+
+    def _choose(self, use: str) -> NoReturn:
+        raise InputError(
+            f"the module has the entry points {self._listed()}; "
+            f"choose one, as in compiled[{next(iter(self))!r}]{use}"
+        )
+
+    def _listed(self) -> str:
+        return ", ".join(map(repr, self))
+
+
+class Buckets(Linked):
+    """One model at several sizes, the smallest first. A call goes to the first that holds it."""
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        refusals = []
+        for part in self.parts.values():
+            try:
+                return part(*args, **kwargs)
+            except (GuardError, InputError) as refusal:
+                refusals.append(refusal)
+        raise self._no_match(refusals)
+
+    def _taking(self, inputs: Any) -> Compiled:
+        if inputs is None:
+            raise InputError("expected outputs need the inputs that give them")
+        refusals = []
+        for part in self.parts.values():
+            names = [port.name for port in part.source.inputs]
+            try:
+                part.caller.convention.accept(samples.given(inputs, names))
+            except (GuardError, InputError) as refusal:
+                refusals.append(refusal)
+            else:
+                return part
+        raise self._no_match(refusals)
+
+    def _no_match(self, refusals: Sequence[Error]) -> Error:
+        if len(self) > 1 and len(set(map(str, refusals))) == 1:  # The sizes are not to blame.
+            return refusals[0]
+        *_, last = self
+        return GuardError(
+            f"none of the buckets {self._listed()} takes this call. For {last!r}, {refusals[-1]}"
+        )
+
+
+def buckets(programs: Iterable[tuple[str, Program]]) -> Buckets:
+    """Each program is let go once it is linked, so that the weights are held twice at most."""
+    linker = Linker(prepare.new_context())
+    linked = {name: linker.add(name, program) for name, program in programs}
+    state = shared_state(program.main for program in linked.values())
+    parts = {name: Compiled.of(program, state) for name, program in linked.items()}
+    return Buckets.joining(parts, state)
+
+
+def _sources(compiled: Compiled) -> list[Program]:
+    parts = compiled.parts.values() if isinstance(compiled, Linked) else [compiled]
+    return [part.source for part in parts]
+
+
+def shared_state(entries: Iterable[Entry]) -> State:
+    """The buffers of all `entries`. Raises `InputError` if one name has two types."""
+    first: dict[str, tuple[str, Array]] = {}
+    for entry in entries:
+        for name, array in entry.state.items():
+            owner, known = first.setdefault(name, (entry.name, array))
+            if (known.shape, known.dtype) != (array.shape, array.dtype):
+                raise InputError(
+                    f"the buffer {name!r} is {known.dtype}{list(known.shape)} in {owner!r} but "
+                    f"{array.dtype}{list(array.shape)} in {entry.name!r}, so they cannot share it"
+                )
+            if not np.array_equal(known, array, equal_nan=array.dtype.kind in "fc"):
+                warnings.warn(
+                    f"the buffer {name!r} starts with other values in {entry.name!r} than in "
+                    f"{owner!r}; both get those of {owner!r}",
+                    stacklevel=3,
+                )
+    return State({name: array for name, (_, array) in first.items()})
