@@ -7,114 +7,112 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import torch
 from torch.export import ExportedProgram
 
 from torch_mlir_static import passes
-from torch_mlir_static.frontends.pytorch import (
-    arrays,
-    assumptions,
-    effects,
-    importer,
-    modules,
-    programs,
-    tracing,
-    weights,
-)
-from torch_mlir_static.frontends.pytorch.conditions import PendingAsserts
-from torch_mlir_static.frontends.pytorch.literals import Literals
-from torch_mlir_static.frontends.pytorch.results import Results
-from torch_mlir_static.frontends.pytorch.snapshots import Snapshot
-from torch_mlir_static.frontends.pytorch.subject import Subject
-from torch_mlir_static.frontends.pytorch.tracing import Trace
-from torch_mlir_static.frontends.pytorch.trees import Trees
+from torch_mlir_static.frontends.pytorch import arrays
+from torch_mlir_static.frontends.pytorch.guards import assumptions
+from torch_mlir_static.frontends.pytorch.importing import dispatch, importer
+from torch_mlir_static.frontends.pytorch.importing.conditions import PendingAsserts
+from torch_mlir_static.frontends.pytorch.importing.literals import Literals
+from torch_mlir_static.frontends.pytorch.models import modules, programs
+from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
+from torch_mlir_static.frontends.pytorch.models.trees import Trees
+from torch_mlir_static.frontends.pytorch.trace import cases, effects, weights
+from torch_mlir_static.frontends.pytorch.trace.cases import Case
+from torch_mlir_static.frontends.pytorch.trace.record import Plan, Trace
+from torch_mlir_static.frontends.pytorch.trace.reference import Reference
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.guards.constraints import Sizes, undecided
+from torch_mlir_static.guards.expressions import make
 from torch_mlir_static.ir.types import Shape
 from torch_mlir_static.passes import asserts
-from torch_mlir_static.program import Entry, Program
+from torch_mlir_static.program import Bound, Entry, Program
 
 if TYPE_CHECKING:
     from torch_mlir_static.program import Arrays
 
 
-def load(model: Callable[..., Any] | ExportedProgram | Path, request: Request) -> Program:
-    if isinstance(model, Path):
-        model = programs.read(model)
-    if isinstance(model, ExportedProgram):
-        subject = programs.prepare(model, request)
+def load(source: Callable[..., Any] | ExportedProgram | Path, request: Request) -> Program:
+    if isinstance(source, Path):
+        source = programs.read(source)
+    if isinstance(source, ExportedProgram):
+        model = programs.prepare(source, request)
     else:
-        subject = modules.prepare(model, request)
-    trace, shapes = _trace(subject, request)
-    effects.check(subject, trace)
+        model = modules.prepare(source, request)
+    found, shapes, bounds = _trace(model, request)
+    traces = [case.trace for case in found]
+    first = traces[0]
+    effects.check(model, first, request.state)
+    state = {each.name: arrays.to_array(each.tensor) for each in first.updates if request.state}
 
-    pending = PendingAsserts(trace.on_data)
-    literals = Literals(weights.names(subject, trace))
-    module = importer.import_graph(trace.graph, pending, literals)
-    sizes = Sizes()
-    for (reading, _), shape in zip(subject.call.tensors, shapes, strict=True):
-        sizes.add(reading, shape)
-    constraints = Guards().extended(
-        undecided([*assumptions.size_guards(trace), *subject.constraints], sizes)
-    )
-    if request.runtime_asserts:
-        asserts.assert_on_inputs(module, [r for r, _ in subject.call.tensors], constraints)
-    guards = [*subject.call.guards(shapes), *constraints, *assumptions.model_guards(trace)]
+    readings = [reading for reading, _ in model.call.tensors]
+    arguments = [*readings, *(make("keyword", f"state {name}") for name in state)]
+    pending = [PendingAsserts(trace.on_data) for trace in traces]
+    literals = _literals(model, traces, request.external_weights)
+    module = importer.import_graphs([trace.graph for trace in traces], pending, literals)
+    if len(found) > 1:
+        dispatch.add_main(module, arguments, shapes, [case.condition for case in found])
+    constraints = _constraints(model, found, shapes)
+    if request.runtime_asserts or (bounds and request.static):
+        asserts.assert_on_inputs(module, arguments, constraints)
 
+    guards = Guards([*model.call.guards(shapes), *constraints, *assumptions.model_guards(first)])
+    for trace in traces[1:]:
+        guards = guards.extended(assumptions.model_guards(trace))
     entry = Entry(
         "main",
-        tuple(replace(spec, shape=s) for spec, s in zip(subject.inputs, shapes, strict=True)),
-        _examples(subject, shapes),
-        _reference(subject, trace.state.snapshot.holders(), trace.changed_state),
-        Guards([*guards, *pending.left_out()]),
-        tuple(trace.output_names),
-        Trees(subject.call, trace.rebuild),
+        tuple(replace(port, shape=s) for port, s in zip(model.inputs, shapes, strict=True)),
+        examples=_examples(model, shapes, request),
+        reference=Reference(model, traces, state),
+        guards=Guards([*guards, *(guard for each in pending for guard in each.left_out())]),
+        output_names=tuple(first.output_names),
+        trees=Trees(model.call, first.rebuild),
+        state=state,
+        bounds=bounds,
     )
-    dynamic = subject.dynamic_values
+    dynamic = model.dynamic_values
     return Program(
         module,
         [entry],
         request,
         passes.count_dynamic(module) if dynamic is None else dynamic,
-        [*assumptions.folds(trace), *subject.folds] if request.record_folds else [],
-        literals.weights,
+        folds=[*assumptions.folds(first), *model.folds] if request.record_folds else [],
+        weights=literals.weights,
+        arrays=literals.arrays,
     )
 
 
-def _trace(subject: Subject, request: Request) -> tuple[Trace, list[Shape]]:
-    """Trace, and again if the model turns out to fix a dim that was left free."""
-    shapes = [spec.shape or () for spec in subject.inputs]
-    trace = tracing.trace(subject, shapes, request.target)
-    if request.runtime_asserts or trace.shapes == shapes:  # An assert tests the fixed size.
-        return trace, shapes
-    return tracing.trace(subject, trace.shapes, request.target), trace.shapes
+def _trace(model: Traceable, request: Request) -> tuple[list[Case], list[Shape], dict[str, Bound]]:
+    """The traces, and the inputs' shapes and bounds as the model narrows them."""
+    shapes = [port.shape or () for port in model.inputs]
+    bounds = request.pins.bounds(model.inputs)
+    plan = Plan(shapes, request, bounds, {name: bound.most for name, bound in bounds.items()})
+    if bounds and request.static:
+        found, bounds = cases.covering(model, plan)
+        return found, shapes, bounds
+    case = cases.single(model, plan)
+    return [case], shapes if bounds or request.runtime_asserts else case.trace.shapes, bounds
 
 
-def _examples(subject: Subject, shapes: Sequence[Shape]) -> Arrays | None:
-    tensors = [tensor for _, tensor in subject.call.tensors]
-    if any(tensor.is_meta for tensor in tensors) or not all(subject.call.fits(shapes)):
+def _literals(model: Traceable, traces: Sequence[Trace], are_external: bool) -> Literals:
+    """A tensor that a shape follows from cannot be swapped for another, so it is not external."""
+    names = weights.names(model, *traces)
+    resolved = {key for trace in traces for key in trace.resolved} if are_external else ()
+    return Literals({k: name for k, name in names.items() if k not in resolved}, are_external)
+
+
+def _constraints(model: Traceable, found: Sequence[Case], shapes: Sequence[Shape]) -> Guards:
+    sizes = Sizes()
+    for (reading, _), shape in zip(model.call.tensors, shapes, strict=True):
+        sizes.add(reading, shape)
+    return Guards().extended(undecided([*cases.constraints(found), *model.constraints], sizes))
+
+
+def _examples(model: Traceable, shapes: Sequence[Shape], request: Request) -> Arrays | None:
+    tensors = [tensor for _, tensor in model.call.tensors]
+    are_usable = request.args or request.kwargs or all(model.call.fits(shapes))
+    if not are_usable or any(tensor.is_meta for tensor in tensors):
         return None
     return [arrays.to_array(tensor) for tensor in tensors]
-
-
-def _reference(
-    subject: Subject, holders: list[Any], changed: list[torch.Tensor]
-) -> Callable[[Arrays], Arrays]:
-    """Eager, on copies of the tensors that the model changes, and with its attributes put back."""
-
-    def run(inputs: Arrays) -> Arrays:
-        devices = ("cpu" if x.is_meta else x.device for _, x in subject.call.tensors)
-        tensors = [arrays.to_tensor(x).to(to) for x, to in zip(inputs, devices, strict=True)]
-        args, kwargs = subject.call.with_tensors(tensors)
-        with tracing.LOCK, torch.no_grad():
-            copies = {id(tensor): tensor.detach().clone() for tensor in changed}
-            snapshot = Snapshot(holders)
-            try:
-                with tracing.Substituting(lambda tensor: copies.get(id(tensor), tensor)):
-                    outputs = Results(subject.function(*args, **kwargs)).tensors
-                    return [arrays.to_array(output) for output in outputs]
-            finally:
-                snapshot.restore()
-
-    return run

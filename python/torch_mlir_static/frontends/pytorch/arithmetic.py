@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import fx
 
-from torch_mlir_static.frontends.pytorch.structure import SYMBOLIC
+from torch_mlir_static.frontends.pytorch.models.structure import SYMBOLIC
 from torch_mlir_static.guards.expressions import UnreadableError, make, power
 
 _ON_NUMBERS: dict[Any, str] = {

@@ -18,11 +18,14 @@ def to_bytes(tensor: torch.Tensor) -> NDArray[np.uint8]:
     return copy.reshape(-1).view(torch.uint8).numpy()
 
 
-def to_array(tensor: torch.Tensor) -> NDArray[Any]:
-    name = dtype_name(tensor.dtype)
+def numpy_dtype(dtype: torch.dtype) -> Any:
+    name = dtype_name(dtype)
     # ml_dtypes is slow to import.
-    dtype = getattr(np, name, None) or getattr(import_module("ml_dtypes"), name)
-    array: NDArray[Any] = to_bytes(tensor).view(dtype)
+    return getattr(np, name, None) or getattr(import_module("ml_dtypes"), name)
+
+
+def to_array(tensor: torch.Tensor) -> NDArray[Any]:
+    array: NDArray[Any] = to_bytes(tensor).view(numpy_dtype(tensor.dtype))
     return array.reshape(tuple(tensor.shape))
 
 

@@ -1,7 +1,7 @@
 """Finds the line of the model's own code in a stack."""
 
+import inspect
 import re
-import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
@@ -65,7 +65,7 @@ def run(model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any
 
 def here(scopes: Mapping[int, str]) -> Origin:
     """Where the model now runs. `scopes` has the path of each module by its id."""
-    return _origin(walk_stack(sys._getframe()), scopes)
+    return _origin(walk_stack(inspect.currentframe()), scopes)
 
 
 def of_error(error: BaseException, scopes: Mapping[int, str]) -> Origin:

@@ -22,6 +22,8 @@ try:
         formula,
         guard_code,
         hint,
+        is_bounded,
+        most,
         result_paths,
         script_forward,
         symbol_name,
@@ -29,7 +31,6 @@ try:
     )
     from torch_mlir_static.frontends.pytorch.internals.hooks import (
         DATA_DEPENDENT_ERRORS,
-        PYTHON_ASSERT,
         around_subgraphs,
         assert_tensor,
         check,
@@ -38,6 +39,22 @@ try:
         is_traced,
         mutates,
         untraced,
+    )
+    from torch_mlir_static.frontends.pytorch.internals.importer import GraphImporter, NodeImporter
+    from torch_mlir_static.frontends.pytorch.internals.names import (
+        ASSERT_METADATA,
+        ASSERT_SCALAR,
+        ASSERTS,
+        FUSED_ATTENTION,
+        FUSED_ENCODER_LAYER,
+        GROUPED_MM,
+        IS_ALL_TRUE,
+        IS_ANY_TRUE,
+        ITEM,
+        PACK,
+        PYTHON_ASSERT,
+        UNIQUE,
+        UNPACK,
     )
     from torch_mlir_static.frontends.pytorch.internals.tracer import (
         Table,
@@ -51,11 +68,25 @@ except (ImportError, AttributeError) as error:
     raise moved(error) from error
 
 __all__ = [
+    "ASSERTS",
+    "ASSERT_METADATA",
+    "ASSERT_SCALAR",
     "BOOKKEEPING",
     "DATA_DEPENDENT_ERRORS",
+    "FUSED_ATTENTION",
+    "FUSED_ENCODER_LAYER",
+    "GROUPED_MM",
+    "IS_ALL_TRUE",
+    "IS_ANY_TRUE",
+    "ITEM",
     "MEMBER_TABLES",
+    "PACK",
     "PYTHON_ASSERT",
+    "UNIQUE",
+    "UNPACK",
     "VERSION",
+    "GraphImporter",
+    "NodeImporter",
     "Table",
     "Tracer",
     "all_decompositions",
@@ -71,8 +102,10 @@ __all__ = [
     "guard_code",
     "hint",
     "intercepting_checks",
+    "is_bounded",
     "is_in_model_code",
     "is_traced",
+    "most",
     "mutates",
     "node_of",
     "result_paths",

@@ -34,6 +34,20 @@ def fixed(size: Any) -> int | None:
 
 
 @loud
+def most(size: Any) -> int | None:
+    """The greatest value that a size can have, if there is one."""
+    if isinstance(size, int):
+        return size
+    upper = size.node.shape_env.bound_sympy(size.node.expr).upper
+    return int(upper) if upper.is_Integer else None
+
+
+def is_bounded(value: Any) -> bool:
+    """Whether `value` is a size that varies up to a bound."""
+    return isinstance(value, torch.SymInt) and most(value) is not None
+
+
+@loud
 def hint(size: Any) -> int | None:
     """The value that a size had in the example."""
     value: int | None = size if isinstance(size, int) else size.node.hint

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from traceback import walk_stack
 from typing import Any
 
 import torch
@@ -12,14 +14,13 @@ from torch._subclasses import fake_tensor, functional_tensor
 from torch.fx.experimental import symbolic_shapes
 from torch.utils import _python_dispatch
 
+from torch_mlir_static.frontends.pytorch import frames
+
 DATA_DEPENDENT_ERRORS = (
     symbolic_shapes.GuardOnDataDependentSymNode,
     fake_tensor.DataDependentOutputException,
     fake_tensor.DynamicOutputShapeException,
 )
-
-
-PYTHON_ASSERT = torch._assert
 
 
 def is_traced(tensor: torch.Tensor) -> bool:
@@ -42,12 +43,14 @@ def untraced() -> Iterator[None]:
 
 @contextmanager
 def intercepting_checks(intercept: Callable[..., None]) -> Iterator[None]:
-    """Send `torch._check` and its kin to `intercept(check, condition, message)`."""
+    """Send `torch._check` and its kin to `intercept(check, is_of_torch, message)`."""
     original = torch._check_with
 
     def check_with(error_type: type, cond: Any, message: Any) -> None:
         if cond is not True:
-            intercept(lambda: original(error_type, cond, message), cond, message)
+            files = (frame.f_code.co_filename for frame, _ in walk_stack(sys._getframe(1)))
+            caller = next(file for file in files if file != torch.__file__)
+            intercept(lambda: original(error_type, cond, message), frames.is_torch(caller), message)
 
     torch._check_with = check_with
     try:

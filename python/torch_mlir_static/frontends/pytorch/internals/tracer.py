@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
+from unittest.mock import patch
 
+import sympy
 import torch
-from torch import fx
+from torch import _meta_registrations, fx
 from torch._decomp import decomposition_table
 from torch._dispatch.python import enable_python_dispatcher
 from torch._dynamo.source import LocalSource
@@ -26,6 +29,7 @@ from torch.utils._sympy.printers import PythonPrinter
 from torch_mlir_static.frontends.pytorch import logs
 from torch_mlir_static.frontends.pytorch.internals.failing import loud
 from torch_mlir_static.frontends.pytorch.internals.hooks import untraced
+from torch_mlir_static.frontends.pytorch.internals.questions import Question
 
 Table = dict[Any, Callable[..., Any]]
 
@@ -51,24 +55,26 @@ class Tracer:
     """One trace to functional `aten` ops on fake tensors, under the rules of `torch.export`.
 
     `on_node` sees each node as it is made. `on_guard` and `on_assert` see each condition, on
-    input sizes and on data, as Python text in the names of `symbol_name`.
+    input sizes and on data, as Python text in the names of `symbol_name`. `on_guard` is also told
+    whether the trace would fail without it.
     """
 
     @loud
     def __init__(
         self,
         on_node: Callable[[fx.Node], None],
-        on_guard: Callable[[str], None],
+        on_guard: Callable[[str, bool], None],
         on_assert: Callable[[str], None],
     ) -> None:
         self._on_node = on_node
+        self._is_checking = self._has_bounds = False
         self._shapes = shapes = symbolic_shapes.ShapeEnv(duck_shape=False)
         with torch._functorch.config.patch(fake_tensor_allow_unsafe_data_ptr_access=False):
             self._fakes = fake_tensor.FakeTensorMode(
                 shape_env=shapes, allow_non_fake_inputs=True, export=True
             )
         shapes.guards = guards = _NotingList(shapes.guards)
-        guards.note = lambda expr: on_guard(PythonPrinter().doprint(expr))
+        guards.note = lambda expr: on_guard(PythonPrinter().doprint(expr), self._is_checking)
         defer = shapes.guard_or_defer_runtime_assert
         seen: set[int] = set()
 
@@ -90,6 +96,29 @@ class Tracer:
         with shapes_config.patch(backed_size_oblivious=True):  # type: ignore[attr-defined]
             symbol = self._shapes.create_symbol(hint, source, symbolic_shapes.DimDynamic.DYNAMIC)
         return self._shapes.create_symintnode(symbol, hint=hint, source=source)
+
+    @loud
+    def bounded_size(self, name: str, hint: int, least: int, most: int) -> Any:
+        """A size from `least` to `most`, 1 included. `hint` decides the branches that are taken."""
+        shapes, source = self._shapes, LocalSource(name)
+        symbol = shapes.create_symbol(
+            hint, source, symbolic_shapes.DimDynamic.DYNAMIC, do_not_specialize_zero_one=True
+        )
+        shapes.constrain_symbol_range(symbol, least, most)
+        shapes.evaluate_sym_node = self._evaluate  # type: ignore[method-assign]
+        self._has_bounds = True
+        return shapes.create_symintnode(symbol, hint=hint, source=source)
+
+    def _evaluate(self, node: Any, *args: Any, **kwargs: Any) -> Any:
+        """Leaves out the guards that would exclude a size for no reason."""
+        question = Question(node)
+        if question.only_skips_a_shortcut():
+            return sympy.sympify(question.answer)
+        self._is_checking = question.is_check
+        try:
+            return symbolic_shapes.ShapeEnv.evaluate_sym_node(self._shapes, node, *args, **kwargs)
+        finally:
+            self._is_checking = False
 
     def fake(self, sizes: Sequence[Any], like: torch.Tensor) -> torch.Tensor:
         device = "cpu" if like.is_meta else like.device
@@ -124,6 +153,7 @@ class Tracer:
             _compiling_state_context(),
             _override_composite_implicit_decomp(composite),
             enable_python_dispatcher(),
+            _pooling_without_guards() if self._has_bounds else nullcontext(),
             tracing(TracingContext(self._fakes)),
             self._fakes,
         ):
@@ -157,6 +187,18 @@ class Tracer:
         with untraced(), self._fakes:
             fake = torch.empty(tensor.shape, dtype=tensor.dtype, device=tensor.device)
         return _track(_current_tracer(), fake, tensor)
+
+
+def _pooling_without_guards() -> AbstractContextManager[Any]:
+    """PyTorch asks whether the last window of `ceil_mode` starts in the padding."""
+
+    def output_size(
+        size: Any, kernel: int, left: int, right: int, stride: int, dilation: int, ceils: bool
+    ) -> Any:
+        reach = left + right - dilation * (kernel - 1) - 1
+        return (size + (min(reach + stride, left) - 1 if ceils else reach)) // stride + 1
+
+    return patch.object(_meta_registrations, "pooling_output_shape_pad_lr", output_size)
 
 
 def _current_tracer() -> Any:

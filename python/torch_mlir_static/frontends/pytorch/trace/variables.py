@@ -9,9 +9,11 @@ from itertools import takewhile
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from torch_mlir_static.frontends.pytorch import frames, structure
-from torch_mlir_static.frontends.pytorch.snapshots import Binding
-from torch_mlir_static.guards.expressions import make
+from torch_mlir_static.frontends.pytorch import frames
+from torch_mlir_static.frontends.pytorch.models import structure
+from torch_mlir_static.frontends.pytorch.trace.snapshots import Binding
+from torch_mlir_static.guards.evaluation import evaluate
+from torch_mlir_static.guards.expressions import Expr, make
 from torch_mlir_static.guards.guard import MISSING
 
 
@@ -21,6 +23,22 @@ class Place:
 
     path: str
     reading: Any
+
+    @property
+    def is_assignable(self) -> bool:
+        """Whether it is an entry of a container or a closure variable, and is not computed."""
+        reading = self.reading
+        is_step = isinstance(reading, Expr) and len(reading.operands) == 2
+        return is_step and (reading.name == "item" or reading.operands[1] == "cell_contents")
+
+    def read(self) -> Any:
+        """What an assignable place holds now, or MISSING."""
+        holder, key = self.reading.operands
+        try:
+            holder = evaluate(holder) if isinstance(holder, Expr) else holder
+            return holder[key] if self.reading.name == "item" else getattr(holder, key)
+        except (LookupError, AttributeError, TypeError):
+            return MISSING
 
 
 @dataclass(frozen=True)

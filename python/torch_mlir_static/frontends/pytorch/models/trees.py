@@ -9,8 +9,8 @@ import torch
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch import arrays
-from torch_mlir_static.frontends.pytorch.calls import Call
-from torch_mlir_static.frontends.pytorch.results import Rebuild
+from torch_mlir_static.frontends.pytorch.models.calls import Call
+from torch_mlir_static.frontends.pytorch.models.results import Rebuild
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.guards.evaluation import value_of
 

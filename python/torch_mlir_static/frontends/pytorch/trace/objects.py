@@ -6,7 +6,7 @@ import copy
 import functools
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -15,15 +15,18 @@ import numpy as np
 import torch
 from torch import nn
 
-from torch_mlir_static.frontends.pytorch import attributes, frames, internals, structure, variables
-from torch_mlir_static.frontends.pytorch.reads import Reads
-from torch_mlir_static.frontends.pytorch.snapshots import (
+from torch_mlir_static.frontends.pytorch import frames, internals
+from torch_mlir_static.frontends.pytorch.models import structure
+from torch_mlir_static.frontends.pytorch.trace import attributes, variables
+from torch_mlir_static.frontends.pytorch.trace.reads import Reads
+from torch_mlir_static.frontends.pytorch.trace.snapshots import (
     CONTAINERS,
     Binding,
     Snapshot,
     is_cached_function,
 )
-from torch_mlir_static.frontends.pytorch.variables import Place
+from torch_mlir_static.frontends.pytorch.trace.variables import Place
+from torch_mlir_static.guards import Guards
 from torch_mlir_static.guards.expressions import COMPARING, IS, Expr, Op, make
 from torch_mlir_static.guards.guard import MISSING, Guard, show
 
@@ -32,7 +35,7 @@ _MODULES = internals.MEMBER_TABLES[0]
 _SAME_ARRAY = Op("{0} == {1}", "{2}({0}, {1})", COMPARING)
 
 
-class State:
+class Objects:
     """The objects that a model is made of, as far as a trace reaches them."""
 
     def __init__(self) -> None:
@@ -44,13 +47,14 @@ class State:
         self.scripted: list[torch.Tensor] = []
         """The tensors of TorchScript modules."""
         self.snapshot = Snapshot()
+        self._placed: dict[int, torch.Tensor] = {}
         self._watched: dict[int, Any] = {}
         self._paths: dict[int, str] = {}
         self._read: set[tuple[int, str]] = set()
         self._reads = Reads(self._on_read)
 
     @contextmanager
-    def watching(self, roots: Mapping[str, Any]) -> Iterator[None]:
+    def observed(self, roots: Mapping[str, Any]) -> Iterator[None]:
         """Note this thread's reads of some objects, given by path, and leave them as they were."""
         try:
             for path, root in roots.items():
@@ -72,10 +76,27 @@ class State:
                         self._on_read(owner, name)
             yield
 
+    def readers(self, tensor: torch.Tensor) -> list[Callable[[], Any]]:
+        """For each place that `tensor` was found in, a function that gives what is there now."""
+        places = [place for place in self.tensors.get(id(tensor), ()) if place.is_assignable]
+        return [place.read for place in places] or [lambda: tensor]
+
+    def replaced(self) -> list[tuple[torch.Tensor, list[Any]]]:
+        """The tensors that some place no longer holds, each with what its places hold now."""
+        with self._reads.switched(False):
+            found = [(x, [read() for read in self.readers(x)]) for x in self._placed.values()]
+        return [(x, values) for x, values in found if any(value is not x for value in values)]
+
+    def changed_attributes(self) -> list[str]:
+        """The paths of the values other than tensors that were read, and are different now."""
+        with self._reads.switched(False):
+            return [failure.path for failure in Guards(self.guards).check().failures]
+
     def _see(self, value: Any, place: Place, source: str = "", depth: int = 0) -> None:
         """Guard a value that was read, and watch what it holds."""
         if isinstance(value, torch.Tensor):
             self.tensors.setdefault(id(value), []).append(place)
+            self._placed[id(value)] = value
         elif _is_plain(value):
             self._save_containers(value)
             expected = value if value is MISSING else copy.deepcopy(value)

@@ -9,9 +9,10 @@ from torch import nn
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pins import Pins
-from torch_mlir_static.frontends.pytorch import calls, internals
-from torch_mlir_static.frontends.pytorch.calls import Call
-from torch_mlir_static.frontends.pytorch.subject import Subject, require_fit
+from torch_mlir_static.frontends.pytorch import internals
+from torch_mlir_static.frontends.pytorch.models import calls
+from torch_mlir_static.frontends.pytorch.models.calls import Call
+from torch_mlir_static.frontends.pytorch.models.traceable import Traceable, require_fit
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.program import Port
 
@@ -19,13 +20,13 @@ _TYPICAL_BATCH, _TYPICAL_SIZE = 2, 32
 _INTEGER_ENDINGS = ("_ids", "attention_mask", "cache_position")
 
 
-def prepare(model: Callable[..., Any], request: Request) -> Subject:
+def prepare(model: Callable[..., Any], request: Request) -> Traceable:
     _check_usable(model)
     signature, pins, advice = calls.signature_of(model), request.pins, ""
-    if pins.dims:
+    if pins.model_dims:
         raise InputError(
-            f"the model has no dim named {next(iter(pins.dims))!r}: a module's dims have no "
-            "names. Pin it with example inputs or input_shapes"
+            f"the model has no dim named {next(iter(pins.model_dims))!r}: a module's dims have no "
+            "names. Pin it with example inputs, or pin or name it in input_shapes"
         )
     has_examples = bool(request.args or request.kwargs)
     if has_examples:
@@ -37,10 +38,9 @@ def prepare(model: Callable[..., Any], request: Request) -> Subject:
         dtypes = ", ".join(f"{name} as {tensor.dtype}" for name, tensor in call.tensors)
         advice = f"\nWithout example inputs we took {dtypes}; pass examples if that is wrong."
 
-    own = call.own_pins(pins)
-    shapes = [own.get(index, tuple(x.shape)) for index, (_, x) in enumerate(call.tensors)]
+    inputs = pins.apply(call.free_specs(), call.shapes)
     if has_examples:
-        require_fit(call, shapes)
+        require_fit(call, pins)
     # A size of 0 or 1 takes special paths, which a free dim should not be tied to.
     hints = [[max(size, _TYPICAL_BATCH) for size in x.shape] for _, x in call.tensors]
     if isinstance(model, torch.jit.ScriptModule | torch.jit.ScriptFunction):
@@ -48,7 +48,7 @@ def prepare(model: Callable[..., Any], request: Request) -> Subject:
     function = (
         internals.script_forward(model) if isinstance(model, torch.jit.ScriptModule) else model
     )
-    return Subject(function, call, call.specs(shapes), hints, model, _named(model), advice=advice)
+    return Traceable(function, call, inputs, hints, model, _named(model), advice=advice)
 
 
 def _named(model: Callable[..., Any]) -> list[tuple[str, torch.Tensor]]:

@@ -8,20 +8,36 @@ from typing import Any
 import torch
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
-from torch_mlir_static.frontends.pytorch import fused, internals
+from torch_mlir_static.frontends.pytorch import internals
+from torch_mlir_static.frontends.pytorch.decompositions import bounded, experts, fused, recurrent
 from torch_mlir_static.ir.ops import new_context
 from torch_mlir_static.program import Target
 
 aten: Any = torch.ops.aten
 
 
-@cache
 def table_for(target: Target) -> internals.Table:
     """torch-mlir's table and our rules, without the ops that are rewritten better for `target`."""
+    return {**_table_for(target), **experts.of_transformers()}
+
+
+def preferring(rules: internals.Table, table: internals.Table) -> internals.Table:
+    """`table`, in which `rules` go first. Where one gives NotImplemented, the old rule applies."""
+
+    def either(op: Any, *args: Any, **kwargs: Any) -> Any:
+        result = rules[op](*args, **kwargs)
+        return table[op](*args, **kwargs) if result is NotImplemented and op in table else result
+
+    return {**table, **{op: partial(either, op) for op in rules}}
+
+
+@cache
+def _table_for(target: Target) -> internals.Table:
     table = {**_for_unknown_ops(), **get_decomposition_table(), **_RULES}
     for op in aten.upsample_linear1d, aten.upsample_bilinear2d, aten.upsample_trilinear3d:
         if op.vec in table:
             table[op.vec] = partial(_upsample_linear, table[op.vec])
+    table = preferring({**recurrent.RULES, **bounded.RULES, **experts.RULES}, table)
     kept = target.kept_ops
     return {op: rule for op, rule in table.items() if name_of(op) not in kept}
 
@@ -80,10 +96,10 @@ def _split(tensor: torch.Tensor, sizes: Sequence[Any], dim: int = 0) -> list[tor
 _RULES: internals.Table = {
     **fused.RULES,
     aten.split_with_sizes.default: _split,
-    aten._assert_scalar.default: internals.check,
-    aten._assert_tensor_metadata.default: lambda *args, **kwargs: None,
-    aten._is_all_true.default: aten.all,
-    aten._is_any_true.default: aten.any,
+    internals.ASSERT_SCALAR: internals.check,
+    internals.ASSERT_METADATA: lambda *args, **kwargs: None,
+    internals.IS_ALL_TRUE: aten.all,
+    internals.IS_ANY_TRUE: aten.any,
     aten.sym_constrain_range.default: _constrain,
     aten.sym_constrain_range_for_size.default: _constrain_size,
     aten.squeeze.default: _squeeze,

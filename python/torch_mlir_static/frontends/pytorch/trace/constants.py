@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,9 +17,9 @@ from torch_mlir_static.frontends.pytorch import internals
 aten: Any = torch.ops.aten
 
 _DATA_DEPENDENT = (
-    *(aten._local_scalar_dense.default, aten.equal.default, aten.allclose.default),
+    *(internals.ITEM, aten.equal.default, aten.allclose.default),
     *(aten.nonzero.default, aten.repeat_interleave.Tensor, aten.bincount.default),
-    *(aten._unique2.default, aten.unique_dim.default, aten.unique_consecutive.default),
+    *(internals.UNIQUE, aten.unique_dim.default, aten.unique_consecutive.default),
 )
 """The ops whose result is a number, or has a shape that follows from values."""
 
@@ -39,19 +39,24 @@ class Use:
 
 
 class Constants:
-    def __init__(self, tracer: internals.Tracer, on_use: Callable[[Use], None]) -> None:
+    def __init__(
+        self, tracer: internals.Tracer, on_use: Callable[[Use], None], state: Container[int]
+    ) -> None:
+        """`state` has the ids of the real tensors that count as inputs."""
         self._tracer = tracer
         self._on_use = on_use
+        self._state = state
         self._variable: set[fx.Node] = set()
 
-    def rules(self, fallback: internals.Table) -> internals.Table:
-        """Decompositions for the ops that need values. Where those are unknown, `fallback`'s."""
-        rules: internals.Table = {op: self._whole(op) for op in _DATA_DEPENDENT}
-        rules[aten._assert_async.default] = rules[aten._assert_async.msg] = self._assert
-        rules[aten.index.Tensor] = self._index
-        rules[aten.index_put.default] = self._index_put
-        rules[aten.masked_select.default] = self._masked_select
-        return {op: _first_of(rule, fallback.get(op)) for op, rule in rules.items()}
+    def rules(self) -> internals.Table:
+        """Decompositions for the ops that need values. They pass where those are unknown."""
+        return {
+            **{op: self._whole(op) for op in _DATA_DEPENDENT},
+            **dict.fromkeys(internals.ASSERTS, self._assert),
+            aten.index.Tensor: self._index,
+            aten.index_put.default: self._index_put,
+            aten.masked_select.default: self._masked_select,
+        }
 
     def apply(self, name: str, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """`function` of the real values of traced arguments, or NotImplemented if one varies."""
@@ -78,7 +83,7 @@ class Constants:
         found, pending = set(nodes), list(nodes)
         while pending:
             node = pending.pop()
-            if node in self._variable or not _is_repeatable(node):
+            if node in self._variable or not _is_repeatable(node, self._state):
                 if len(nodes) == 1:
                     self._variable.add(nodes[0])
                 return None
@@ -88,7 +93,7 @@ class Constants:
         return sorted(found)
 
     def _whole(self, op: Any) -> Callable[..., Any]:
-        name = "aten.item" if op is aten._local_scalar_dense.default else str(op.overloadpacket)
+        name = "aten.item" if op is internals.ITEM else str(op.overloadpacket)
 
         def rule(*args: Any, **kwargs: Any) -> Any:
             result = self.apply(name, op, *args, **kwargs)
@@ -134,14 +139,6 @@ class Constants:
         return self._index(tensor, [mask])
 
 
-def _first_of(rule: Callable[..., Any], other: Callable[..., Any] | None) -> Callable[..., Any]:
-    def either(*args: Any, **kwargs: Any) -> Any:
-        result = rule(*args, **kwargs)
-        return other(*args, **kwargs) if result is NotImplemented and other else result
-
-    return either
-
-
 def _is_mask(index: Any) -> bool:
     return index is not None and index.dtype in (torch.bool, torch.uint8)
 
@@ -156,10 +153,11 @@ def _positions(mask: torch.Tensor) -> tuple[torch.Tensor, ...]:
     return mask.nonzero(as_tuple=True)
 
 
-def _is_repeatable(node: fx.Node) -> bool:
+def _is_repeatable(node: fx.Node, state: Container[int]) -> bool:
     """Whether `node` gives the same result whenever its operands are the same."""
     if node.op == "get_attr":
-        return isinstance(internals.attribute_of(node), torch.Tensor)
+        value = internals.attribute_of(node)
+        return isinstance(value, torch.Tensor) and id(value) not in state
     is_random = torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
     return node.op == "call_function" and not is_random
 

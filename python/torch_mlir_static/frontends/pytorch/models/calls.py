@@ -13,8 +13,8 @@ import numpy as np
 import torch
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.pins import Pins
-from torch_mlir_static.frontends.pytorch import arrays, internals, structure
+from torch_mlir_static.frontends.pytorch import arrays, internals
+from torch_mlir_static.frontends.pytorch.models import structure
 from torch_mlir_static.guards.expressions import IS, Expr, Text, make
 from torch_mlir_static.guards.guard import Guard, arity_guard, tensor_guards
 from torch_mlir_static.ir.types import Shape
@@ -105,11 +105,13 @@ class Call:
             for name, (reading, tensor), shape in zip(names, self.tensors, shapes, strict=True)
         )
 
-    def own_pins(self, pins: Pins) -> dict[int, Shape]:
-        """The shape of each input that `pins` names. It must have the input's rank."""
-        free = self.specs([(None,) * tensor.dim() for _, tensor in self.tensors])
-        Pins(pins.shapes).apply(free)
-        return pins.by_position(free)
+    def free_specs(self) -> tuple[Port, ...]:
+        """The inputs with their ranks, and no size."""
+        return self.specs([(None,) * tensor.dim() for _, tensor in self.tensors])
+
+    @property
+    def shapes(self) -> dict[int, tuple[int, ...]]:
+        return {index: tuple(tensor.shape) for index, (_, tensor) in enumerate(self.tensors)}
 
     def fits(self, shapes: Sequence[Shape]) -> list[bool]:
         """For each example tensor, whether it has its shape in `shapes`."""

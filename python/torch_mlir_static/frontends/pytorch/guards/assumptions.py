@@ -6,9 +6,11 @@ from typing import Any
 
 import torch
 
-from torch_mlir_static.frontends.pytorch import attributes, frames, internals, probes
-from torch_mlir_static.frontends.pytorch.tracing import Condition, Trace
-from torch_mlir_static.frontends.pytorch.variables import Place
+from torch_mlir_static.frontends.pytorch import frames, internals
+from torch_mlir_static.frontends.pytorch.guards import spot_checks
+from torch_mlir_static.frontends.pytorch.trace import attributes
+from torch_mlir_static.frontends.pytorch.trace.record import Condition, Trace
+from torch_mlir_static.frontends.pytorch.trace.variables import Place
 from torch_mlir_static.guards import Guard
 from torch_mlir_static.guards.constraints import constraint
 from torch_mlir_static.guards.expressions import COMPARING, IS, Expr, Op, make
@@ -35,11 +37,11 @@ def _size_guard(condition: Condition, sizes: Mapping[str, Expr]) -> Guard:
 
 def model_guards(trace: Trace) -> Iterator[Guard]:
     """What the trace assumed of the model's attributes, buffers and weights."""
-    yield from _with_shortcut(trace.state.guards)
+    yield from _with_shortcut(trace.objects.guards)
     read = {id(tensor): origin for use, origin in reversed(trace.uses) for tensor in use.sources}
     weights = []
     for key, (tensor, first_use) in trace.frozen.items():
-        for place in trace.state.tensors.get(key, ()):
+        for place in trace.objects.tensors.get(key, ()):
             if key in read:
                 yield from _value_guards(tensor, place, frames.place(read[key]))
             else:
@@ -50,17 +52,22 @@ def model_guards(trace: Trace) -> Iterator[Guard]:
 def _frozen_guards(weights: Sequence[tuple[torch.Tensor, Place, str]]) -> Iterator[Guard]:
     """The guards of each tensor, at a place and with the source of its first use."""
     tensors = {id(tensor): tensor for tensor, _, _ in weights}
-    probed = probes.choose(list(tensors.values()))
+    checked = spot_checks.choose(list(tensors.values()))
     ordinary = {key: tensor for key, tensor in tensors.items() if _is_ordinary(tensor)}
     shortcut = (
-        Expr(_CALL, (internals.tensors_unchanged(tuple(ordinary.values()), probed),)),
+        Expr(_CALL, (internals.tensors_unchanged(tuple(ordinary.values()), checked),)),
         Expr(
-            _CALL, (probes.unchanged([(x, probed[k]) for k, x in ordinary.items() if k in probed]),)
+            _CALL,
+            (
+                spot_checks.unchanged(
+                    [(x, checked[k]) for k, x in ordinary.items() if k in checked]
+                ),
+            ),
         ),
         *_in_place([Expr(IS, (place.reading, tensor)) for tensor, place, _ in weights]),
     )
     for tensor, place, source in weights:
-        for guard in _weight_guards(tensor, place, source, probed.get(id(tensor), 0)):
+        for guard in _weight_guards(tensor, place, source, checked.get(id(tensor), 0)):
             yield replace(guard, shortcut=shortcut) if id(tensor) in ordinary else guard
 
 
@@ -108,7 +115,9 @@ def _holders(condition: Any) -> Sequence[dict[Any, Any]]:
     return () if is_gone else holders
 
 
-def _weight_guards(tensor: torch.Tensor, place: Place, source: str, probed: int) -> Iterator[Guard]:
+def _weight_guards(
+    tensor: torch.Tensor, place: Place, source: str, checked: int
+) -> Iterator[Guard]:
     shape, version = tuple(tensor.shape), internals.version(tensor)
     claims = {
         " is the frozen tensor": Expr(IS, (place.reading, tensor)),
@@ -118,11 +127,11 @@ def _weight_guards(tensor: torch.Tensor, place: Place, source: str, probed: int)
     if version is not None:
         current = Expr(internals.VERSION, (place.reading,))
         claims[f" is unchanged since version {version}"] = make("==", current, version)
-    if probed:
-        part = "" if probed == tensor.numel() else f"first {probed} "
-        frozen = tensor.detach().flatten()[:probed].tolist()
+    if checked:
+        part = "" if checked == tensor.numel() else f"first {checked} "
+        frozen = tensor.detach().flatten()[:checked].tolist()
         claims[f" keeps its {part}values"] = make(
-            "same", Expr(_LEADING, (place.reading, probed)), frozen
+            "same", Expr(_LEADING, (place.reading, checked)), frozen
         )
     for claim, condition in claims.items():
         yield Guard("weight", place.path, place.path + claim, source, "", condition)
@@ -151,7 +160,7 @@ def folds(trace: Trace) -> list[Fold]:
     """The numbers and shapes that were taken from constant tensors."""
     found = []
     for use, origin in trace.uses:
-        places = (trace.state.tensors.get(id(tensor)) for tensor in use.sources)
+        places = (trace.objects.tensors.get(id(tensor)) for tensor in use.sources)
         names = ", ".join(dict.fromkeys(kept[0].path for kept in places if kept))
         reason = f"of the values of {names}" if names else "its operands are constants"
         found.append(Fold(use.op, replace(origin, op=use.op), _brief(use.result), reason))

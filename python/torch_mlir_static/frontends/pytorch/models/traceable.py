@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import torch
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.pytorch import structure
-from torch_mlir_static.frontends.pytorch.calls import Call
-from torch_mlir_static.frontends.pytorch.results import Nesting
+from torch_mlir_static.frontends.pins import Pins
+from torch_mlir_static.frontends.pytorch.models import structure
+from torch_mlir_static.frontends.pytorch.models.calls import Call
+from torch_mlir_static.frontends.pytorch.models.results import Nesting
 from torch_mlir_static.guards import Guard
+from torch_mlir_static.guards.expressions import Expr, UnreadableError, parse, size
+from torch_mlir_static.guards.symbols import Symbols, symbol
 from torch_mlir_static.ir.origins import Origin
-from torch_mlir_static.ir.types import Shape
 from torch_mlir_static.program import Fold, Port
 
 
 @dataclass
-class Subject:
+class Traceable:
     function: Callable[..., Any]
     call: Call
     inputs: tuple[Port, ...]
@@ -41,6 +44,22 @@ class Subject:
     dynamic_values: int | None = None
     """How many values were dynamic before the pins, for a model that came as a graph."""
 
+    @cached_property
+    def formulas(self) -> list[tuple[Expr, Any]]:
+        """Each free size of an input that has a name, with its formula in symbols."""
+        return [
+            (size(reading, dim), _formula(text))
+            for (reading, _), port in zip(self.call.tensors, self.inputs, strict=True)
+            for dim, text in port.free_dims.items()
+        ]
+
+    @cached_property
+    def named_sizes(self) -> dict[str, Expr]:
+        """The value of each name in `formulas`, from the sizes of the inputs."""
+        symbols = Symbols({})
+        symbols.bind(self.formulas)
+        return symbols.definitions
+
     def roots(self) -> dict[str, Any]:
         """What the guards watch, by path: the model, and arguments such as modules."""
         leaves = {
@@ -52,8 +71,17 @@ class Subject:
         return {name: self.watched, **leaves}
 
 
-def require_fit(call: Call, shapes: Sequence[Shape]) -> None:
-    """Raise `InputError` if one of the caller's examples contradicts a pin."""
+def _formula(text: str) -> Any:
+    try:
+        return parse(text, lambda name: symbol(name) if name.isidentifier() else None)
+    except UnreadableError:
+        return symbol(text)
+
+
+def require_fit(call: Call, pins: Pins) -> None:
+    """Raise `InputError` if one of the caller's examples contradicts a number in a pin."""
+    written = pins.by_position(call.free_specs())
+    shapes = [written.get(index, tuple(x.shape)) for index, (_, x) in enumerate(call.tensors)]
     for spec, fits, (_, example) in zip(
         call.specs(shapes), call.fits(shapes), call.tensors, strict=True
     ):

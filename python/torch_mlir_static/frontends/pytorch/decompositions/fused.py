@@ -1,14 +1,10 @@
 """The fused ops that `nn.MultiheadAttention` and `nn.TransformerEncoderLayer` call in inference."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from torch_mlir_static.frontends.pytorch import internals
-
-aten: Any = torch.ops.aten
 
 _MASKS_KEYS = 1
 """The mask type whose mask is by batch and key. The others broadcast against the scores."""
@@ -85,6 +81,6 @@ def _encoder_layer(
 
 
 RULES: internals.Table = {
-    aten._native_multi_head_attention.default: _attention,
-    aten._transformer_encoder_layer_fwd.default: _encoder_layer,
+    internals.FUSED_ATTENTION: _attention,
+    internals.FUSED_ENCODER_LAYER: _encoder_layer,
 }

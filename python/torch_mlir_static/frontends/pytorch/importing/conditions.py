@@ -11,7 +11,7 @@ from torch import fx
 from torch_mlir import ir
 
 from torch_mlir_static.frontends.pytorch import frames, internals
-from torch_mlir_static.frontends.pytorch.tracing import Condition
+from torch_mlir_static.frontends.pytorch.trace.record import Condition
 from torch_mlir_static.guards import Guard
 from torch_mlir_static.guards.expressions import Text, UnreadableError, parse, size
 from torch_mlir_static.guards.symbols import resolve, symbol, symbols_in

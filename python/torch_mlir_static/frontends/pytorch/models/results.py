@@ -8,7 +8,8 @@ from typing import Any
 
 import torch
 
-from torch_mlir_static.frontends.pytorch import internals, structure
+from torch_mlir_static.frontends.pytorch import internals
+from torch_mlir_static.frontends.pytorch.models import structure
 
 Path = tuple[Any, ...]
 """The keys, positions and attribute names that lead to a value."""

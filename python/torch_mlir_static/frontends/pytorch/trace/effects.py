@@ -7,27 +7,35 @@ import torch
 from torch import fx
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.pytorch.subject import Subject
-from torch_mlir_static.frontends.pytorch.tracing import Trace
+from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
+from torch_mlir_static.frontends.pytorch.trace.record import Trace
 
 _LISTED = 3
 
 
-def check(subject: Subject, trace: Trace) -> None:
-    """Warn of in-place updates and of training mode. Refuse an update that the trace missed."""
+def check(model: Traceable, trace: Trace, carries_state: bool) -> None:
+    """Warn of lost updates and of training mode. Refuse an update that the trace missed."""
     _refuse_shared_updates(trace)
-    updated = [_name(trace, tensor) for tensor in trace.changed_state]
-    updated += [f"its input {subject.inputs[index].name}" for index in trace.changed_inputs]
+    updated = [_name(trace, update.tensor) for update in trace.updates if not carries_state]
+    advice = "pass state=True (--state) to carry it from call to call"
+    if not updated:
+        advice = "return what you need, or keep it in a buffer and pass state=True (--state)"
+    updated += [f"its input {model.inputs[index].name}" for index in trace.changed_inputs]
+    if trace.changed_attributes:
+        _warn(
+            f"the model changes {_listed(trace.changed_attributes)}, but only a tensor can be "
+            "state, so each call starts from the present value. Keep it in a buffer"
+        )
     training = [
         guard.path
-        for guard in trace.state.guards
+        for guard in trace.objects.guards
         if guard.path.endswith(".training") and guard.sides[0] is True
     ]
     if updated:
-        advice = "call model.eval() first" if training else "return what you need"
+        advice = f"call model.eval() first, or {advice}" if training else advice
         _warn(
             f"the model updates {_listed(updated)} in place. The compiled module gives the "
-            f"results of one call and keeps no state: {advice}"
+            f"results of one call and drops the update: {advice}"
         )
     elif training and any(map(_is_random, trace.graph.graph.nodes)):
         _warn(
@@ -38,8 +46,9 @@ def check(subject: Subject, trace: Trace) -> None:
 
 def _refuse_shared_updates(trace: Trace) -> None:
     """A trace takes the model's tensors to be apart, so a write to one never reaches another."""
-    for changed in trace.changed_state:
-        for other, _ in trace.frozen.values():
+    used = [*(x for x, _ in trace.frozen.values()), *(update.tensor for update in trace.updates)]
+    for changed in (update.tensor for update in trace.updates if update.is_in_place):
+        for other in used:
             if other is not changed and _overlap(changed, other):
                 raise InputError(
                     f"the model updates {_name(trace, changed)} in place, and uses "
@@ -64,7 +73,7 @@ def _is_random(node: fx.Node) -> bool:
 
 
 def _name(trace: Trace, tensor: torch.Tensor) -> str:
-    places = trace.state.tensors.get(id(tensor))
+    places = trace.objects.tensors.get(id(tensor))
     return places[0].path if places else "a tensor"
 
 

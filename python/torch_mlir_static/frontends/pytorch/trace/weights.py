@@ -5,21 +5,22 @@ from collections.abc import Iterable
 
 import torch
 
-from torch_mlir_static.frontends.pytorch.subject import Subject
-from torch_mlir_static.frontends.pytorch.tracing import Trace
+from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
+from torch_mlir_static.frontends.pytorch.trace.record import Trace
 
 
-def names(subject: Subject, trace: Trace) -> dict[int, str]:
-    """A distinct name for each tensor that the trace used and can place, by the tensor's id.
+def names(model: Traceable, *traces: Trace) -> dict[int, str]:
+    """A distinct name for each tensor that a trace used and can place, by the tensor's id.
 
     A tensor that has several, as tied weights do, gets the first.
     """
     placed = (
         (_dotted(places[0].path), trace.frozen[key][0])
-        for key, places in trace.state.tensors.items()
+        for trace in traces
+        for key, places in trace.objects.tensors.items()
         if key in trace.frozen
     )
-    return _distinct([*subject.tensors, *placed])
+    return _distinct([*model.tensors, *placed])
 
 
 def _dotted(path: str) -> str:

@@ -12,7 +12,8 @@ from torch.export import ExportedProgram
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.pytorch import frames, internals
-from torch_mlir_static.frontends.pytorch.calls import Call, identifier
+from torch_mlir_static.frontends.pytorch.models.calls import Call, identifier
+from torch_mlir_static.frontends.sizes import parts_of
 from torch_mlir_static.guards import Guard
 from torch_mlir_static.guards.constraints import Sizes, constraint, constraint_of, undecided
 from torch_mlir_static.guards.evaluation import evaluate
@@ -52,32 +53,37 @@ class Dims:
     def pin(self, pins: Pins, by_examples: bool) -> tuple[Port, ...]:
         """The inputs with each size that the program, the pins or the examples fix."""
         call = self._call
-        own: dict[Any, Shape] = call.own_pins(pins)
-        if by_examples:
-            own = {**{i: tuple(x.shape) for i, (_, x) in enumerate(call.tensors)}, **own}
-        free = call.specs([(None,) * len(shape) for shape in self._shapes])
+        free, examples = call.free_specs(), call.shapes if by_examples else {}
+        own = {*pins.by_position(free), *examples}
         named = [
             replace(spec, dim_names=tuple(map(self._name, formulas)))
             for spec, formulas in zip(free, self._formulas, strict=True)
         ]
         self._require_names(pins, named)
         with warnings.catch_warnings(action="ignore"):  # `check` refuses what this warns of.
-            pinned = Pins(own, pins.dims).apply(named)
+            pinned = pins.apply(named, examples)
         values = self._symbol_values([spec.shape or () for spec in pinned])
 
         def filled(index: int, spec: Port) -> Shape:
             known = {} if index in own else values
-            return tuple(
-                _value(formula, known) if given is None else given
-                for given, formula in zip(spec.shape or (), self._formulas[index], strict=True)
-            )
+            shape = list(spec.shape or ())
+            for dim in [dim for dim, given in enumerate(shape) if given is None]:
+                formula, name = self._formulas[index][dim], spec.dim_name(dim) or ""
+                if not parts_of(name, pins.max_dims) & pins.max_dims.keys():
+                    shape[dim] = _value(formula, known)
+                elif not symbols_in(formula):
+                    raise InputError(
+                        f"the program fixes dim {dim} of input {spec.name!r} at {formula}, so it "
+                        f"cannot be {name!r}. Export it with a Dim there, or pass the module"
+                    )
+            return tuple(shape)
 
         return tuple(replace(spec, shape=filled(i, spec)) for i, spec in enumerate(pinned))
 
     def _require_names(self, pins: Pins, inputs: Sequence[Port]) -> None:
         """Say what to write instead of a `Dim`'s name where the program has none."""
         known = {name for row in self._formulas for formula in row for name in symbols_in(formula)}
-        unknown = [name for name in pins.dims if name not in known]
+        unknown = [name for name in pins.model_dims if name not in known]
         if unknown and known and not self._names:
             shapes = ", ".join(
                 f"{spec.name} [{', '.join(map(str, row))}]"
@@ -95,7 +101,7 @@ class Dims:
         values = {**self._symbol_values(exported), **self._symbol_values(shapes)}
         return [[_value(formula, values) or 2 for formula in row] for row in self._formulas]
 
-    def check(self, shapes: Sequence[Shape]) -> list[Guard]:
+    def check(self, shapes: Sequence[Shape], are_bounded: bool) -> list[Guard]:
         """The constraints on the dims that stay free. Raises `GuardError` if a pin breaks one."""
         known, integers, pairs = Sizes(), Sizes(), []
         for (reading, _), shape, row in zip(
@@ -112,6 +118,7 @@ class Dims:
             for code, frame in internals.guard_code(self._program).items()
         ]
         ranges, assumed = self._ranges(implicit)
+        implicit = [guard for guard in implicit if not (are_bounded and _only_skips_one(guard))]
         symbols = Symbols(ranges)
         stated = list(map(constraint_of, symbols.bind(pairs)))
         remaining = undecided([*implicit, *stated], known)
@@ -175,6 +182,13 @@ class Dims:
     def _name(self, formula: Any) -> str | None:
         names = {key: symbol(name) for key, name in self._names.items()}
         return str(resolve(formula, names)) if isinstance(formula, Expr) else None
+
+
+def _only_skips_one(guard: Guard) -> bool:
+    """Export records `size != 1` wherever an op has a shortcut for that size."""
+    is_the_models = guard.source and not frames.is_installed(guard.source.rpartition(":")[0])
+    is_difference = guard.condition is not None and guard.condition.name == "!="
+    return is_difference and isinstance(guard.sides[0], int) and not is_the_models
 
 
 def _formula(size: Any) -> Any:

@@ -50,12 +50,11 @@ class Runner(fx.Interpreter):
         }
         values = self.run(*inputs.values(), enable_io_processing=False)
         self.origin = None
-        outputs = []
-        for spec, value in zip(program.graph_signature.output_specs, values, strict=True):
-            if spec.kind is OutputKind.USER_OUTPUT:
-                outputs.append(value)
-            elif spec.target in inputs:
-                inputs[spec.target].copy_(value)
+        results = list(zip(program.graph_signature.output_specs, values, strict=True))
+        outputs = [value for spec, value in results if spec.kind is OutputKind.USER_OUTPUT]
+        updates = {spec.target: value.clone() for spec, value in results if spec.target in inputs}
+        for name, value in updates.items():
+            inputs[name].copy_(value)
         return outputs
 
     def run_node(self, n: fx.Node) -> Any:

@@ -10,12 +10,13 @@ import torch
 from torch.export import ExportedProgram
 
 from torch_mlir_static.errors import GuardError, InputError
-from torch_mlir_static.frontends.pytorch import calls, frames, internals, logs, structure
-from torch_mlir_static.frontends.pytorch.calls import Call
-from torch_mlir_static.frontends.pytorch.dims import Dims
-from torch_mlir_static.frontends.pytorch.results import Nesting
-from torch_mlir_static.frontends.pytorch.runner import Runner
-from torch_mlir_static.frontends.pytorch.subject import Subject, require_fit
+from torch_mlir_static.frontends.pytorch import frames, internals, logs
+from torch_mlir_static.frontends.pytorch.models import calls, structure
+from torch_mlir_static.frontends.pytorch.models.calls import Call
+from torch_mlir_static.frontends.pytorch.models.dims import Dims
+from torch_mlir_static.frontends.pytorch.models.results import Nesting
+from torch_mlir_static.frontends.pytorch.models.runner import Runner
+from torch_mlir_static.frontends.pytorch.models.traceable import Traceable, require_fit
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.guards.evaluation import value_of
@@ -51,7 +52,7 @@ def read(path: Path) -> ExportedProgram:
         raise InputError(f"{path}: cannot be loaded as an exported program: {reason}") from None
 
 
-def prepare(program: ExportedProgram, request: Request) -> Subject:
+def prepare(program: ExportedProgram, request: Request) -> Traceable:
     runner = Runner(program, request.record_folds)
     exported = _exported_call(program, runner.user_values)
     has_examples = bool(request.args or request.kwargs)
@@ -63,9 +64,9 @@ def prepare(program: ExportedProgram, request: Request) -> Subject:
     inputs = dims.pin(request.pins, has_examples)
     shapes = [spec.shape or () for spec in inputs]
     if has_examples:
-        require_fit(call, shapes)
+        require_fit(call, request.pins)
     values = (node.meta.get("val") for node in program.graph.nodes)
-    return Subject(
+    return Traceable(
         function=runner.call,
         call=call,
         inputs=inputs,
@@ -73,7 +74,7 @@ def prepare(program: ExportedProgram, request: Request) -> Subject:
         watched=SimpleNamespace(state_dict=program.state_dict, constants=program.constants),
         tensors=[(k, x) for k, x in runner.state.items() if isinstance(x, torch.Tensor)],
         nesting=Nesting(internals.result_paths(program), program.call_spec.out_spec.unflatten),
-        constraints=dims.check(shapes),
+        constraints=dims.check(shapes, bool(request.pins.bounds(inputs))),
         origin=lambda: runner.origin,
         folds=runner.folds.values(),
         dynamic_values=sum(map(_is_dynamic, values)),

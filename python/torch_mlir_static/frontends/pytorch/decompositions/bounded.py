@@ -1,0 +1,28 @@
+"""Ops that PyTorch's own decompositions would tie to one value of a bounded size."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from torch_mlir_static.frontends.pytorch import internals
+
+aten: Any = torch.ops.aten
+
+
+def _max_pool1d(
+    x: Tensor,
+    kernel_size: Sequence[int],
+    stride: Sequence[int] = (),
+    padding: Sequence[int] = (0,),
+    dilation: Sequence[int] = (1,),
+    ceil_mode: bool = False,
+) -> Any:
+    if not any(map(internals.is_bounded, x.shape)):
+        return NotImplemented
+    window = [1, *kernel_size], [1, *(stride or kernel_size)], [0, *padding], [1, *dilation]
+    return aten.max_pool2d(x.unsqueeze(-2), *window, ceil_mode).squeeze(-2)
+
+
+RULES: internals.Table = {aten.max_pool1d.default: _max_pool1d}

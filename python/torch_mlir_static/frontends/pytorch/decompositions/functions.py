@@ -1,0 +1,101 @@
+"""Torch functions that need a rule before they become ops: their C++ would fix a size."""
+
+import builtins
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from torch.nn import functional
+
+from torch_mlir_static.frontends.pytorch import internals
+
+_LEN, _SQRT = builtins.len, math.sqrt
+
+
+@contextmanager
+def builtins_on_sizes(enabled: bool) -> Iterator[None]:
+    """Whether `len(x)` and `math.sqrt(n)` keep a size symbolic, within the block."""
+    with ExitStack() as patches:
+        patches.enter_context(patch.object(builtins, "len", _len if enabled else _LEN))
+        patches.enter_context(patch.object(math, "sqrt", _sqrt if enabled else _SQRT))
+        yield
+
+
+def _len(value: Any) -> Any:
+    return value.__len__() if isinstance(value, torch.Tensor) else _LEN(value)
+
+
+def _sqrt(value: Any) -> Any:
+    is_symbolic = isinstance(value, torch.SymInt | torch.SymFloat)
+    return torch.sym_sqrt(torch.sym_float(value)) if is_symbolic else _SQRT(value)
+
+
+def _one_hot(tensor: torch.Tensor, num_classes: Any = -1) -> Any:
+    """PyTorch counts the classes in C++, where a constant tensor has no values."""
+    if isinstance(num_classes, int) and num_classes == -1:
+        return functional.one_hot(tensor, tensor.max().item() + 1)  # type: ignore[arg-type]
+    return NotImplemented
+
+
+def _assert(condition: Any, message: str) -> None:
+    is_tensor = isinstance(condition, torch.Tensor)
+    (internals.assert_tensor if is_tensor else internals.check)(condition, message)
+
+
+def _linspace(start: Any, end: Any, steps: Any, *, dtype: Any = None, **options: Any) -> Any:
+    """The second half counts down from `end`, as in eager, so that both ends are exact."""
+    if not any(map(internals.is_bounded, (start, end, steps))) or "out" in options:
+        return NotImplemented
+    dtype = dtype or torch.get_default_dtype()
+    exact = torch.promote_types(dtype, torch.float32) if dtype.is_floating_point else torch.float64
+    start, end, count = (_scalar(number, exact) for number in (start, end, steps))
+    index = torch.arange(steps, device=options.get("device")).to(exact)
+    step = (end - start) / (count - 1).clamp(min=1)
+    rises = index < (count / 2).floor().clamp(min=1)
+    return torch.where(rises, start + step * index, end - step * (count - 1 - index)).to(dtype)
+
+
+def _logspace(start: Any, end: Any, steps: Any, base: float = 10.0, **options: Any) -> Any:
+    dtype = options.pop("dtype", None) or torch.get_default_dtype()
+    exact = torch.promote_types(dtype, torch.float32)
+    exponents = _linspace(start, end, steps, dtype=exact, **options)
+    return exponents if exponents is NotImplemented else (base**exponents).to(dtype)
+
+
+def _hamming_window(
+    window_length: Any,
+    periodic: bool = True,
+    alpha: float = 0.54,
+    beta: float = 0.46,
+    **options: Any,
+) -> Any:
+    if not internals.is_bounded(window_length):
+        return NotImplemented
+    count = _scalar(window_length, torch.float32)
+    period = count if periodic else (count - 1).clamp(min=1)
+    window = alpha - beta * (torch.arange(window_length) * (2 * math.pi / period)).cos()
+    return torch.where(count > 1, window, 1).to(options.get("dtype") or torch.get_default_dtype())
+
+
+def _hann_window(window_length: Any, periodic: bool = True, **options: Any) -> Any:
+    return _hamming_window(window_length, periodic, 0.5, 0.5, **options)
+
+
+def _scalar(number: Any, dtype: torch.dtype) -> torch.Tensor:
+    if isinstance(number, torch.Tensor):
+        return number.to(dtype)
+    return torch.full((), number, dtype=dtype)
+
+
+RULES: internals.Table = {
+    functional.one_hot: _one_hot,
+    internals.PYTHON_ASSERT: _assert,
+    torch.linspace: _linspace,
+    torch.logspace: _logspace,
+    torch.hamming_window: _hamming_window,
+    torch.hann_window: _hann_window,
+}
+"""A rule that gives NotImplemented leaves the call as it is."""

@@ -1,0 +1,1 @@
+"""The guards that follow from a trace."""

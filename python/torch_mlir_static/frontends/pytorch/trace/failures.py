@@ -1,0 +1,35 @@
+"""The errors of a trace, with the model's line."""
+
+from torch_mlir_static.errors import DynamicShapeError, Error, InputError
+from torch_mlir_static.frontends.pytorch import frames, internals
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.report import Cause, Kind, Report
+from torch_mlir_static.report.sources import source_line
+
+
+def explained(error: Exception, origin: Origin, advice: str) -> Error:
+    if isinstance(error, internals.DATA_DEPENDENT_ERRORS):
+        return _branch_on_data(origin)
+    reason = frames.first_lines(error, 4)
+    problem = f"the model cannot be traced with these inputs: {type(error).__name__}: {reason}"
+    return InputError(at(origin, problem) + advice)
+
+
+def _branch_on_data(origin: Origin) -> Error:
+    cause = Cause(
+        Kind.DATA_DEPENDENT,
+        op="aten.item",
+        location=str(origin),
+        reason="Python needs a value that depends on the input's data here, to branch or to "
+        "count, so no one graph holds for all inputs",
+        hint="use torch.where or torch.cond, or state what always holds with torch._check",
+        affected=0,
+        origin=origin,
+        source_line=source_line(origin.file, origin.line),
+    )
+    return DynamicShapeError(Report((cause,)))
+
+
+def at(origin: Origin, problem: str) -> str:
+    line = source_line(origin.file, origin.line)
+    return f"{origin}: " * bool(origin.file) + problem + f"\n    {line}" * bool(line)

@@ -1,0 +1,166 @@
+"""Traces a model to decomposed functional `aten` ops, and notes what the trace assumed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from torch_mlir_static.errors import Error, GuardError, InputError
+from torch_mlir_static.frontends.pytorch import decompositions, frames, internals
+from torch_mlir_static.frontends.pytorch.decompositions import functions
+from torch_mlir_static.frontends.pytorch.decompositions.packed import PackedSequences
+from torch_mlir_static.frontends.pytorch.models.results import Results
+from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
+from torch_mlir_static.frontends.pytorch.trace import failures, state
+from torch_mlir_static.frontends.pytorch.trace.constants import Constants
+from torch_mlir_static.frontends.pytorch.trace.record import Condition, Plan, Trace
+from torch_mlir_static.frontends.pytorch.trace.substitution import LOCK, Substituting
+from torch_mlir_static.guards.expressions import size
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.support.dim_names import size_of
+
+_READ_VALUES = (torch.Tensor.tolist, torch.Tensor.numpy, torch.Tensor.__array__)
+
+
+def attempt(model: Traceable, plan: Plan) -> Trace:
+    """Trace `model`; again if a value of its state was taken for a constant."""
+    with LOCK:
+        trace = _Session(model, plan).run()
+    relied_on = trace.resolved & {id(update.tensor) for update in trace.updates}
+    if plan.options.state and relied_on:
+        return attempt(model, replace(plan, variable=plan.variable | relied_on))
+    return trace
+
+
+class _Session(Substituting):
+    def __init__(self, model: Traceable, plan: Plan) -> None:
+        super().__init__(self._stand_in)
+        self._model, self._plan = model, plan
+        self._trace = trace = Trace()
+        self._message = ""
+        self._stand_ins: dict[int, torch.Tensor] = {}
+        self._tracer = internals.Tracer(
+            on_node=lambda node: node.meta.update(origin=self._origin()),
+            on_guard=lambda *guard: trace.on_sizes.append(self._condition(*guard)),
+            on_assert=lambda text: trace.on_data.append(self._condition(text)),
+        )
+        self._constants = Constants(
+            self._tracer, lambda use: trace.uses.append((use, self._origin())), plan.variable
+        )
+        self._packed = PackedSequences()
+
+    def run(self) -> Trace:
+        trace = self._trace
+        try:
+            self._run()
+        except Error as error:
+            trace.error = error
+        except Exception as error:
+            origin = self._model.origin() or frames.of_error(error, trace.objects.scopes)
+            trace.error = failures.explained(error, origin, self._model.advice)
+            trace.error.__cause__ = error
+        return trace
+
+    def _run(self) -> None:
+        trace, plan = self._trace, self._plan
+        table = decompositions.table_for(plan.options.target)
+        table = decompositions.preferring(self._constants.rules(), table)
+        named = {name: self._named_size(name) for name in plan.bounds}
+        inputs = [self._fake_input(index, named) for index in range(len(plan.shapes))]
+        with internals.intercepting_checks(self._check), internals.around_subgraphs(self._subgraph):
+            trace.graph = self._tracer.trace(self._forward, inputs, table)
+        trace.frozen |= {id(x): (x, Origin()) for x in trace.objects.scripted}
+        if any(internals.mutates(node.target) for node in trace.graph.graph.nodes):
+            raise InputError(
+                "TorchScript or C++ code updates a tensor of the model in place, which a trace "
+                "cannot follow. Call model.eval(), or pass the nn.Module that was scripted"
+            )
+        if plan.options.state:
+            state.make_inputs(trace)
+        trace.shapes = [tuple(map(internals.fixed, x.shape)) for x in inputs]
+        trace.fixed = {name: n for name in named if (n := internals.fixed(named[name]))}
+
+    def _named_size(self, name: str) -> Any:
+        bound = self._plan.bounds[name]
+        if bound.least == bound.most:
+            return bound.most
+        value = self._tracer.bounded_size(name, self._plan.sizes[name], bound.least, bound.most)
+        self._trace.free_sizes[internals.symbol_name(value)] = self._model.named_sizes[name]
+        return value
+
+    def _fake_input(self, index: int, named: dict[str, Any]) -> torch.Tensor:
+        reading, example = self._model.call.tensors[index]
+        sizes: list[Any] = list(self._plan.shapes[index])
+        for dim, formula in self._model.inputs[index].free_dims.items():
+            sizes[dim] = size_of(formula, named) if sizes[dim] is None else sizes[dim]
+        for dim in [dim for dim, known in enumerate(sizes) if known is None]:
+            sizes[dim] = self._tracer.free_size(f"{index}_{dim}", self._model.hints[index][dim])
+            self._trace.free_sizes[internals.symbol_name(sizes[dim])] = size(reading, dim)
+        return self._tracer.fake(sizes, example)
+
+    def _forward(self, *inputs: torch.Tensor) -> list[torch.Tensor]:
+        trace, model, options = self._trace, self._model, self._plan.options
+        args, kwargs = model.call.with_tensors(inputs)
+        with self, trace.objects.observed(model.roots()):
+            with functions.builtins_on_sizes(options.pad):
+                returned = frames.run(model.function, args, kwargs)
+            results = Results(returned, model.nesting)
+            written = {key for key, x in self._stand_ins.items() if self._was_changed(key, x)}
+            trace.updates = state.updates(model, trace, written, self.map)
+            carried = state.new_values(trace, self.map) if options.state else []
+        if not results.tensors:
+            raise InputError(f"the model returns no tensor, but a {type(returned).__name__}")
+        trace.output_names, trace.rebuild = results.names, results.rebuild
+        trace.changed_inputs = [i for i, x in enumerate(inputs) if self._was_changed(id(x), x)]
+        return [*map(self.map, results.tensors), *carried]
+
+    @contextmanager
+    def _subgraph(self) -> Iterator[None]:
+        with self._trace.objects.unseen(), functions.builtins_on_sizes(False):
+            yield
+
+    def _was_changed(self, key: int, traced: torch.Tensor) -> bool:
+        return key in self.assigned or internals.was_changed(traced)
+
+    def _stand_in(self, tensor: torch.Tensor) -> torch.Tensor:
+        if internals.is_traced(tensor) or not internals.is_in_model_code():
+            return tensor
+        if id(tensor) not in self._stand_ins:
+            self._trace.frozen[id(tensor)] = tensor, self._origin()
+            self._stand_ins[id(tensor)] = self._tracer.lift(tensor)
+        return self._stand_ins[id(tensor)]
+
+    def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if function in _READ_VALUES:
+            name = function.__name__
+            result = self._constants.apply(f"Tensor.{name}", function, *args, **kwargs)
+            if result is not NotImplemented:
+                return result
+            return getattr(args[0], name)(*args[1:], **kwargs)
+        rule = functions.RULES.get(function) or self._packed.rules.get(function)
+        result = rule(*args, **kwargs) if rule else NotImplemented
+        return function(*args, **kwargs) if result is NotImplemented else result
+
+    def _check(self, check: Callable[[], None], is_of_torch: bool, message: Any) -> None:
+        """Run a `torch._check`, and keep the words that torch would drop."""
+        if is_of_torch:
+            return check()
+        self._message = str(message() if callable(message) else message or "")
+        try:
+            return check()
+        except (RuntimeError, ValueError, IndexError, NotImplementedError):
+            words = f": {self._message}" if self._message else ""
+            problem = f"a check of the model fails for these input shapes{words}"
+            raise GuardError(failures.at(self._origin(), problem)) from None
+        finally:
+            self._message = ""
+
+    def _origin(self) -> Origin:
+        return self._model.origin() or frames.here(self._trace.objects.scopes)
+
+    def _condition(self, text: str, is_required: bool = True) -> Condition:
+        return Condition(text, self._origin(), self._message, is_required)
