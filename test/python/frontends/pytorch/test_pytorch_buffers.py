@@ -1,0 +1,148 @@
+"""Buffers that a model changes, as trailing arguments and results."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from torch import nn
+
+import torch_mlir_static as tms
+from torch_mlir_static import run
+
+
+class Streaming(nn.Module):
+    """One buffer is written to, one replaced, and one is never read."""
+
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv1d(2, 2, 3)
+        self.register_buffer("step", torch.tensor(0))
+        self.register_buffer("history", torch.zeros(1, 2, 2))
+        self.register_buffer("peak", torch.tensor(0.0))
+
+    def forward(self, x):
+        x = torch.cat([self.history, x], 2)
+        self.history, self.peak = x[..., -2:], x.amax()
+        self.step += 1
+        return self.conv(x) + self.step
+
+
+class Remembering(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(4, 3)
+        self.register_buffer("h", torch.zeros(1, 2, 3))
+        self.register_buffer("c", torch.zeros(1, 2, 3))
+
+    def forward(self, x):
+        y, (self.h, c) = self.lstm(x, (self.h, self.c))
+        self.c.copy_(c)
+        return y
+
+
+class Ring(nn.Module):
+    """The first value of `slot` must not be taken for a constant."""
+
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("rows", torch.zeros(3, 2, 4))
+        self.register_buffer("slot", torch.tensor(0))
+
+    def forward(self, x):
+        scaled = x[0] * self.slot.item()
+        self.rows.index_copy_(0, self.slot[None], scaled[None])
+        self.slot.add_(1).remainder_(3)
+        return self.rows.sum(0)
+
+
+def assert_carries(compiled, model, calls):
+    entry, program = compiled.source.main, run.Program(compiled.module)
+    eager, state = copy.deepcopy(model), list(entry.state.values())
+    for args in calls:
+        arrays = [*(arg.numpy() for arg in args), *state]
+        expected = entry.reference(arrays)
+        output, *state = program(*arrays)
+        with torch.no_grad():
+            np.testing.assert_allclose(output, eager(*args), atol=1e-5)
+        for actual, value in zip([output, *state], expected, strict=True):
+            np.testing.assert_allclose(actual, value, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("make", "names", "is_exported"),
+    [
+        (Streaming, ["history", "peak", "step"], False),
+        (Streaming, ["history", "peak", "step"], True),
+        (Remembering, ["c", "h"], False),
+        (Ring, ["rows", "slot"], False),
+    ],
+)
+def test_state_is_carried(make, names, is_exported):
+    model, calls = make().eval(), [(torch.randn(1, 2, 4),) for _ in range(5)]
+    before = copy.deepcopy(model.state_dict())
+    source = torch.export.export(copy.deepcopy(model), calls[0]) if is_exported else model
+    compiled = tms.compile(source, calls[0], state=True, output_type="linalg-on-tensors")
+    assert list(compiled.source.main.state) == names
+    assert not compiled.source.weights.keys() & set(names)
+    assert_carries(compiled, model, calls)
+    torch.testing.assert_close(model.state_dict(), before)
+
+
+@pytest.mark.parametrize("kind", ["GPT2", "Llama"])
+def test_static_cache_of_transformers(kind):
+    config = getattr(transformers, f"{kind}Config")(
+        vocab_size=20,
+        hidden_size=8,
+        intermediate_size=8,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+    )
+    decoder = transformers.AutoModelForCausalLM.from_config(config).eval()
+    decoder.generation_config = transformers.GenerationConfig(
+        use_cache=True,
+        cache_implementation="static",
+        cache_config={"batch_size": 1, "max_cache_len": 6},
+    )
+    model = transformers.TorchExportableModuleWithStaticCache(decoder)
+    calls = [(torch.tensor([[3 + n]]), torch.tensor([n])) for n in range(4)]
+    names = ("input_ids", "cache_position")
+    compiled = tms.compile(model, (), dict(zip(names, calls[0], strict=True)), state=True)
+    assert {"key_cache_0", "value_cache_0"} <= compiled.source.main.state.keys()
+    outputs = [compiled(**dict(zip(names, call, strict=True))) for call in calls]
+    with torch.no_grad():
+        expected = decoder(torch.tensor([[3, 4, 5, 6]]), use_cache=False).logits
+    torch.testing.assert_close(torch.cat(outputs, 1), expected)
+
+
+def test_without_state_a_replaced_buffer_gets_a_warning():
+    with pytest.warns(UserWarning, match=r"model\.history.*state=True"):
+        compiled = tms.compile(Streaming().eval(), (torch.randn(1, 2, 4),))
+    assert not compiled.source.main.state
+
+
+def test_state_must_keep_its_shape():
+    class Growing(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.seen = torch.zeros(1)
+
+        def forward(self, x):
+            self.seen = torch.cat([self.seen, x])
+            return self.seen.sum()
+
+    with pytest.raises(tms.InputError, match=r"seen, which is float32 \[1\], with float32 \[3\]"):
+        tms.compile(Growing(), (torch.ones(2),), state=True)
+
+
+def test_a_python_counter_cannot_be_state():
+    class Counting(nn.Module):
+        calls = 0
+
+        def forward(self, x):
+            self.calls += 1
+            return x * self.calls
+
+    with pytest.warns(UserWarning, match=r"changes model\.calls, but only a tensor"):
+        tms.compile(Counting(), (torch.ones(2),), state=True)
