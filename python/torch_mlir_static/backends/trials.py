@@ -1,14 +1,14 @@
 """Finds every op that a back end fails on, by lowering each distinct op alone.
 
-Stock stops at the first failure, and it may take an op with some operands and not with others.
+torch-mlir stops at the first failure, and it may take an op with some operands and not with others.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from torch_mlir import ir
 
 from torch_mlir_static.errors import LoweringError
-from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir import ops, signatures, stock
 
 _INLINED = (
     "torch.constant.",
@@ -28,16 +28,24 @@ def failing_ops(
 
     Loops and branches count by `takes_regions`, and the ops in them one by one.
     """
-    failures: dict[Hashable, LoweringError | None] = {}
+    plain = []
     for op in ops.walk(module):
         if not op.name.startswith("torch.") or op.name in _TERMINATORS:
-            continue
-        if op.name.startswith(_INLINED) and not _is_returned(op):
             continue
         if len(op.regions):
             if not takes_regions:
                 yield op, False
-            continue
+        elif not op.name.startswith(_INLINED) or _is_returned(op):
+            plain.append(op)
+    yield from failing_among(plain, lower)
+
+
+def failing_among(
+    candidates: Iterable[ir.Operation], lower: Callable[[ir.Module], object]
+) -> Iterator[tuple[ir.Operation, bool]]:
+    """The same for these ops."""
+    failures: dict[Hashable, LoweringError | None] = {}
+    for op in candidates:
         key = _signature(op)
         if key not in failures:
             failures[key] = None
@@ -64,9 +72,9 @@ def _signature(op: ir.Operation) -> Hashable:
         _signature(producer) if (producer := _inlined(value)) else value.type
         for value in op.operands
     ]
-    is_scalar = op.name.startswith("torch.constant.") and "value" in op.attributes
-    value = op.attributes["value"] if is_scalar else None
-    return ops.name_of(op), value, tuple(operands), tuple(result.type for result in op.results)
+    named = () if op.name == "torch.vtensor.literal" else op.attributes
+    attributes = tuple((name, op.attributes[name]) for name in named)
+    return op.name, attributes, tuple(operands), tuple(result.type for result in op.results)
 
 
 def _alone(op: ir.Operation) -> ir.Module:
@@ -74,6 +82,9 @@ def _alone(op: ir.Operation) -> ir.Module:
     with op.context, op.location:
         module = ir.Module.parse("func.func @main() { return }")
         function = module.body.operations[0].operation
+        outer = ops.function_of(op).attributes
+        for name in (name for name in outer if name.startswith("torch.")):
+            function.attributes[name] = outer[name]
         block = function.regions[0].blocks[0]
         end = block.operations[0].operation
 
@@ -92,6 +103,5 @@ def _alone(op: ir.Operation) -> ir.Module:
         results = list(copy(op).results)
         ir.Operation.create("func.return", operands=results, ip=ir.InsertionPoint(end))
         end.erase()
-        signature = [a.type for a in block.arguments], [result.type for result in results]
-        function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(*signature))
+        signatures.match_body(function)
     return module

@@ -10,18 +10,20 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
+
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends import files
+from torch_mlir_static.ir import ops
+from torch_mlir_static.program import Pass, Program
 
 if TYPE_CHECKING:
     from torch_mlir_static.frontends.request import Request
-    from torch_mlir_static.program import Pass, Program
 
 _BY_SUFFIX = {".onnx": "onnx", ".pt2": "pytorch", ".mlir": "mlir", ".mlirbc": "mlir"}
 _EXTRAS = {"onnx": "onnx", "pytorch": "torch"}
 """The extra that a frontend needs, which is also the name of the package that it brings."""
-
-ONNX_PASSES: tuple[Pass, ...] = ()
 
 
 def load(model: Any, request: Request) -> Program:
@@ -43,6 +45,29 @@ def frontend(name: str) -> ModuleType:
             f"this model needs the {extra!r} extra: pip install 'torch-mlir-static[{extra}]'"
         )
     return import_module(f"{__name__}.{name}")
+
+
+def onnx_ops(module: ir.Module) -> list[ir.Operation]:
+    found = ops.find(module, dialect.OperatorOp)
+    return [op for op in found if ops.name_of(op).startswith("onnx.")]
+
+
+def _onnx_pass(name: str, summary: str, activity: str) -> Pass:
+    """The pass in `onnx/<name>.py`. A module without ONNX operators does not need that extra."""
+
+    def run(program: Program) -> None:
+        if onnx_ops(program.module):
+            getattr(frontend("onnx"), name).run(program)
+
+    run.__doc__ = summary
+    return Pass(f"{name}-onnx", run, f"{activity} ONNX operators")
+
+
+ONNX_PASSES = (
+    _onnx_pass("resolve", "Resolve the shapes of ONNX ops, before their conversion", "resolving"),
+    _onnx_pass("expand", "Turn the ONNX ops that torch-mlir gets wrong into aten ops", "expanding"),
+    _onnx_pass("convert", "Convert the other ONNX ops, or name those that fail", "converting"),
+)
 
 
 def _frontend_for_file(path: Path) -> str:

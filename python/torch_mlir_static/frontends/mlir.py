@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import re
-import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import frontends, passes
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends import examples, signature
+from torch_mlir_static.frontends import examples, ports
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
@@ -37,7 +37,6 @@ _BRACKET_STEPS = bytes.maketrans(b"([{<>}])", b"\x01" * 4 + b"\xff" * 4)
 
 def load(model: Path | bytes | ir.Module, request: Request) -> Program:
     """`bytes` are the contents of a file that came through standard input."""
-    started = time.perf_counter()
     if isinstance(model, Path):
         name, data = str(model), _as_utf8(model.read_bytes())
     elif isinstance(model, bytes):
@@ -51,32 +50,29 @@ def load(model: Path | bytes | ir.Module, request: Request) -> Program:
     module = _parse(data, name, from_file)
     function = ops.entry_function(module)
     dynamic_before = passes.count_dynamic(module)
-    declared = signature.inputs_of(function, b"" if data.startswith(bytecode.MAGIC) else data)
+    declared = ports.inputs_of(function, b"" if data.startswith(bytecode.MAGIC) else data)
     inputs, arrays = examples.pin(declared, request)
-    signature.specialize(function, inputs)
+    ports.specialize(function, inputs)
     if inputs != declared and (failing := _failing(module)):
         _blame_pins(failing, _failing(_parse(data, name, from_file)))
-    if signature.has_type_bounds(function):
+    if ports.has_type_bounds(function):
         stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
     entry = Entry(ops.symbol(function), inputs, arrays, guards=Guards.for_inputs(inputs))
     entry.bounds = request.pins.bounds(inputs)
-    entry.output_names = signature.listed_names(function, "outputs")
-    source = Program(module, [entry], request, dynamic_before, weights=_resources(module))
-    if b"onnx." in data and holds_onnx_ops(module):
-        frontends.frontend("onnx").convert_ir(source, request, started)
-    return source
+    entry.output_names = ports.listed_names(function, "outputs")
+    if b"onnx." in data:
+        for op in frontends.onnx_ops(module):  # What they become is reported by these names.
+            origin = replace(Origin.of(op.location), op=ops.name_of(op))
+            op.location = origin.to_location(op.context)
+    return Program(module, [entry], request, dynamic_before, weights=_resources(module))
 
 
 def pin_arguments(module: ir.Module, pins: Pins) -> tuple[Port, ...]:
     """Give the arguments of the entry function the pinned shapes. The module still verifies."""
     function = ops.entry_function(module)
-    inputs = pins.apply(signature.inputs_of(function))
-    signature.specialize(function, inputs)
+    inputs = pins.apply(ports.inputs_of(function))
+    ports.specialize(function, inputs)
     return inputs
-
-
-def holds_onnx_ops(module: ir.Module) -> bool:
-    return any(ops.name_of(op).startswith("onnx.") for op in ops.find(module, dialect.OperatorOp))
 
 
 def _resources(module: ir.Module) -> dict[str, ir.Attribute]:

@@ -9,6 +9,13 @@ from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import TensorType
 
+_TAKE_ANY_SHAPE = ("torch.aten.", "torch.operator", "torch.bind_symbolic_shape")
+
+
+def calls_of(function: ir.Operation) -> list[ir.Operation]:
+    calls = ops.find(function.parent, func.CallOp)
+    return [call for call in calls if call.attributes["callee"].value == ops.symbol(function)]
+
 
 def callees(module: ir.Module) -> set[str]:
     """The names of the functions that are called or referred to."""
@@ -25,7 +32,7 @@ def refine_results(module: ir.Module) -> None:
 
 
 def flatten_results(module: ir.Module) -> None:
-    """Return the elements of a tuple as results of their own. Stock's pass for it is broken."""
+    """Return the elements of a tuple as results of their own. torch-mlir's pass for it is broken."""
     _rewrite_results(module, _elements)
 
 
@@ -48,10 +55,42 @@ def match_body(function: ir.Operation) -> None:
     function.attributes["function_type"] = ir.TypeAttr.get(type, function.context)
 
 
+def match_arguments(function: ir.Operation) -> None:
+    """Make the type of `function`, and the calls of it, agree with its arguments."""
+    inputs = [argument.type for argument in function.regions[0].blocks[0].arguments]
+    results = function.attributes["function_type"].value.results
+    type = ir.FunctionType.get(inputs, results, function.context)
+    function.attributes["function_type"] = ir.TypeAttr.get(type, function.context)
+    for call in calls_of(function):
+        for index, input in enumerate(inputs):
+            _cast_operand(call, index, input)
+
+
+def retype(value: ir.Value, type: ir.Type) -> None:
+    """Change the type of `value`. Users that need the old type get a cast back to it."""
+    old = value.type
+    if old == type:
+        return
+    strict = [
+        (use.owner.operation, use.operand_number)
+        for use in value.uses
+        if not use.owner.operation.name.startswith(_TAKE_ANY_SHAPE)
+    ]
+    value.set_type(type)
+    for user, index in strict:
+        _cast_operand(user, index, old)
+
+
 def results(module: ir.Module) -> list[ir.Value]:
     """What the functions would return after `refine_results`."""
     returns = map(ops.terminator, changeable(module))
     return [_most_precise(value) for op in returns for value in op.operands]
+
+
+def _cast_operand(user: ir.Operation, index: int, type: ir.Type) -> None:
+    operand = user.operands[index]
+    if operand.type != type:
+        user.operands[index] = Builder(user).op("tensor_static_info_cast", type, operand)
 
 
 def _rewrite_results(module: ir.Module, rewrite: Callable[[ir.Value], list[ir.Value]]) -> None:

@@ -2,7 +2,7 @@
 
 from torch_mlir_static.rewrite.driver import Driver, Reader, rewrite_all
 from torch_mlir_static.rewrite.node import DeclinedError, Node, RefusedError, RejectedError
-from torch_mlir_static.rewrite.rules import Rule, Rules, Stage, forms, rule, rules_in
+from torch_mlir_static.rewrite.rules import Rule, Rules, Stage, files_of, forms, rule, rules_in
 
 __all__ = [
     "DeclinedError",
@@ -14,6 +14,7 @@ __all__ = [
     "Rule",
     "Rules",
     "Stage",
+    "files_of",
     "forms",
     "rewrite_all",
     "rule",

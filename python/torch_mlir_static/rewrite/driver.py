@@ -1,6 +1,6 @@
 """Applies rules to ops, and to the ops that those rules create."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from torch_mlir import ir
@@ -27,6 +27,13 @@ class Reader:
 
     def read(self, builder: Builder, value: ir.Value) -> Any:
         return value
+
+    def attributes(self, op: ir.Operation) -> Mapping[str, Any]:
+        return {}
+
+    def blame(self, node: Node[Any]) -> str:
+        """How the message starts for a node that a rule rejects."""
+        return str(node)
 
     def admit(self, rule: Rule[Any], node: Node[Any]) -> None:
         """Decline, on behalf of `rule`, a node that it is not written for."""
@@ -90,35 +97,43 @@ class Driver:
 
     def apply(self, op: ir.Operation) -> list[ir.Operation] | None:
         """Replace `op` by the first rule that takes it. Gives the new ops, or None if it stays."""
-        rules = self._rules.for_op(ops.name_of(op))
-        if not rules or _FINAL in op.attributes:
+        if not self._rules.for_op(ops.name_of(op)) or _FINAL in op.attributes:
             return None
-        builder, read = Builder(op), self._reader.read
-        operands = [read(builder, value) for value in op.operands]
-        node = Node(op, builder, self._target, operands, [read(builder, r) for r in op.results])
-        reason = ""
-        for rule in rules:
+        node = self.node(op, Builder(op))
+        if (results := self.ask(node)) is None:
+            return None
+        self._reader.replace(node, results)
+        return node.builder.created
+
+    def node(self, op: ir.Operation, builder: Builder) -> Node[Any]:
+        operands = [self._reader.read(builder, value) for value in op.operands]
+        results = [self._reader.read(builder, value) for value in op.results]
+        return Node(op, builder, self._target, operands, results, self._reader.attributes(op))
+
+    def ask(self, node: Node[Any]) -> Sequence[Any] | None:
+        """What the first rule that takes `node` gives for its results. The op is not touched."""
+        for rule in self._rules.for_op(ops.name_of(node.op)):
             try:
                 if rule.name in self._switches.disabled:
                     node.decline("it is switched off")
                 self._reader.admit(rule, node)
-                new = rule(node, *operands)
+                new = rule(node, *node.operands)
             except DeclinedError as declined:
-                reason = str(declined)
-                self._tell(rule, node, f"declined: {reason}")
-                builder.undo()
+                self._tell(rule, node, f"declined: {declined}")
+                self.declined[node.op] = str(declined)
+                node.builder.undo()
             except RefusedError as refusal:
                 self._tell(rule, node, f"refused: {refusal}")
-                self.refused[op] = str(refusal)
-                builder.undo()
+                self.declined.pop(node.op, None)
+                self.refused[node.op] = str(refusal)
+                node.builder.undo()
                 return None
             except RejectedError as fault:
-                raise InputError(f"{node}: {fault}") from None
+                raise InputError(f"{self._reader.blame(node)}: {fault}") from None
             else:
                 self._tell(rule, node, "applied")
-                self._reader.replace(node, new if isinstance(new, list | tuple) else [new])
-                return builder.created
-        self.declined[op] = reason
+                self.declined.pop(node.op, None)
+                return new if isinstance(new, list | tuple) else [new]
         return None
 
     def _tell(self, rule: Rule[Any], node: Node[Any], outcome: str) -> None:

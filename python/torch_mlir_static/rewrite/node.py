@@ -1,7 +1,7 @@
 """The op that a rule is asked about, and the three ways to leave it as it is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Generic, NoReturn
 
 from torch_mlir import ir
@@ -38,6 +38,7 @@ class Node(Generic[Value]):
     target: Target
     operands: Sequence[Any]
     results: Sequence[Value]
+    attributes: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import pkgutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import partial
+from importlib import import_module
 from types import ModuleType
 from typing import Any, Generic, TypeVar
 
@@ -20,6 +22,8 @@ class Stage(IntEnum):
     An op has at most one rule for each, so no rule hides another.
     """
 
+    VERSION = auto()
+    """A form that only an older version of the op has."""
     SCALARS = auto()
     """Operands that are numbers computed at run time."""
     EMPTY = auto()
@@ -30,6 +34,8 @@ class Stage(IntEnum):
     """Operands without a sign."""
     OP = auto()
     """The op itself."""
+    SHAPE = auto()
+    """What is known of the results of an op that stays."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,12 @@ def rules_in(*files: ModuleType) -> list[Rule[Any]]:
         for item in vars(file).values()
         if isinstance(item, Rule) and item.name.startswith(f"{file.__name__.rpartition('.')[2]}.")
     ]
+
+
+def files_of(package: str) -> list[ModuleType]:
+    """The modules in a package, so that a new file of rules needs no mention elsewhere."""
+    found = pkgutil.iter_modules(import_module(package).__path__)
+    return [import_module(f"{package}.{module.name}") for module in found]
 
 
 class Rules:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from onnx import numpy_helper
-from onnx_models import floats, model
+from onnx_models import converted, floats, model
 
 from torch_mlir_static import frontends
 from torch_mlir_static.frontends.request import Request
@@ -16,7 +16,7 @@ def test_initializers_keep_their_names_in_onnx_and_in_its_ir(name):
     source.graph.node[0].input[1] = name
     arrays = {name: floats(5000), "bias": floats(1)}
     source.graph.initializer.extend(numpy_helper.from_array(a, n) for n, a in arrays.items())
-    program = frontends.load(source, Request())
+    program = converted(source)
     assert program.weights.keys() == arrays.keys()
     for key, array in arrays.items():
         np.testing.assert_array_equal(literals.to_array(program.weights[key]), array)
@@ -28,7 +28,7 @@ def test_a_returned_sequence_names_its_items():
         "(float[2] x) => (seq(float[2]) parts, float[2] y) {"
         " y = Neg(x) parts = SequenceConstruct(x, y) }"
     )
-    program = frontends.load(source, Request())
+    program = converted(source)
     assert program.main.output_names == ("parts.0", "parts.1", "y")
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import onnx
 
 import torch_mlir_static as tms
+from torch_mlir_static import frontends
+from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.types import TensorType
 
@@ -16,6 +18,14 @@ def model(graph, opset=17, domains=""):
 
 def floats(*shape, seed=0):
     return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
+
+
+def converted(source, **request):
+    """The program as the ONNX passes leave it."""
+    program = frontends.load(source, Request(**request))
+    for step in frontends.ONNX_PASSES:
+        step.run(program)
+    return program
 
 
 def result_shapes(compiled):

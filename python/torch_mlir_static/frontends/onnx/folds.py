@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx import nodes
-from torch_mlir_static.frontends.onnx.facts import Tensor
+from torch_mlir_static.frontends.onnx import operators
+from torch_mlir_static.frontends.onnx.infer.facts import Known
 from torch_mlir_static.frontends.onnx.sweep import Sweep
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.origins import Origin
@@ -36,14 +36,14 @@ def of(sweep: Sweep) -> list[Fold]:
     """The operators that a computed operand gave a static shape. Call it before `emission`."""
     found = []
     for op in ops.walk(sweep.function):
-        kind = nodes.kind_of(op) or ""
+        kind = operators.kind_of(op) or ""
         if op in sweep.courses:
             value, reason = sweep.courses[op]
             if kind == "If" and _computing(op.operands[0]) is not None:
                 reason = f"its condition is {_equation(sweep, op.operands[0])}"
             found.append(Fold(f"onnx.{kind}", Origin.of(op.location), value, reason))
         result = sweep.facts.get(op.results[0]) if kind in _SIZING_OPERANDS and op.results else None
-        if not isinstance(result, Tensor) or result.static_shape is None:
+        if not isinstance(result, Known) or result.static_shape is None:
             continue
         reasons = [
             f"{role} is {_equation(sweep, operand)}"
@@ -60,9 +60,9 @@ def of(sweep: Sweep) -> list[Fold]:
 def _computing(value: ir.Value) -> ir.Operation | None:
     """The operator that computes the numbers in `value`; None if the model spells them out."""
     op = ops.producer(value)
-    while op is not None and nodes.kind_of(op) in _SAME_NUMBERS:
+    while op is not None and operators.kind_of(op) in _SAME_NUMBERS:
         op = ops.producer(op.operands[0])
-    return op if op is not None and nodes.kind_of(op) else None
+    return op if op is not None and operators.kind_of(op) else None
 
 
 def _equation(sweep: Sweep, value: ir.Value) -> str:
@@ -74,7 +74,7 @@ def _equation(sweep: Sweep, value: ir.Value) -> str:
 
 def _numbers(sweep: Sweep, value: ir.Value) -> str:
     fact = sweep.facts.get(value)
-    if not isinstance(fact, Tensor) or fact.data is None:
+    if not isinstance(fact, Known) or fact.data is None:
         return "?"
     if fact.count > _MAX_SHOWN:
         return f"a constant of shape {format_shape(fact.static_shape)}"
@@ -86,7 +86,7 @@ def _numbers(sweep: Sweep, value: ir.Value) -> str:
 
 def _formula(sweep: Sweep, value: ir.Value, depth: int, bracketed: bool = False) -> str:
     op = _computing(value)
-    kind = nodes.kind_of(op) if op is not None and depth < _MAX_DEPTH else None
+    kind = operators.kind_of(op) if op is not None and depth < _MAX_DEPTH else None
     if (
         op is None
         or kind not in (*_SIGNS, *_CALLS, "Concat", "Neg")

@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from torch_mlir_static.frontends.onnx.nodes import Node
 from torch_mlir_static.ir import literals
+from torch_mlir_static.rewrite import Node
 
 
 @cache
@@ -42,11 +42,11 @@ def code_of(element: str | None) -> int:
     return next(codes, 0) if element else 0
 
 
-def node_proto(node: Node, schema: onnx.defs.OpSchema) -> onnx.NodeProto:
+def node_proto(node: Node[Any], schema: onnx.defs.OpSchema) -> onnx.NodeProto:
     """`node` with the inputs `in0`, `in1`, ... and the outputs `out0`, `out1`, ..."""
-    inputs = [f"in{index}" if node.has(index) else "" for index in range(len(node.inputs))]
+    inputs = [f"in{index}" if given else "" for index, given in enumerate(node.operands)]
     outputs = [f"out{index}" for index in range(len(node.results))]
-    proto = onnx.NodeProto(op_type=node.kind, input=inputs, output=outputs)
+    proto = onnx.NodeProto(op_type=node.name, input=inputs, output=outputs)
     for name, value in node.attributes.items():
         proto.attribute.append(_attribute(name, value, schema))
     return proto

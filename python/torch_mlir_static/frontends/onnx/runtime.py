@@ -12,8 +12,9 @@ from onnx import helper
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.onnx import protos
-from torch_mlir_static.frontends.onnx.facts import Array
-from torch_mlir_static.frontends.onnx.nodes import Node
+from torch_mlir_static.frontends.onnx.infer.facts import Array
+from torch_mlir_static.frontends.onnx.infer.value import Value
+from torch_mlir_static.rewrite import Node
 
 _IR_VERSION = 10
 """onnxruntime refuses IR versions newer than itself, though they only add element types."""
@@ -71,13 +72,13 @@ def _run_in_python(
         raise RuntimeError(f"{refusal}; nor can onnx.reference: {error}") from None
 
 
-def run_node(node: Node) -> list[Array] | None:
+def run_node(node: Node[Value]) -> list[Array] | None:
     """The results of an operator of constants; None if onnxruntime cannot give them."""
-    schema = protos.schema_of(node.kind, node.opset)
+    schema = protos.schema_of(node.name, node.result.site.sweep.current_opset)
     if schema is None:
         return None
     proto = protos.node_proto(node, schema)
-    feeds = {name: node.constant(index).copy() for index, name in enumerate(proto.input) if name}
+    feeds = {name: x.array.copy() for name, x in zip(proto.input, node.operands, strict=True) if x}
     inputs = [
         helper.make_tensor_value_info(
             name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape
@@ -86,7 +87,7 @@ def run_node(node: Node) -> list[Array] | None:
     ]
     outputs = [onnx.ValueInfoProto(name=name) for name in proto.output]
     model = helper.make_model(
-        helper.make_graph([proto], node.kind, inputs, outputs),
+        helper.make_graph([proto], node.name, inputs, outputs),
         opset_imports=[helper.make_opsetid("", schema.since_version)],
         ir_version=_IR_VERSION,
     )

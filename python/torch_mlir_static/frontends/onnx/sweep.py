@@ -1,4 +1,4 @@
-"""One pass over a function's ONNX operators, in program order, that resolves all it can.
+"""One walk over a function's ONNX operators, in program order, that resolves all it can.
 
 Each operator is either rewritten into simpler ones, which are visited at once, or gets a fact for
 each result. Nothing is erased on the way: `emission` then walks back, and drops what is unused.
@@ -6,108 +6,91 @@ each result. Nothing is erased on the way: `emission` then walks back, and drops
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-import onnx
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends import signature
-from torch_mlir_static.frontends.onnx import (
-    control_flow,
-    formulas,
-    inference,
-    masks,
-    nodes,
-    opsets,
-    rewrites,
-    sequences,
-    values,
-)
-from torch_mlir_static.frontends.onnx.facts import (
+from torch_mlir_static.frontends.onnx import operators, protos, to_onnx
+from torch_mlir_static.frontends.onnx.infer import elements, inference
+from torch_mlir_static.frontends.onnx.infer.facts import (
     MAX_PARTLY_KNOWN,
-    Array,
     Fact,
     Items,
-    Tensor,
+    Known,
     fact_of_type,
 )
-from torch_mlir_static.frontends.onnx.nodes import Node, UnknownError, Values
-from torch_mlir_static.frontends.onnx.sizes import Symbolic
-from torch_mlir_static.ir import literals, ops
-from torch_mlir_static.ir.types import TensorType
+from torch_mlir_static.frontends.onnx.infer.value import Site, Value
+from torch_mlir_static.frontends.onnx.to_onnx.control_flow import MAX_COPIED_OPS
+from torch_mlir_static.ir import literals, ops, signatures
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.types import TensorType, format_shape
+from torch_mlir_static.program import Program
+from torch_mlir_static.rewrite import (
+    DeclinedError,
+    Driver,
+    Node,
+    Reader,
+    RejectedError,
+    Rule,
+    Stage,
+)
 
 MAX_FOLDED_ELEMENTS = 2**16
 """A result with more elements is computed at run time."""
 MAX_FOLDED_TOTAL = 2**25
 """After this many elements in all, only tensors as small as shapes are folded."""
 
-_REWRITES: dict[str, Callable[[Node], Values]] = {
-    **control_flow.REWRITES,
-    **formulas.FORMULAS,
-    **masks.REWRITES,
-    **sequences.REWRITES,
-    **rewrites.REWRITES,
-}
-_CAST = "torch.tensor_static_info_cast"
 _FIT_ANY_TYPE = ("torch.constant.", "torch.vtensor.literal", "torch.operator_terminator", "func.")
 
 
-class Sweep:
-    def __init__(self, function: ir.Operation, arrays: Mapping[ir.Attribute, Array]) -> None:
-        """`arrays` has the elements of those literals that an importer still holds."""
+class Sweep(Reader):
+    def __init__(self, program: Program, function: ir.Operation) -> None:
+        self.program, self.function = program, function
         self.facts: dict[ir.Value, Fact] = {}
-        self.function = function
-        self.model_opset: int = function.attributes[nodes.OPSET].value
-        if self.model_opset < opsets.OLDEST:
-            raise InputError(
-                f"the model has opset {self.model_opset}, but the oldest that can be read is "
-                f"{opsets.OLDEST}; upgrade it with onnx.version_converter"
-            )
-        if self.model_opset > (newest := onnx.defs.onnx_opset_version()):
-            warnings.warn(
-                f"the model has opset {self.model_opset}, but the installed onnx knows only "
-                f"{newest}; an operator that has changed since is read in its older meaning",
-                stacklevel=2,
-            )
-        self.current_opset = max(self.model_opset, opsets.CURRENT)
-        self.ops_left_to_copy = control_flow.MAX_COPIED_OPS
+        self.model_opset: int = function.attributes[operators.OPSET].value
+        self.current_opset = max(self.model_opset, operators.CURRENT_OPSET)
+        self.ops_left_to_copy = MAX_COPIED_OPS
         self.is_mixed = any(map(_is_foreign, ops.walk(function)))
         """Whether there are other ops than ONNX's, which may need a value's type to stay."""
         self.courses: dict[ir.Operation, tuple[str, str]] = {}
         """What became of each If and Loop that was inlined, and why."""
-        self._arrays = arrays
+        self._driver = Driver(to_onnx.RULES, program.target, self)
         self._folded = 0
         self._types: dict[TensorType, ir.Type] = {}
+
+    def read(self, builder: Builder, value: ir.Value) -> Value | None:
+        assert isinstance(builder, Site)
+        return None if operators.is_left_out(value) else Value(builder, value)
+
+    def attributes(self, op: ir.Operation) -> Mapping[str, Any]:
+        return operators.attributes_of(op)
+
+    def admit(self, rule: Rule[Any], node: Node[Value]) -> None:
+        is_current = rule.stage is not Stage.VERSION
+        schema = protos.schema_of(node.name, self.current_opset) if is_current else None
+        inference.check_operands(node, schema)
+
+    def blame(self, node: Node[Value]) -> str:
+        facts = (operand.fact for operand in node.operands if operand)
+        shapes = [format_shape(fact.type.shape) for fact in facts if isinstance(fact, Known)]
+        given = f"cannot take inputs of shape {', '.join(shapes[:6])}" if shapes else "is invalid"
+        return f"{node} {given}"
+
+    def node(self, op: ir.Operation, site: Site) -> Node[Value]:
+        """Its results are values also where the model leaves them out."""
+        results = [Value(site, result) for result in op.results]
+        return replace(self._driver.node(op, site), results=results)
 
     @property
     def max_elements(self) -> int:
         return MAX_FOLDED_ELEMENTS if self._folded < MAX_FOLDED_TOTAL else MAX_PARTLY_KNOWN
 
-    def run(self, batch_names: Sequence[str | None] = ()) -> None:
-        """`batch_names` has the name of each argument's first dim."""
-        block = self.function.regions[0].blocks[0]
-        self._share_batch(block.arguments, batch_names)
-        self.block(block, self.model_opset)
-
-    def _share_batch(self, arguments: Values, names: Sequence[str | None]) -> None:
-        """Free first dims of one name are equal. Files reuse the names of other dims too freely."""
-        batches: dict[str, Symbolic] = {}
-        for argument, name in zip(arguments, names, strict=False):
-            fact = self.fact(argument)
-            if (
-                name
-                and isinstance(fact, Tensor)
-                and fact.shape
-                and isinstance(fact.shape[0], Symbolic)
-            ):
-                batch = batches.setdefault(name, fact.shape[0])
-                self.facts[argument] = Tensor(fact.dtype, (batch, *fact.shape[1:]))
-
     def block(self, block: ir.Block, opset: int) -> None:
-        for op in nodes.operations(block):
+        for op in operators.in_block(block):
             self.visit(op, opset)
 
     def fact(self, value: ir.Value) -> Fact:
@@ -115,81 +98,77 @@ class Sweep:
             self.facts[value] = fact_of_type(value.type)
         return self.facts[value]
 
-    def visit(self, op: ir.Operation, opset: int) -> Values:
+    def visit(self, op: ir.Operation, opset: int) -> Sequence[ir.Value]:
         """Resolve `op`, which was written for `opset`. Gives what now holds its results."""
-        kind = nodes.kind_of(op)
-        if kind is None or nodes.REFUSAL in op.attributes:
+        results = list(op.results)
+        if operators.kind_of(op) is None or operators.REFUSAL in op.attributes:
             self._visit_other(op, opset)
-            return list(op.results)
-        node = Node(self, op, kind, opset)
-        inference.check_attributes(node)
-        for rewrite in (
-            opsets.upgrade,
-            formulas.in_float32,
-            _REWRITES.get(kind),
-            control_flow.refuse_subgraphs,
-        ):
-            try:
-                replacements = nodes.known(rewrite)(node)
-            except UnknownError:
-                continue
-            for old, new in zip(node.results, replacements, strict=False):
-                self.replace(old, new)
-            return replacements
-        node.opset = self.current_opset
-        for result, fact in zip(node.results, self._resolve(node), strict=True):
-            self.assign(result, fact)
-        return node.results
-
-    def _resolve(self, node: Node) -> Sequence[Fact]:
-        with suppress(UnknownError):
-            return [sequences.built_by(node)]
-        facts = inference.infer(node)
-        tensors = [fact for fact in facts if isinstance(fact, Tensor)]
-        if not facts or len(tensors) < len(facts):
-            return facts
+            return results
+        node = self.node(op, Site(self, op, opset))
         try:
-            tensors = values.evaluate(node, tensors, self.max_elements)
-        except UnknownError:
-            return [tensor.with_unknown_elements() for tensor in tensors]
-        self._folded += sum(int(tensor.count) for tensor in tensors)
-        return tensors
+            inference.check_attributes(node, opset)
+            new = self._resolve(node) if results else []
+        except RejectedError as fault:
+            raise InputError(f"{self.blame(node)}: {fault}") from None
+        for old, value in zip(results, new, strict=False):
+            if old != value:
+                self.substitute(old, value)
+        return new
+
+    def _resolve(self, node: Node[Value]) -> Sequence[ir.Value]:
+        given = self._driver.ask(node)
+        if given is not None and given[0] != node.result:
+            return [result.value for result in given]
+        if node.op in self._driver.refused or len(node.op.regions):
+            reason = self._driver.refused.get(node.op, "what its subgraphs do is not known")
+            return _stand_ins(node, reason)
+        if given is None:
+            for result, fact in zip(node.results, inference.infer(node), strict=True):
+                result.inferred(fact)
+        facts = [result.fact for result in node.results]
+        with suppress(DeclinedError):
+            facts = [result.tensor.with_unknown_elements() for result in node.results]
+            tensors = elements.evaluate(node, self.max_elements)
+            self._folded += sum(int(tensor.count) for tensor in tensors)
+            facts = [*tensors]
+        for result, fact in zip(node.results, facts, strict=True):
+            self.assign(result.value, fact)
+        return [result.value for result in node.results]
 
     def _visit_other(self, op: ir.Operation, opset: int) -> None:
         if op.name == "torch.vtensor.literal":
             self.facts[op.result] = self._literal_fact(op.attributes["value"], op.result)
-        elif op.name == _CAST and _adds_nothing(op):
-            self.replace(op.result, op.operands[0])
+        elif op.name == operators.CAST and _adds_nothing(op):
+            self.substitute(op.result, op.operands[0])
         for region in op.regions:
             for block in region.blocks:
                 self.block(block, opset)
 
     def _literal_fact(self, attribute: ir.Attribute, value: ir.Value) -> Fact:
-        array = self._arrays.get(attribute)
-        fact = fact_of_type(value.type) if array is None else Tensor.holding(array)
-        if array is None and isinstance(fact, Tensor) and fact.count <= MAX_FOLDED_ELEMENTS:
+        array = self.program.arrays.get(attribute)
+        fact = fact_of_type(value.type) if array is None else Known.holding(array)
+        if array is None and isinstance(fact, Known) and fact.count <= MAX_FOLDED_ELEMENTS:
             array = literals.to_array(attribute)
-        if array is None or not isinstance(fact, Tensor):
+        if array is None or not isinstance(fact, Known):
             return fact
         dtype = literals.numpy_dtype(fact.dtype)
-        return Tensor(
-            fact.dtype, array.shape, None if dtype is None else array.astype(dtype, copy=False)
-        )
+        data = None if dtype is None else array.astype(dtype, copy=False)
+        return Known(fact.dtype, array.shape, data)
 
     def assign(self, value: ir.Value, fact: Fact) -> None:
         """Record what `value` is, and give it the type that follows."""
         self.facts[value] = fact
-        if isinstance(fact, Tensor):
+        if isinstance(fact, Known):
             self._set_type(value, self.type_of(fact))
         elif isinstance(fact, Items):
             self._set_type(value, ir.Type.parse("!torch.list<vtensor>", value.context))
 
-    def replace(self, old: ir.Value, new: ir.Value) -> None:
-        if isinstance(self.fact(new), Tensor):
+    def substitute(self, old: ir.Value, new: ir.Value) -> None:
+        if isinstance(self.fact(new), Known):
             self._set_type(old, new.type)
         old.replace_all_uses_with(new)
 
-    def type_of(self, tensor: Tensor) -> ir.Type:
+    def type_of(self, tensor: Known) -> ir.Type:
         type = tensor.type
         if type not in self._types:
             self._types[type] = type.to_ir(self.function.context)
@@ -197,13 +176,23 @@ class Sweep:
 
     def _set_type(self, value: ir.Value, type: ir.Type) -> None:
         if self.is_mixed and TensorType.of(value):
-            signature.retype(value, type)
+            signatures.retype(value, type)
         else:
             value.set_type(type)
 
 
+def _stand_ins(node: Node[Value], reason: str) -> list[ir.Value]:
+    """The results of an operator without attributes and subgraphs, which says why it is refused."""
+    types = [operators.without_sizes(result.type) for result in node.op.results]
+    attributes = operators.ir_attributes(node.name, {}, node.op.context)
+    op = node.builder.create("torch.operator", types, list(node.op.operands), attributes)
+    operators.refuse(op, reason)
+    return list(op.results)
+
+
 def _is_foreign(op: ir.Operation) -> bool:
-    return op.name == "func.call" or not (op.name.startswith(_FIT_ANY_TYPE) or nodes.kind_of(op))
+    is_ours = op.name.startswith(_FIT_ANY_TYPE) or operators.kind_of(op)
+    return op.name == "func.call" or not is_ours
 
 
 def _adds_nothing(cast: ir.Operation) -> bool:

@@ -4,13 +4,11 @@ import random
 
 import numpy as np
 import pytest
-from onnx_models import model
+from onnx_models import converted, model
 
 import torch_mlir_static as tms
-from torch_mlir_static import frontends
 from torch_mlir_static.frontends.onnx.runtime import Reference
 from torch_mlir_static.frontends.pins import Pins
-from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.types import TensorType
 
@@ -63,7 +61,7 @@ def program(seed):
 
 
 def resolved_shapes(source, shape):
-    module = frontends.load(source, Request(pins=Pins({"x": shape}))).module
+    module = converted(source, pins=Pins({"x": shape})).module
     results = ops.entry_function(module).attributes["function_type"].value.results
     return [TensorType.of(type).shape for type in results]
 

@@ -7,7 +7,7 @@ from onnx_cases import BACK_ENDS, Cases, Fixed
 
 import torch_mlir_static as tms
 from torch_mlir_static import run
-from torch_mlir_static.frontends.onnx.expansions import recurrent
+from torch_mlir_static.frontends.onnx.to_aten import recurrent
 
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 BATCH, FEATURES, HIDDEN = 2, 3, 4

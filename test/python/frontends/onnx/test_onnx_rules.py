@@ -4,12 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
-from onnx_models import check, floats, model, op_names, result_shapes
+from onnx_models import check, converted, floats, model, op_names, result_shapes
 
 import torch_mlir_static as tms
-from torch_mlir_static import frontends
 from torch_mlir_static.frontends.pins import Pins
-from torch_mlir_static.frontends.request import Request
 
 END = 2**63 - 1
 
@@ -44,7 +42,7 @@ def test_constant_arithmetic_agrees_with_onnxruntime():
 
 def test_division_by_zero_is_not_folded():
     source = model("""() => (int64[] q) <int64[1] a = {7}, int64[1] b = {0}> { q = Div(a, b) }""")
-    assert "aten.div.Tensor_mode" in op_names(frontends.load(source, Request()))
+    assert "aten.div.Tensor_mode" in op_names(converted(source))
 
 
 HEADS = """(float[batch,6,32] x) => (float[] y, float[] z, float[] w)
@@ -134,14 +132,14 @@ def test_an_enormous_constant_stays_unfolded():
 
 def test_random_operators_are_not_folded():
     source = model("() => (float[2] y) <float[2] c = {1, 2}> { y = RandomUniformLike(c) }")
-    assert "aten.uniform" in op_names(frontends.load(source, Request()))
+    assert "aten.uniform" in op_names(converted(source))
 
 
 def test_folds_say_why():
     source = model("""(float[1,n] x) => (float[] y) <int64[1] past = {0}, int64[1] one = {1}> {
         n = Shape<start=1>(x)  total = Add(n, past)  s = Concat<axis=0>(one, total)
         [ones] y = ConstantOfShape(s) }""")
-    loaded = frontends.load(source, Request(pins=Pins(dims={"n": 128}), record_folds=True))
+    loaded = converted(source, pins=Pins(dims={"n": 128}), record_folds=True)
     (fold,) = loaded.folds
     assert (fold.op, fold.origin.scope, fold.value) == ("onnx.ConstantOfShape", "ones", "[1,128]")
     assert "128 + 0" in fold.reason

@@ -1,0 +1,1 @@
+"""From a file or a `ModelProto` to IR with `onnx.*` operators."""

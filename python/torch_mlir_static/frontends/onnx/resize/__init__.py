@@ -1,0 +1,1 @@
+"""`Resize` and `Upsample`: their old forms, their shape, and their `aten` ops."""

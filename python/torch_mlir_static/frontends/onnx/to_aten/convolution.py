@@ -1,0 +1,112 @@
+"""Convolutions, with ONNX's ways of padding."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from torch_mlir_static.rewrite import Node, rule
+from torch_mlir_static.rewrite.tensor import Tensor
+
+
+def per_axis(node: Node, name: str, rank: int) -> list[int]:
+    """The strides or dilations."""
+    return list(node.attributes.get(name) or [1] * rank)
+
+
+def spans(node: Node, kernel: Sequence[int]) -> list[int]:
+    """How far a window reaches along each axis."""
+    dilations = per_axis(node, "dilations", len(kernel))
+    return [(size - 1) * step + 1 for size, step in zip(kernel, dilations, strict=True)]
+
+
+def padding(node: Node, needed: Sequence[int]) -> list[tuple[int, int]]:
+    """What goes before and after each axis. `needed` is the total for the SAME modes."""
+    mode, rank = node.attributes.get("auto_pad", "NOTSET"), len(needed)
+    if mode.startswith("SAME"):
+        return [_halves(total, mode == "SAME_UPPER") for total in needed]
+    pads = (
+        node.attributes.get("pads")
+        if mode != "VALID" and node.attributes.get("pads")
+        else [0] * 2 * rank
+    )
+    return list(zip(pads[:rank], pads[rank:], strict=True))
+
+
+def _halves(total: int, is_upper: bool) -> tuple[int, int]:
+    before = total // 2 if is_upper else total - total // 2
+    return before, total - before
+
+
+def window_padding(node: Node, x: Tensor, kernel: Sequence[int]) -> list[tuple[int, int]]:
+    """`padding` for a window that slides over `x`."""
+    axes = zip(
+        x.shape[2:], spans(node, kernel), per_axis(node, "strides", len(kernel)), strict=True
+    )
+    return padding(node, [max(span - ((size - 1) % step + 1), 0) for size, span, step in axes])
+
+
+def convolve(node: Node, x: Tensor, w: Tensor) -> Tensor:
+    rank = x.rank - 2
+    pads = window_padding(node, x, w.shape[2:])
+    shared = [min(pair) for pair in pads]  # PyTorch pads both ends alike.
+    for dim, ((before, after), both) in enumerate(zip(pads, shared, strict=True), 2):
+        x = x.pad(dim, before - both, after - both)
+    window = per_axis(node, "strides", rank), shared, per_axis(node, "dilations", rank)
+    options = *window, False, [0] * rank, node.attributes.get("group", 1)
+    return x.emit("convolution", x, w, None, *options, shape=node.result.shape)
+
+
+@rule("ConvTranspose", "onnx")
+def conv_transpose(node: Node, x: Tensor, w: Tensor, bias: Tensor | None = None) -> Tensor:
+    """ConvTranspose with uneven or implicit pads -> the whole transposed convolution, cropped"""
+    rank = x.rank - 2
+    pads = node.attributes.get("pads") or []
+    is_explicit = node.attributes.get("auto_pad", "NOTSET") == "NOTSET" and not node.attributes.get(
+        "output_shape"
+    )
+    if is_explicit and pads[:rank] == pads[rank:]:
+        node.decline("torch-mlir converts even, explicit pads")
+    whole = _spread(node, x, w)
+    extras = node.attributes.get("output_padding") or [0] * rank
+    sizes = zip(whole.shape[2:], extras, node.result.shape[2:], strict=True)
+    needed = [max(size + extra - wanted, 0) for size, extra, wanted in sizes]
+    is_upper = node.attributes.get("auto_pad") == "SAME_UPPER"
+    crops = padding(node, needed)
+    if node.attributes.get("output_shape"):
+        crops = [_halves(total, is_upper) for total in needed]
+    y = _crop(whole, crops, node.result.shape)
+    return y + bias.reshape(bias.numel, *[1] * rank) if bias else y
+
+
+@rule("Col2Im", "onnx")
+def col2im(node: Node, x: Tensor, _image: Tensor, block: Tensor) -> Tensor:
+    """Col2Im -> a transposed convolution whose kernel puts each row of a block in its place"""
+    if (given := block.literal()) is None:
+        node.decline("its block is not constant")
+    kernel, (batch, channels, *image) = given.tolist(), node.result.shape
+    pads = padding(node, [0] * len(kernel))
+    axes = zip(image, pads, spans(node, kernel), per_axis(node, "strides", len(image)), strict=True)
+    counts = [(size + sum(pad) - span) // step + 1 for size, pad, span, step in axes]
+    rows = math.prod(kernel)
+    placing = x.constant(np.eye(rows).reshape(rows, 1, *kernel))
+    whole = _spread(node, x.reshape(batch * channels, rows, *counts), placing)
+    return _crop(whole, pads, node.result.shape).reshape(*node.result.shape)
+
+
+def _spread(node: Node, x: Tensor, w: Tensor) -> Tensor:
+    """The transposed convolution with no padding."""
+    rank, groups = x.rank - 2, node.attributes.get("group", 1)
+    strides, zeros = per_axis(node, "strides", rank), [0] * rank
+    axes = zip(x.shape[2:], strides, spans(node, w.shape[2:]), strict=True)
+    sizes = [(size - 1) * step + span for size, step, span in axes]
+    options = strides, zeros, per_axis(node, "dilations", rank), True, zeros, groups
+    shape = x.shape[0], w.shape[1] * groups, *sizes
+    return x.emit("convolution", x, w, None, *options, shape=shape)
+
+
+def _crop(x: Tensor, crops: Sequence[tuple[int, int]], shape: Sequence[int]) -> Tensor:
+    """Drop the start of each spatial dim, and cut or fill its end to fit `shape`."""
+    for dim, (before, _) in enumerate(crops, 2):
+        x = x.pad(dim, -before, shape[dim] + before - x.shape[dim])
+    return x

@@ -1,0 +1,106 @@
+"""The pools that PyTorch has no equal of: uneven pads, dilated averages, and ONNX's indices."""
+
+import math
+
+import numpy as np
+
+from torch_mlir_static.backends.rules.pools import Windows
+from torch_mlir_static.backends.rules.sampling import Taps, resample
+from torch_mlir_static.frontends.onnx.operators import needs_static_shapes
+from torch_mlir_static.frontends.onnx.to_aten.algebra import unary, zeros
+from torch_mlir_static.frontends.onnx.to_aten.convolution import per_axis, window_padding
+from torch_mlir_static.rewrite import Node, rule
+from torch_mlir_static.rewrite.selection import along, take
+from torch_mlir_static.rewrite.tensor import DYNAMIC, INDEX, Tensor
+
+
+@rule("AveragePool", "onnx")
+def average_pool(node: Node, x: Tensor) -> Tensor:
+    """AveragePool that PyTorch lacks -> a weighted sum of gathered windows"""
+    if _is_plain(node, x) and not node.attributes.get(
+        "ceil_mode"
+    ):  # torch-mlir would count the overhang.
+        node.decline("PyTorch has this pool")
+    taps = {}
+    pads = window_padding(node, x, node.attributes.get("kernel_shape"))
+    for dim, window in _windows(node, x).items():
+        counted = window.inside
+        if node.attributes.get("count_include_pad"):
+            counted = window.places < x.shape[dim] + pads[dim - 2][1]
+        taps[dim] = Taps(window.filled(), window.inside / counted.sum(1, keepdims=True).clip(1))
+    return resample(x, taps)
+
+
+@rule("LpPool", "onnx")
+def lp_pool(node: Node, x: Tensor) -> Tensor:
+    """LpPool -> the root of a sum of gathered windows"""
+    power = node.attributes.get("p", 2)
+    taps = {dim: Taps(w.filled(), w.inside * 1.0) for dim, w in _windows(node, x).items()}
+    total = resample(unary("pow.Tensor_Scalar", abs(x), float(power)), taps)
+    return unary("pow.Tensor_Scalar", total, 1 / power)
+
+
+@rule("MaxPool", "onnx", dynamic=True)
+def max_pool(node: Node, x: Tensor) -> tuple[Tensor, ...]:
+    """MaxPool that PyTorch lacks -> the largest of gathered windows
+
+    ONNX's indices count through the whole tensor, and PyTorch's through one image.
+    """
+    wants_indices = len(node.results) == 2
+    if wants_indices and DYNAMIC in x.shape:
+        needs_static_shapes(node)
+    if not wants_indices and (DYNAMIC in x.shape or _is_plain(node, x)):
+        node.decline("PyTorch has this pool")
+    places = _places(x, node.attributes.get("storage_order", 0)) if wants_indices else None
+    for dim, window in reversed(_windows(node, x).items()):
+        x, best = take(x, dim, window.filled()).max(dim + 1)
+        if places:
+            best, candidates = best.unsqueeze(dim + 1), take(places, dim, window.filled())
+            chosen = best.emit("gather", candidates, dim + 1, best, False, dtype=INDEX)
+            places = chosen.reshape(*x.shape)
+    return (x, places.to("si64")) if places else (x,)
+
+
+@rule("MaxUnpool", "onnx")
+def max_unpool(node: Node, x: Tensor, indices: Tensor, _shape: Tensor | None = None) -> Tensor:
+    """MaxUnpool -> a scatter into zeros"""
+    flat = zeros(x, node.result.numel)
+    return unary("scatter.src", flat, 0, indices.flatten(), x.flatten()).reshape(*node.result.shape)
+
+
+def _is_plain(node: Node, x: Tensor) -> bool:
+    """Whether it is a pool that PyTorch has too, which stays one op."""
+    kernel = node.attributes.get("kernel_shape")
+    axes = zip(window_padding(node, x, kernel), kernel, x.shape[2:], strict=True)
+    return (
+        x.is_float
+        and len(kernel) <= 3
+        and set(per_axis(node, "dilations", len(kernel))) == {1}
+        and all(
+            before == after <= size // 2 and size <= before + length + after
+            for (before, after), size, length in axes
+        )
+    )
+
+
+def _windows(node: Node, x: Tensor) -> dict[int, Windows]:
+    kernel = node.attributes.get("kernel_shape")
+    steps = (per_axis(node, name, len(kernel)) for name in ("strides", "dilations"))
+    axes = zip(kernel, window_padding(node, x, kernel), *steps, strict=True)
+    found = {}
+    for dim, (size, (before, _), stride, dilation) in enumerate(axes, 2):
+        starts = np.arange(node.result.shape[dim]) * stride - before
+        places = starts[:, None] + np.arange(size) * dilation
+        # A window may lie wholly in the padding, and must still gather something.
+        inside = (places >= 0) & (places < x.shape[dim])
+        found[dim] = Windows(np.where(inside.any(1, keepdims=True), places, 0), inside)
+    return found
+
+
+def _places(x: Tensor, column_major: bool) -> Tensor:
+    """The flat position of each element."""
+    total = x.constant(0, INDEX)
+    for dim, size in enumerate(x.shape):
+        inner = x.shape[2:dim] if column_major and dim >= 2 else x.shape[dim + 1 :]
+        total = total + total.constant(along(np.arange(size) * math.prod(inner), dim, x.rank))
+    return total

@@ -1,0 +1,46 @@
+"""`aten` ops on `Value`s, with sizes as numbers or as `aten.size.int` and its arithmetic."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from torch_mlir_static.frontends.onnx.infer.facts import Known
+from torch_mlir_static.frontends.onnx.infer.sizes import Size
+from torch_mlir_static.frontends.onnx.infer.value import Value, known
+from torch_mlir_static.rewrite import Node
+from torch_mlir_static.rewrite.tensor import DTYPE_CODES
+
+INT = "!torch.int"
+
+
+def aten(
+    node: Node[Value], name: str, *operands: Any, shape: Sequence[Size] | None = None
+) -> Value:
+    """An op with the dtype of the result of `node`, and its shape unless another is given."""
+    site, result = node.result.site, node.result.tensor
+    fact = result if shape is None else Known(result.dtype, tuple(shape))
+    return site.operand(site.op(f"aten.{name}", site.sweep.type_of(fact), *operands)).inferred(fact)
+
+
+def element(vector: Value, position: int = 0) -> Any:
+    """One element, as a number or as a value that holds it."""
+    if isinstance(size := vector.sizes[position], int):
+        return size
+    site, scalar = vector.site, Known(vector.dtype, ()).type
+    picked = site.op("aten.select.int", scalar, vector, 0, position) if vector.rank else vector
+    return site.op("aten.item", INT, picked)
+
+
+def size_of(x: Value, axis: int) -> Any:
+    size = x.shape[axis]
+    return size if isinstance(size, int) else x.site.op("aten.size.int", INT, x, x.axis(axis))
+
+
+def number(node: Node[Value], value: Any) -> int | float:
+    """`value` as a scalar for the dtype of the result."""
+    return (
+        int(value) if node.result.tensor.is_integer or node.result.dtype == "i1" else float(value)
+    )
+
+
+def dtype_code(node: Node[Value]) -> int:
+    return known(DTYPE_CODES.get(node.result.dtype), "PyTorch's name for the dtype")

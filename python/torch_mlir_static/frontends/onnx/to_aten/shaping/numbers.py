@@ -1,0 +1,63 @@
+"""The operators that make or reduce numbers."""
+
+import numpy as np
+
+from torch_mlir_static.frontends.onnx.infer.value import Value
+from torch_mlir_static.frontends.onnx.to_aten.shaping.emitting import (
+    aten,
+    dtype_code,
+    element,
+    number,
+)
+from torch_mlir_static.rewrite import Node, rule
+
+_REDUCTIONS = {
+    "ReduceMax": "amax",
+    "ReduceMean": "mean.dim",
+    "ReduceMin": "amin",
+    "ReduceSum": "sum.dim_IntList",
+}
+
+
+@rule("ConstantOfShape", "onnx")
+def full(node: Node[Value], shape: Value) -> Value:
+    """ConstantOfShape -> full"""
+    value = number(node, node.attributes.get("value", np.zeros(1)).item())
+    sizes = [element(shape, index) for index in range(len(shape.sizes))]
+    return aten(node, "full", sizes, value, dtype_code(node), None, None, None)
+
+
+@rule("Range", "onnx")
+def arange(node: Node[Value], *bounds: Value) -> Value:
+    """Range -> arange"""
+    numbers = [element(x) if x.tensor.is_integer else float(x.array.item()) for x in bounds]
+    return aten(node, "arange.start_step", *numbers, dtype_code(node), None, None, None)
+
+
+@rule("Div", "onnx")
+def integer_division(node: Node[Value], a: Value, b: Value) -> Value:
+    """Div of integers -> div that truncates"""
+    if not node.result.tensor.is_integer:
+        node.decline("it is not of integers")
+    dtype_code(node)
+    return aten(node, "div.Tensor_mode", a, b, "trunc")
+
+
+@rule("Expm1 Log1p", "onnx")
+def same_name(node: Node[Value], x: Value) -> Value:
+    """Expm1 -> expm1"""
+    return aten(node, node.name.lower(), x)
+
+
+@rule(" ".join(_REDUCTIONS), "onnx")
+def reduction(node: Node[Value], x: Value, listed: Value | None = None) -> Value:
+    """ReduceSum -> sum, since torch-mlir guesses the axes of a reduction from its shapes"""
+    axes = sorted(set(x.axes(listed))) if listed else []
+    if not x.rank or (not axes and node.attributes.get("noop_with_empty_axes")):
+        return x
+    if x.dtype == "i1":
+        node.decline("it is of booleans")
+    options: list[object] = [axes or list(range(x.rank)), bool(node.attributes.get("keepdims", 1))]
+    if node.name in ("ReduceMean", "ReduceSum"):  # PyTorch would sum narrow integers as int64.
+        options.append(dtype_code(node) if x.tensor.is_integer else None)
+    return aten(node, _REDUCTIONS[node.name], x, *options)

@@ -1,0 +1,9 @@
+"""The rules that say an ONNX operator with simpler ones, or give the shape of its result.
+
+They get their operands as `infer.value.Value`. Every file here is part of the table.
+"""
+
+from torch_mlir_static.frontends.onnx.resize import to_onnx as resize
+from torch_mlir_static.rewrite import Rules, files_of, rules_in
+
+RULES = Rules(*rules_in(resize, *files_of(__name__)))

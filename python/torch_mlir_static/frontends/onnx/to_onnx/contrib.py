@@ -1,0 +1,48 @@
+"""Result shapes of those operators of onnxruntime's own domain that torch-mlir converts.
+
+ONNX has no inference for them, so each borrows that of a standard operator, which stays unused.
+"""
+
+from typing import Any
+
+from torch_mlir_static.frontends.onnx.infer.facts import Known
+from torch_mlir_static.frontends.onnx.infer.value import Value
+from torch_mlir_static.frontends.onnx.to_onnx.arithmetic import transposed
+from torch_mlir_static.frontends.onnx.to_onnx.shapes import shaped
+from torch_mlir_static.rewrite import Node, Stage, rule
+
+_POOLING = ("auto_pad", "ceil_mode", "kernel_shape", "pads", "strides")
+
+
+@rule(
+    "QLinearAdd QLinearMul QLinearAveragePool QLinearGlobalAveragePool", "onnx", stage=Stage.SHAPE
+)
+def as_on_floats(node: Node[Value], x: Value, *rest: Value) -> Value:
+    """The shape of the operator that is not quantized"""
+    if node.attributes.get("channels_last"):
+        node.decline("its channels come last")
+    others = [] if node.name.endswith("Pool") else [y and y.to("f32") for y in rest[2:3]]
+    kept = {name: value for name, value in node.attributes.items() if name in _POOLING}
+    return shaped(node, x.to("f32").op(node.name.removeprefix("QLinear"), *others, **kept).shape)
+
+
+@rule("FusedMatMul", "onnx", stage=Stage.SHAPE)
+def fused_matmul(node: Node[Value], *factors: Value) -> Value:
+    """The shape of MatMul"""
+    if node.attributes.get("transBatchA") or node.attributes.get("transBatchB"):
+        node.decline("it transposes a batch")
+    pairs = zip(factors, ("transA", "transB"), strict=False)
+    a, *b = (transposed(x) if x and node.attributes.get(name) else x for x, name in pairs)
+    return shaped(node, a.op("MatMul", *b).shape)
+
+
+@rule(
+    "QLinearLeakyRelu QLinearSigmoid RotaryEmbedding SimplifiedLayerNormalization "
+    "SkipSimplifiedLayerNormalization",
+    "onnx",
+    stage=Stage.SHAPE,
+)
+def like_input(node: Node[Value], x: Value, *_: Any) -> list[Value]:
+    """The type of the input. A fourth result is the sum before it is normalized"""
+    like = Known(x.dtype, x.shape)
+    return [result.inferred(like) for result in node.results[::3]]
