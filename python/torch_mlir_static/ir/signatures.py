@@ -32,7 +32,7 @@ def refine_results(module: ir.Module) -> None:
 
 
 def flatten_results(module: ir.Module) -> None:
-    """Return the elements of a tuple as results of their own. torch-mlir's pass for it is broken."""
+    """Return a tuple's elements as results of their own. torch-mlir's pass for it is broken."""
     _rewrite_results(module, _elements)
 
 

@@ -20,7 +20,7 @@ from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.tensor import BOOL, DYNAMIC, Tensor, cat, where
 
 MAX_STEPS = 2048
-"""The longest sequence that is unrolled for TOSA and StableHLO, which take no loop from torch-mlir."""
+"""The longest sequence that is unrolled for the output types that take no loop."""
 
 MAX_STEPS_WITH_LOOPS = 128
 """The same for the output types that can keep a loop."""

@@ -1,1 +1,1 @@
-"""`aten` ops for the operators that take sizes, which torch-mlir converts by a guess or a detour."""
+"""`aten` ops for the operators that take sizes, which torch-mlir converts by a guess."""
