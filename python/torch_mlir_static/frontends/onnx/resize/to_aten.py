@@ -1,6 +1,6 @@
 """Resize as gathers and weighted sums."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,7 +78,7 @@ def resize(node: Node, x: Tensor, *given: Tensor | None) -> Tensor:
     options = {**_DEFAULTS, **node.attributes}
     if not _is_valid(options):
         node.decline("ONNX has no such mode")
-    axes = _resized_axes(x, node.result, given, options)
+    axes = _resized_axes(x, node.result, options, *given)
     if axes is None:
         node.decline("a resized dim is dynamic, or its scale is not constant")
     if node.target.has(Feature.RESIZE) and _is_plain(x, axes, options):
@@ -95,10 +95,14 @@ def _is_valid(options: dict[str, Any]) -> bool:
 
 
 def _resized_axes(
-    x: Tensor, result: Tensor, given: Sequence[Any], options: dict[str, Any]
+    x: Tensor,
+    result: Tensor,
+    options: dict[str, Any],
+    roi: Any = None,
+    scales: Any = None,
+    sizes: Any = None,
 ) -> dict[int, _Axis] | None:
     """The dims that change. None if one of them is dynamic, or depends on data."""
-    roi, scales, sizes = [*given, None, None, None][:3]
     dims = [dim % x.rank for dim in options["axes"] or range(x.rank)]
     crops = options["coordinate_transformation_mode"] == "tf_crop_and_resize" and roi is not None
     box = roi.literal() if crops else np.repeat([0, 1], len(dims))

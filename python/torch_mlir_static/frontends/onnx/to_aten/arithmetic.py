@@ -16,7 +16,7 @@ def bit_shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:
     if DYNAMIC not in node.result.shape:  # StableHLO's shifts do not broadcast.
         x, amount = x.expand(node.result.shape), amount.expand(node.result.shape)
     shifted = x.binary(name, amount)
-    keeps_sign = node.attributes.get("direction") == "RIGHT" and x.dtype.startswith("si")
+    keeps_sign = node.attributes["direction"] == "RIGHT" and x.dtype.startswith("si")
     return shifted if keeps_sign else where(fits, shifted, 0)
 
 

@@ -25,11 +25,7 @@ def padding(node: Node, needed: Sequence[int]) -> list[tuple[int, int]]:
     mode, rank = node.attributes.get("auto_pad", "NOTSET"), len(needed)
     if mode.startswith("SAME"):
         return [_halves(total, mode == "SAME_UPPER") for total in needed]
-    pads = (
-        node.attributes.get("pads")
-        if mode != "VALID" and node.attributes.get("pads")
-        else [0] * 2 * rank
-    )
+    pads = (mode != "VALID" and node.attributes.get("pads")) or [0] * 2 * rank
     return list(zip(pads[:rank], pads[rank:], strict=True))
 
 

@@ -101,7 +101,7 @@ def space_to_depth(node: Node, x: Tensor) -> Tensor:
         node.decline("torch-mlir converts this mode")
     if DYNAMIC in x.shape:
         needs_static_shapes(node)
-    block, (batch, channels, height, width) = node.attributes.get("blocksize"), x.shape
+    block, (batch, channels, height, width) = node.attributes["blocksize"], x.shape
     blocks = x.reshape(batch, channels, height // block, block, width // block, block)
     return blocks.permute([0, 1, 3, 5, 2, 4]).reshape(*node.result.shape)
 
@@ -111,7 +111,7 @@ def depth_to_space(node: Node, x: Tensor) -> Tensor:
     """DepthToSpace in the mode CRD, which torch-mlir reads as DCR -> pixel_shuffle"""
     if node.attributes.get("mode") != "CRD":
         node.decline("torch-mlir converts this mode")
-    return node.result.emit("pixel_shuffle", x, node.attributes.get("blocksize"))
+    return node.result.emit("pixel_shuffle", x, node.attributes["blocksize"])
 
 
 def _from_front(indices: Tensor, size: int) -> Tensor:

@@ -22,7 +22,7 @@ def average_pool(node: Node, x: Tensor) -> Tensor:
     ):  # torch-mlir would count the overhang.
         node.decline("PyTorch has this pool")
     taps = {}
-    pads = window_padding(node, x, node.attributes.get("kernel_shape"))
+    pads = window_padding(node, x, node.attributes["kernel_shape"])
     for dim, window in _windows(node, x).items():
         counted = window.inside
         if node.attributes.get("count_include_pad"):
@@ -70,7 +70,7 @@ def max_unpool(node: Node, x: Tensor, indices: Tensor, _shape: Tensor | None = N
 
 def _is_plain(node: Node, x: Tensor) -> bool:
     """Whether it is a pool that PyTorch has too, which stays one op."""
-    kernel = node.attributes.get("kernel_shape")
+    kernel = node.attributes["kernel_shape"]
     axes = zip(window_padding(node, x, kernel), kernel, x.shape[2:], strict=True)
     return (
         x.is_float
@@ -84,7 +84,7 @@ def _is_plain(node: Node, x: Tensor) -> bool:
 
 
 def _windows(node: Node, x: Tensor) -> dict[int, Windows]:
-    kernel = node.attributes.get("kernel_shape")
+    kernel = node.attributes["kernel_shape"]
     steps = (per_axis(node, name, len(kernel)) for name in ("strides", "dilations"))
     axes = zip(kernel, window_padding(node, x, kernel), *steps, strict=True)
     found = {}

@@ -20,7 +20,7 @@ _ELLIPSIS = "0123456789!#$%&*"
 @rule("Einsum", "onnx")
 def einsum(node: Node, *operands: Tensor) -> Tensor:
     """Einsum -> products of two operands at a time, also for implicit outputs and scalars"""
-    inputs, arrow, output = node.attributes.get("equation").replace(" ", "").partition("->")
+    inputs, arrow, output = node.attributes["equation"].replace(" ", "").partition("->")
     if not all(x.numel for x in operands):
         node.decline("an operand is empty")
     if not arrow:

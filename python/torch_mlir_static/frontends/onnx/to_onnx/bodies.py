@@ -50,7 +50,7 @@ def _body(node: Node[Value], schema: Any, proto: onnx.NodeProto) -> onnx.Functio
         types = inference.types_of(node, {})
         serialized = [types.get(name, onnx.TypeProto()).SerializeToString() for name in proto.input]
         body = schema.get_context_dependent_function(proto.SerializeToString(), serialized)
-        function = onnx.FunctionProto.FromString(body)
+        function: onnx.FunctionProto = onnx.FunctionProto.FromString(body)
     else:
         function = schema.function_body if schema.has_function else onnx.FunctionProto()
     if not function.node:

@@ -17,7 +17,7 @@ def write_by_mask(node: Node[Value], x: Value, places: Value, updates: Value) ->
         or chosen.shape != x.shape[: chosen.rank]
     ):
         node.decline("it is no plain write by a mask of the leading dims")
-    mask = chosen.to("i1")
+    mask: Value = chosen.to("i1")
     try:
         updates = _repeated_number(updates)
     except DeclinedError:
@@ -36,8 +36,8 @@ def _repeated_number(updates: Value) -> Value:
 
 def _taken_in_turn(updates: Value, mask: Value) -> Value:
     """For `masked_scatter`, whose updates are as many of a vector's first elements as it needs."""
-    source, starts, _, _, steps = [*updates.made_by("Slice").operands, None, None][:5]
-    is_prefix = starts.ints == [0] and (not steps or steps.ints == [1])
+    source, starts, *rest = updates.made_by("Slice").operands
+    is_prefix = starts.ints == [0] and all(not steps or steps.ints == [1] for steps in rest[2:])
     if not is_prefix or source.rank != 1 or not 0 < source.tensor.count < math.inf:
         raise DeclinedError("its updates are not the start of a vector of known length")
     turns = mask.to("si64").op("Reshape", [-1]).op("CumSum", 0).op("Sub", 1)
