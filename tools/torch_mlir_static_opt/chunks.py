@@ -5,10 +5,10 @@ from torch_mlir import ir
 from torch_mlir_static.errors import Error
 from torch_mlir_static_opt import contexts, printing
 from torch_mlir_static_opt.command import Command
+from torch_mlir_static_opt.instrumentation import Instrumentation
 from torch_mlir_static_opt.reading import Chunk
 from torch_mlir_static_opt.reporter import Reporter
 from torch_mlir_static_opt.runner import Runner
-from torch_mlir_static_opt.watching import Watcher
 
 
 class Processor:
@@ -16,8 +16,8 @@ class Processor:
         self._command = command
         self._reporter = reporter
         self._is_light = is_light
-        self._watcher = Watcher(command)
-        self._runner = Runner(command, self._watcher)
+        self._instrumentation = Instrumentation(command)
+        self._runner = Runner(command, self._instrumentation)
 
     def process(self, chunk: Chunk) -> bytes:
         """The output for `chunk`: nothing if it fails."""
@@ -29,16 +29,16 @@ class Processor:
         return output or b""
 
     def finish(self) -> None:
-        self._watcher.report_times()
+        self._instrumentation.report_times()
 
     def _run(self, bytecode: bytes) -> bytes | None:
         errors_before = self._reporter.errors
-        with self._watcher.timing("Parser"):
+        with self._instrumentation.timing("Parser"):
             context = contexts.new_context(self._command, bytecode, not self._is_light)
             contexts.listen(context, self._reporter.report)
         location = ir.Location.unknown(context)
         try:
-            with self._watcher.timing("Parser"):
+            with self._instrumentation.timing("Parser"):
                 root = contexts.parse(self._command, bytecode, context)
             location = root.operation.location
             self._runner.run(root)
@@ -48,5 +48,5 @@ class Processor:
             if self._reporter.errors == errors_before:
                 location.emit_error(str(error))
             return None
-        with self._watcher.timing("Output"):
+        with self._instrumentation.timing("Output"):
             return printing.output(root.operation, self._command)

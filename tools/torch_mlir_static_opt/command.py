@@ -12,12 +12,17 @@ from torch_mlir_static_opt.pipelines import PipelineSyntaxError, Step, parse_ste
 
 _HELP_FLAGS = {"h", "help", "help-hidden", "help-list", "help-list-hidden", "list-passes"}
 _FLAGS_THAT_RUN_NOTHING = {"version", "show-dialects"}
-_MAY_NEED_US = re.compile(r"canonicalize|torch-static-|^--?(h|help.*|list-passes)$")
+_MAY_NEED_US = re.compile(r"canonicalize|torch-static-|-rewrites|^--?(h|help.*|list-passes)$")
 _DEFAULT_SPLIT_MARKER = "// -----"
 
-# The usual flags, known here to save asking the binary about them.
-_WITH_VALUE = {"o", "p", "pass-pipeline"}
-_WITHOUT_VALUE = {"split-input-file", "verify-diagnostics", *_HELP_FLAGS}
+DEBUG_FLAGS = {
+    "debug-rewrites": "Print each fold, pattern and rule that is tried, and why it did not apply",
+    "disable-rewrites": "The names of those that must not run, between commas",
+}
+
+# Our flags, and the usual ones, known here to save asking the binary about them.
+_WITH_VALUE = {"o", "p", "pass-pipeline", "disable-rewrites"}
+_WITHOUT_VALUE = {"split-input-file", "verify-diagnostics", "debug-rewrites", *_HELP_FLAGS}
 
 
 class UsageError(Exception):
@@ -116,7 +121,8 @@ class Command:
 
     @property
     def needs_plugin(self) -> bool:
-        return any(map(is_ours, self.steps)) and not any(map(self.has, _FLAGS_THAT_RUN_NOTHING))
+        is_for_us = any(map(is_ours, self.steps)) or any(map(self.has, DEBUG_FLAGS))
+        return is_for_us and not any(map(self.has, _FLAGS_THAT_RUN_NOTHING))
 
     @property
     def input(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from torch_mlir_static_opt import binary, diagnostics, table
-from torch_mlir_static_opt.command import Command, is_ours
+from torch_mlir_static_opt.command import DEBUG_FLAGS, Command, is_ours
 from torch_mlir_static_opt.diagnostics import Diagnostic, Input
 from torch_mlir_static_opt.pipelines import Step
 
@@ -40,7 +40,7 @@ class Chunk(NamedTuple):
 def rehearse(command: Command) -> None:
     """Let stock check the flags and the pipeline, on an empty module."""
     names = {name for name, value in command.flags if name != "verify-diagnostics" or value}
-    names -= {"o", "p", "pass-pipeline", "split-input-file"}
+    names -= {"o", "p", "pass-pipeline", "split-input-file", *DEBUG_FLAGS}
     passes = [inner for step in command.steps for inner in step.passes()]
     is_plain = all(is_ours(step) and not _as_stock(step).options for step in passes)
     is_well_formed = not command.pipeline or (command.pipeline.nested and not command.pass_flags)

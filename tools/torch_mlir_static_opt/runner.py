@@ -1,7 +1,9 @@
-"""Runs a pipeline in which our passes stand among stock's."""
+"""Runs a pipeline in which our passes stand among torch-mlir's."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
+from typing import Any
 
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
@@ -9,16 +11,16 @@ from torch_mlir.passmanager import PassManager
 from torch_mlir_static.errors import InputError
 from torch_mlir_static_opt import table
 from torch_mlir_static_opt.command import Command, is_ours
+from torch_mlir_static_opt.instrumentation import Instrumentation
 from torch_mlir_static_opt.pipelines import Step
-from torch_mlir_static_opt.watching import Watcher
 
 
 class Runner:
     """Raises `MLIRError` or the package's `Error` where a pass fails."""
 
-    def __init__(self, command: Command, watcher: Watcher) -> None:
+    def __init__(self, command: Command, instrumentation: Instrumentation) -> None:
         self._command = command
-        self._watcher = watcher
+        self._instrumentation = instrumentation
         self._verifies = command.is_on("verify-each", default=True)
 
     def run(self, root: ir.Module | ir.Operation) -> None:
@@ -29,35 +31,67 @@ class Runner:
             self._run_steps(root, pipeline.nested or ())
         else:
             raise InputError(f"can't run '{pipeline.name}' pass manager on '{op.name}' op")
-        self._watcher.ensure_statistics(op)
+        self._instrumentation.ensure_statistics(op)
 
     def _run_steps(self, root: ir.Module | ir.Operation, steps: Sequence[Step]) -> None:
-        one_by_one = self._watcher.tells_passes_apart
-        for is_separate, group in groupby(steps, lambda step: one_by_one or is_ours(step)):
+        one_by_one = self._instrumentation.tells_passes_apart
+        for is_separate, group in groupby(table.expand(steps), lambda s: one_by_one or is_ours(s)):
             if not is_separate:
                 self._run_stock(root.operation, list(group))
                 continue
-            for step in group:
-                if step.nested is not None:
-                    for child in _children(root.operation, step.name):
-                        self._run_steps(child, step.nested)
-                elif is_ours(step):
-                    self._run_ours(root, step)
+            for options, alike in groupby(group, _options_of_compile):
+                if options is None:
+                    for step in alike:
+                        self._run_one(root, step)
                 else:
-                    self._run_stock(root.operation, [step])
+                    self._run_of_compile(root, list(alike))
+
+    def _run_one(self, root: ir.Module | ir.Operation, step: Step) -> None:
+        if step.nested is not None:
+            for child in _children(root.operation, step.name):
+                self._run_steps(child, step.nested)
+        elif is_ours(step) and (function := table.find(step.name).function):
+            _check_root(step, root)
+            with self._around(step, root):
+                function(root, **table.keywords(step))
+        else:
+            self._run_stock(root.operation, [step])
+
+    def _run_of_compile(self, root: ir.Module | ir.Operation, steps: list[Step]) -> None:
+        """Passes in a row with the same options share what they know beyond the IR."""
+        from torch_mlir_static_opt import compiling
+
+        _check_root(steps[0], root)
+        program = compiling.start(root, **table.keywords(steps[0]))
+        for step in steps:
+            with self._around(step, root):
+                compiling.run(step.name, program)
 
     def _run_stock(self, op: ir.Operation, steps: list[Step]) -> None:
         manager = PassManager.parse(str(Step(op.name, nested=tuple(steps))), op.context)
         manager.enable_verifier(self._verifies)
-        self._watcher.attach(manager, steps[0].name)
-        with self._watcher.timing(steps[0].name):
+        self._instrumentation.attach(manager, steps[0].name)
+        with self._instrumentation.timing(steps[0].name):
             manager.run(op)
 
-    def _run_ours(self, root: ir.Module | ir.Operation, step: Step) -> None:
-        with self._watcher.dumping(step, root.operation), self._watcher.timing(step.name):
-            table.run(step, root)
+    @contextmanager
+    def _around(self, step: Step, root: ir.Module | ir.Operation) -> Iterator[None]:
+        instrumentation = self._instrumentation
+        with instrumentation.dumping(step, root.operation), instrumentation.timing(step.name):
+            yield
             if self._verifies:
                 root.operation.verify()
+
+
+def _options_of_compile(step: Step) -> dict[str, Any] | None:
+    """None for a step that is no pass of `compile`."""
+    is_of_compile = step.nested is None and is_ours(step) and step.name not in table.OWN
+    return table.keywords(step) if is_of_compile else None
+
+
+def _check_root(step: Step, root: ir.Module | ir.Operation) -> None:
+    if not table.find(step.name).is_light and root is root.operation:
+        raise InputError(f"'{step.name}' runs on the top-level module, not on '{root.name}'")
 
 
 def _nest_flag(step: Step, op: ir.Operation) -> Step:

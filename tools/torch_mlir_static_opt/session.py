@@ -2,11 +2,12 @@
 
 import gc
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 from torch_mlir_static.errors import Error
 from torch_mlir_static_opt import reading, table
-from torch_mlir_static_opt.command import Command
+from torch_mlir_static_opt.command import DEBUG_FLAGS, Command
 from torch_mlir_static_opt.reporter import Reporter
 
 # These hook into the binary's own pass manager or context, which our passes do not run in.
@@ -48,11 +49,21 @@ def _run(command: Command) -> int:
     reporter = Reporter(command, source)
     processor = Processor(command, reporter, is_light)
     separator = f"{command.output_split_marker}\n" if command.output_split_marker else ""
-    output = separator.encode().join([processor.process(chunk) for chunk in chunks])
+    with _debugging(command):
+        output = separator.encode().join([processor.process(chunk) for chunk in chunks])
     processor.finish()
     reporter.finish()
     _write(output, command.value("o") or "-", succeeded=reporter.status == 0)
     return reporter.status
+
+
+def _debugging(command: Command) -> AbstractContextManager[None]:
+    if not any(map(command.has, DEBUG_FLAGS)):
+        return nullcontext()
+    from torch_mlir_static.debug import debugging
+
+    disable = command.values("disable-rewrites")
+    return debugging(disable=disable, rewrites=command.is_on("debug-rewrites"))
 
 
 def _import_bindings(is_light: bool) -> None:

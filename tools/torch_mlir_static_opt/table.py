@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from torch_mlir_static.errors import InputError
 from torch_mlir_static_opt.command import UsageError, is_ours
 from torch_mlir_static_opt.pipelines import PipelineSyntaxError, Step, parse_options, split
 
 if TYPE_CHECKING:
     from torch_mlir import ir
 
+_TRUTHS = {"": True, "1": True, "true": True, "0": False, "false": False}
+
 
 class Option(NamedTuple):
     kind: str
-    """`uint`, `string`, or `list` for a string that may be given several times."""
+    """`bool`, `uint`, `string`, or `list` for a string that may be given several times."""
     summary: str
 
 
 class Pass(NamedTuple):
     summary: str
-    function: Callable[..., object]
-    """Takes the op to change, and each given option as a keyword."""
+    function: Callable[..., object] | None
+    """Takes the op to change, and each given option as a keyword. None for those of `compile`."""
     options: Mapping[str, Option] = {}
     is_light: bool = False
     """A light pass runs on any op, and needs neither NumPy nor the Python classes of ops."""
@@ -61,23 +62,6 @@ def _refine_signatures(module: ir.Module) -> None:
     passes.refine_signatures(module)
 
 
-def _resolve_onnx(module: ir.Module) -> None:
-    from torch_mlir_static import frontends
-
-    frontends.frontend("onnx").resolve_onnx(module)
-
-
-def _of_compile(name: str) -> Callable[..., None]:
-    def run(module: ir.Module, target: str = "torch") -> None:
-        from torch_mlir_static import backends, compiler
-        from torch_mlir_static.program import Options, Program
-
-        steps = [step for step in compiler.PASSES if step.name == name]
-        compiler.run_passes(Program.of(module, Options(target=backends.named(target))), steps)
-
-    return run
-
-
 def _runtime_asserts(module: ir.Module) -> None:
     from torch_mlir_static.passes import asserts
 
@@ -85,29 +69,31 @@ def _runtime_asserts(module: ir.Module) -> None:
 
 
 _MAX_ELEMENTS = {"max-elements": Option("uint", "The size of the largest tensor to compute")}
-_TARGET = {"target": Option("string", "torch, tosa, stablehlo or linalg-on-tensors")}
+_PINS = {
+    "input-shape": Option("list", "An argument's shape, such as 0:1x128; may be repeated"),
+    "dim": Option("list", "A named dim's size, such as batch=1; may be repeated"),
+}
+OF_COMPILE = {
+    "target": Option("string", "The output type: torch, tosa, stablehlo, linalg-on-tensors, ..."),
+    **_PINS,
+    "max-dim": Option("list", "A named dim's bound, such as n=128; may be repeated"),
+    "pad": Option("bool", "Pad sizes that depend on data to their natural bounds"),
+    "allow-dynamic": Option("bool", "Go on where shapes stay dynamic"),
+    "runtime-asserts": Option("bool", "Check the model's constraints in the IR"),
+}
+"""The options of each pass of `compile`, which are the parameters of `compiling.start`."""
 
-PASSES = {
+PIPELINE = "torch-static-pipeline"
+
+OWN = {
     "canonicalize": Pass(
-        "Run the plugin's patterns and stock's", _canonicalize, _MAX_ELEMENTS, is_light=True
+        "Run the plugin's patterns and torch-mlir's", _canonicalize, _MAX_ELEMENTS, is_light=True
     ),
     "torch-static-check": Pass("Report each tensor whose shape is dynamic", _check, is_light=True),
-    "torch-static-decompose": Pass(
-        "Decompose and resolve until nothing changes, then refine signatures",
-        _of_compile("decompose"),
-        _TARGET,
-    ),
-    "torch-static-legalize": Pass(
-        "Rewrite the ops that a back end lacks", _of_compile("legalize"), _TARGET
-    ),
     "torch-static-pin-arguments": Pass(
-        "Give the entry function's arguments static shapes",
-        _pin_arguments,
-        {
-            "input-shape": Option("list", "An argument's shape, such as 0:1x128; may be repeated"),
-            "dim": Option("list", "A named dim's size, such as batch=1; may be repeated"),
-        },
+        "Give the entry function's arguments static shapes", _pin_arguments, _PINS
     ),
+    PIPELINE: Pass("Run all the passes of `compile`, in their order", None, OF_COMPILE),
     "torch-static-refine-signatures": Pass(
         "Give functions the result types of their bodies", _refine_signatures
     ),
@@ -117,58 +103,74 @@ PASSES = {
         _MAX_ELEMENTS,
         is_light=True,
     ),
-    "torch-static-resolve-onnx": Pass(
-        "Resolve the shapes of ONNX ops, before their conversion", _resolve_onnx
-    ),
     "torch-static-runtime-asserts": Pass(
         "Turn the model's constraints into runtime asserts", _runtime_asserts
     ),
 }
+"""What the driver has beside the passes of `compile`."""
+
+
+def of_compile() -> dict[str, Pass]:
+    from torch_mlir_static_opt.compiling import PASSES
+
+    return {
+        name: Pass((step.run.__doc__ or "").partition("\n")[0], None, OF_COMPILE)
+        for name, step in PASSES.items()
+    }
+
+
+def find(name: str) -> Pass:
+    if found := OWN.get(name) or of_compile().get(name):
+        return found
+    names = ", ".join(sorted({*OWN, *of_compile()}))
+    raise UsageError(f"unknown pass '{name}'; the plugin has {names}")
 
 
 def check_steps(steps: Iterable[Step]) -> list[Pass]:
     """Our passes in `steps`. Raises `UsageError` for a wrong name or option."""
     ours = [inner for step in steps for inner in step.passes() if is_ours(inner)]
     for step in ours:
-        if step.name not in PASSES:
-            raise UsageError(f"unknown pass '{step.name}'; the plugin has {', '.join(PASSES)}")
-        _keywords(step)
-    return [PASSES[step.name] for step in ours]
+        keywords(step)
+    return [find(step.name) for step in ours]
 
 
-def run(step: Step, root: ir.Module | ir.Operation) -> None:
-    found = PASSES[step.name]
-    if not found.is_light and root is root.operation:
-        raise InputError(f"'{step.name}' runs on the top-level module, not on '{root.name}'")
-    found.function(root, **_keywords(step))
+def expand(steps: Iterable[Step]) -> Iterator[Step]:
+    """`steps`, with the pipeline of `compile` spelled out."""
+    for step in steps:
+        names = of_compile() if step.name == PIPELINE else [step.name]
+        yield from (step._replace(name=name) for name in names)
 
 
 def stock_options(step: Step) -> str:
-    """The options of a `canonicalize` that are meant for stock's."""
+    """The options of a `canonicalize` that are meant for torch-mlir's."""
     words = split(step.options, " \t\n")
     return " ".join(word for word in words if word and word.split("=")[0] not in _MAX_ELEMENTS)
 
 
-def _keywords(step: Step) -> dict[str, Any]:
+def keywords(step: Step) -> dict[str, Any]:
     try:
         given = parse_options(step.options)
     except PipelineSyntaxError as error:
         raise UsageError(f"{step.name}: {error}") from None
-    options = PASSES[step.name].options
-    keywords: dict[str, Any] = {}
+    options = find(step.name).options
+    found: dict[str, Any] = {}
     if step.name == "canonicalize":
-        keywords["stock_options"] = stock_options(step)
+        found["stock_options"] = stock_options(step)
         given = [(key, value) for key, value in given if key in options]
     for key, value in given:
         if key not in options:
             raise UsageError(f"{step.name}: no such option {key}; it has {list(options) or 'none'}")
         keyword, kind = key.replace("-", "_"), options[key].kind
         if kind == "list":
-            keywords.setdefault(keyword, []).append(value)
+            found.setdefault(keyword, []).append(value)
         elif kind == "string":
-            keywords[keyword] = value
+            found[keyword] = value
+        elif kind == "bool":
+            if value.lower() not in _TRUTHS:
+                raise UsageError(f"{step.name}: {key} is true or false, not '{value}'")
+            found[keyword] = _TRUTHS[value.lower()]
         elif value.isascii() and value.isdigit() and int(value) < 2**32:
-            keywords[keyword] = int(value)
+            found[keyword] = int(value)
         else:
             raise UsageError(f"{step.name}: {key} is a whole number below 2^32, not '{value}'")
-    return keywords
+    return found

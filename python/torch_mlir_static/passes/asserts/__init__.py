@@ -66,6 +66,7 @@ def _gather(program: Program) -> None:
     Those on an entry point's inputs join its guards, and the IR too if asserts are wanted.
     All others become `torch.runtime.assert`, for `settle-asserts` to decide on.
     """
+    check_target(program.options)
     inputs: dict[ir.Value, Expr] = {}
     owners: dict[ir.Operation, tuple[Entry, Sizes]] = {}
     for entry in program.entries:

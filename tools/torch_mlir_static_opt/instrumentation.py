@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from torch_mlir import ir
 from torch_mlir.passmanager import PassDisplayMode, PassManager
 
+from torch_mlir_static.ir import stock
 from torch_mlir_static_opt import printing, table
 from torch_mlir_static_opt.command import Command, is_ours
 from torch_mlir_static_opt.pipelines import Step
@@ -21,7 +22,7 @@ _DUMP_KEYWORDS = {
 }
 
 
-class Watcher:
+class Instrumentation:
     def __init__(self, command: Command) -> None:
         self._command = command
         self._seconds: defaultdict[str, float] = defaultdict(float)
@@ -68,10 +69,10 @@ class Watcher:
         try:
             yield
         except Exception:
-            if dumps_after:
+            if dumps_after and not stock.has_crashed(op):
                 self._dump(f"After {_title(step, op, ' Failed')}", op)
             raise
-        if dumps_after and not self._only_failures and original != str(op):
+        if dumps_after and not self._only_failures and (original is None or original != str(op)):
             self._dump(f"After {_title(step, op)}", op)
 
     @contextmanager
