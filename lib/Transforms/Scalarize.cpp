@@ -106,19 +106,41 @@ Result unwrapInt(Op op, Rewriter &rewriter) {
   return rewriter.replace(scalar);
 }
 
-/// Float.Tensor(NumToTensor(a)) -> a, for a float in an f64 tensor.
-Result unwrapFloat(Op op, Rewriter &rewriter) {
-  Op wrap = op.numOperands() == 1 ? op.operand(0).producer() : Op{};
+/// The float that is the one element of an f64 tensor. Undecided unless it is in sight.
+Value wrappedFloat(Value value, Rewriter &rewriter) {
+  Op wrap = value.producer();
   if (!wrap.is("prim.NumToTensor.Scalar") && !wrap.is("aten.tensor.float") && !wrap.is("aten.full"))
-    return rewriter.fail("the tensor is not made from a number");
+    throw Undecided{"the tensor is not made from a number"};
   const Tensor &tensor = rewriter.fact(wrap.result()).tensor();
   Value scalar = wrap.operand(wrap.is("aten.full") ? 1 : 0);
   if (!wrap.result().type().is(TypeKind::ValueTensor) || tensor.knownDType != DType::Float64 ||
       tensor.countUpTo(1) != 1)
-    return rewriter.fail("the tensor is not one f64 that never changes");
-  if (!scalar.type().is(TypeKind::Float) || !scalar.type().isSubtypeOf(op.result().type()))
-    return rewriter.fail("the number or the result is not a float");
+    throw Undecided{"the tensor is not one f64 that never changes"};
+  if (!scalar.type().is(TypeKind::Float))
+    throw Undecided{"the number is not a float"};
+  return scalar;
+}
+
+/// Float.Tensor(NumToTensor(a)) -> a, for a float in an f64 tensor.
+Result unwrapFloat(Op op, Rewriter &rewriter) {
+  // Most of these ops fail here, which is quicker than an exception.
+  const Tensor *tensor = op.numOperands() == 1 ? rewriter.fact(op.operand(0)).ifTensor() : nullptr;
+  if (!tensor || tensor->knownDType != DType::Float64)
+    return rewriter.fail("the operand is not an f64 tensor");
+  Value scalar = wrappedFloat(op.operand(0), rewriter);
+  if (!scalar.type().isSubtypeOf(op.result().type()))
+    return rewriter.fail("the result is not a float");
   return rewriter.replace(scalar);
+}
+
+/// masked_fill.Tensor(x, mask, NumToTensor(a)) -> masked_fill.Scalar(x, mask, a)
+Result unwrapFill(Op op, Rewriter &rewriter) {
+  const Tensor *fill = op.numOperands() == 3 ? rewriter.fact(op.operand(2)).ifTensor() : nullptr;
+  if (!fill || fill->isConstant() || !fill->knownShape || fill->rank() != 0)
+    return rewriter.fail("the value is a constant, or not a 0-d tensor");
+  auto integer = matchScalarInt(op.operand(2), rewriter);
+  Value scalar = integer ? integer->build(rewriter) : wrappedFloat(op.operand(2), rewriter);
+  return rewriter.replaceWithNew("aten.masked_fill.Scalar", {op.operand(0), op.operand(1), scalar});
 }
 
 } // namespace
@@ -141,6 +163,7 @@ Patterns scalarizePatterns() {
        {"aten.rsub.Scalar", "aten.rsub.Tensor"}},
       {"arithmetic", arithmetic("aten.sub.int", Scaled), {"aten.sub.Scalar", "aten.sub.Tensor"}},
       {"negation", negation, {"aten.neg"}},
+      {"unwrapFill", unwrapFill, {"aten.masked_fill.Tensor"}},
       {"unwrapInt", unwrapInt, exits},
       {"unwrapFloat", unwrapFloat, exits},
   };

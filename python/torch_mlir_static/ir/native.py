@@ -2,14 +2,14 @@
 
 import ctypes
 import os
-from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int, c_int64, c_uint64, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
 import torch_mlir_static
-from torch_mlir_static.support import switches
+from torch_mlir_static.support import switches, version
 
 _FILE = "libTorchMLIRStatic.so"
 
@@ -19,7 +19,7 @@ class Census(ctypes.Structure):
         ("ops", c_int64),
         ("dynamic_values", c_int64),
         ("mutable_values", c_int64),
-        ("fingerprint", c_uint64),
+        ("fingerprint", ctypes.c_uint64),
     )
 
 
@@ -36,7 +36,12 @@ def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
     path = os.environ.get("TORCH_MLIR_STATIC_PLUGIN") or next(filter(Path.exists, installed), None)
     if path is None:
         raise ImportError(f"{_FILE} has not been built: install torch-mlir-static with pip")
-    library = loader(str(path))
+    try:
+        library = loader(str(path))  # It binds every symbol now, so none is missed later.
+    except OSError as error:
+        raise ImportError(
+            f"the plugin does not load with this torch-mlir: {error}. {version.ADVICE}"
+        ) from None
     for name, result, *arguments in (
         ("tmsAddResolvePass", None, c_void_p, c_bool, c_int64),
         ("tmsContains", c_bool, c_void_p, c_char_p),
@@ -46,7 +51,7 @@ def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
         ("tmsRawElements", c_void_p, c_void_p),
         ("tmsResolve", c_bool, c_void_p, c_int64, POINTER(c_char_p), Listener),
         ("tmsReveal", None, c_void_p),
-        ("tmsRunGuarded", c_int, c_void_p, c_void_p, ErrorReceiver, c_bool),
+        ("tmsRunGuarded", c_int, c_void_p, c_void_p, ErrorReceiver, c_bool, c_double, c_bool),
         ("tmsTakeCensus", None, c_void_p, POINTER(Census)),
         ("tmsWrite", None, c_void_p, c_bool, c_bool, c_bool, ByteReceiver),
     ):

@@ -1,23 +1,31 @@
-"""Runs torch-mlir's own passes, and turns their failures and crashes into errors."""
+"""Runs torch-mlir's own passes, and turns their failures, crashes and hangs into errors."""
 
 import ctypes
+import os
+import signal
+import threading
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
-from torch_mlir_static.errors import LoweringError
-from torch_mlir_static.ir import native
+from torch_mlir_static.errors import Error, InputError, LoweringError
+from torch_mlir_static.ir import modules, native
 
 if TYPE_CHECKING:
     from torch_mlir_static.ir.origins import Origin
+
+TIME_LIMIT_VARIABLE = "TORCH_MLIR_STATIC_PASS_SECONDS"
+_SECONDS, _SECONDS_PER_OP = 60, 0.02
+"""The default limit on the CPU time of one run."""
 
 _MAX_REPRODUCER_CONSTANT = 1 << 16
 """A reproducer leaves out the data of constants that are larger."""
 
 
 _crashed: set[int] = set()
-"""The handles of the ops on which a pass has crashed. Those are never freed."""
+"""The handles of the ops on which a pass has crashed or was stopped. Those are never freed."""
 
 
 class Diagnostic(NamedTuple):
@@ -43,10 +51,14 @@ class PassCrashError(LoweringError):
     """A pass of torch-mlir crashed. The module must not be touched again, but its context may."""
 
 
+class PassTimeoutError(Error):
+    """A pass of torch-mlir did not end. It is no `LoweringError`, so that nobody tries it again."""
+
+
 def run(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
     """Run `pipeline`, the text inside `builtin.module(...)`. `stage` names it in errors."""
     op, context = root.operation, root.context
-    pipeline = f"{op.name}({pipeline})"
+    passes, pipeline = pipeline, f"{op.name}({pipeline})"
     manager = PassManager.parse(pipeline, context)
     errors: list[tuple[int, bytes]] = []
     receiver = native.ErrorReceiver(lambda *error: errors.append(error))
@@ -54,15 +66,24 @@ def run(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
     pass_on = context.emit_error_diagnostics
     plugin = native.plugin_with_gil if pass_on else native.plugin
 
+    seconds = _time_limit(op)
     before = op.clone(ip=False)  # It shares the weights.
-    status = plugin.tmsRunGuarded(
-        native.manager_handle(manager), native.op_handle(op), receiver, pass_on
-    )
+    handles = native.manager_handle(manager), native.op_handle(op)
+    status = plugin.tmsRunGuarded(*handles, receiver, pass_on, seconds, _hears_ctrl_c())
     if status > 0:
         # Freeing what the crash left behind could crash again, also when Python exits.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object((root, op, manager)))
         _crashed.add(native.op_handle(op))
-        raise _crash_error(before, pipeline, stage, status)
+        if status == signal.SIGINT:
+            raise KeyboardInterrupt
+        reproducer = f"To reproduce it: {_reproducer(before, pipeline)}"
+        if status == signal.SIGVTALRM:
+            raise PassTimeoutError(
+                f"torch-mlir's {passes} did not end within {seconds:.3g} s of CPU time, in the "
+                f"stage {stage!r}. {TIME_LIMIT_VARIABLE} sets that limit. {reproducer}"
+            )
+        name = signal.Signals(status).name
+        raise PassCrashError(f"torch-mlir crashed ({name}) in the stage {stage!r}. {reproducer}")
     if status < 0:
         from torch_mlir_static.ir.origins import Origin  # The opt driver starts without it.
 
@@ -78,9 +99,25 @@ def has_crashed(root: ir.Module | ir.Operation) -> bool:
     return native.op_handle(root) in _crashed
 
 
-def _crash_error(before: ir.Operation, pipeline: str, stage: str, number: int) -> PassCrashError:
+def _time_limit(op: ir.Operation) -> float:
+    """0 stands for none."""
+    if not (text := os.environ.get(TIME_LIMIT_VARIABLE)):
+        return _SECONDS + _SECONDS_PER_OP * modules.count_ops(op)
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return min(float(text), 1e9)
+    raise InputError(f"{TIME_LIMIT_VARIABLE} is {text!r}; give a number of seconds, or 0 for none")
+
+
+def _hears_ctrl_c() -> bool:
+    """Whether Ctrl-C would raise `KeyboardInterrupt` in this thread."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def _reproducer(before: ir.Operation, pipeline: str) -> str:
+    """A command that runs `pipeline` on a file that holds `before`."""
     import shlex
-    import signal
     import tempfile
 
     with tempfile.NamedTemporaryFile(
@@ -95,8 +132,4 @@ def _crash_error(before: ir.Operation, pipeline: str, stage: str, number: int) -
         )
     if before.name != "builtin.module":
         pipeline = f"builtin.module({pipeline})"
-    command = shlex.join(["torch-mlir-opt", f"--pass-pipeline={pipeline}", file.name])
-    return PassCrashError(
-        f"torch-mlir crashed ({signal.Signals(number).name}) in the stage {stage!r}. "
-        f"To reproduce it: {command}"
-    )
+    return shlex.join(["torch-mlir-opt", f"--pass-pipeline={pipeline}", file.name])

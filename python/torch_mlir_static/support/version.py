@@ -1,28 +1,34 @@
-"""The one torch-mlir release that the plugin can be loaded with."""
+"""The torch-mlir release that the plugin is tested with."""
 
 import os
 from importlib.util import find_spec
 
 TORCH_MLIR_VERSION = "20261001"
+ADVICE = f"Run: pip install torch-mlir=={TORCH_MLIR_VERSION}"
 
 
 def check_torch_mlir() -> None:
-    """Raise `ImportError` for another release, whose C API may differ and would crash us.
+    """Raise `ImportError` for an older release, and warn of a newer or an unknown one.
 
-    It reads the name of the wheel's metadata folder, which is much quicker than
-    `importlib.metadata`. Without torch-mlir there is nothing to refuse: saved guards need none.
+    Loading the plugin then checks that torch-mlir has each function that we call. The version is
+    in the name of the wheel's metadata folder, which is much quicker than `importlib.metadata`.
+    Without torch-mlir there is nothing to check: saved guards need none.
     """
     spec = find_spec("torch_mlir")
-    for package in (spec and spec.submodule_search_locations) or ():
-        found = {
-            name.removeprefix("torch_mlir-").removesuffix(".dist-info")
-            for name in os.listdir(os.path.dirname(package))  # noqa: PTH120, PTH208
-            if name.startswith("torch_mlir-") and name.endswith(".dist-info")
-        }
-        if found != {TORCH_MLIR_VERSION}:
-            installed = f"torch-mlir {max(found)}" if found else "a torch-mlir of unknown version"
-            raise ImportError(
-                f"torch-mlir-static was built for torch-mlir {TORCH_MLIR_VERSION}, but {package} "
-                f"is {installed}. Run: pip install torch-mlir=={TORCH_MLIR_VERSION}"
-            )
+    package = next(iter((spec and spec.submodule_search_locations) or ()), None)
+    if package is None:
         return
+    found = {
+        name.removeprefix("torch_mlir-").removesuffix(".dist-info")
+        for name in os.listdir(os.path.dirname(package))  # noqa: PTH120, PTH208
+        if name.startswith("torch_mlir-") and name.endswith(".dist-info")
+    }
+    if found == {TORCH_MLIR_VERSION}:
+        return
+    installed = f"torch-mlir {max(found)}" if found else "a torch-mlir of unknown version"
+    facts = f"torch-mlir-static was built for torch-mlir {TORCH_MLIR_VERSION}, but {package} is "
+    if found and max(found) < TORCH_MLIR_VERSION:  # A version is a date.
+        raise ImportError(f"{facts}{installed}, which is older. {ADVICE}")
+    import warnings
+
+    warnings.warn(f"{facts}{installed}, which is untested: check results with verify", stacklevel=2)
