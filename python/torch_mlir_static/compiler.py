@@ -15,7 +15,7 @@ from torch_mlir_static.passes import asserts, ports, simplify
 from torch_mlir_static.program import Pass, Program
 from torch_mlir_static.run import linked
 from torch_mlir_static.run.compiled import Compiled
-from torch_mlir_static.support import progress
+from torch_mlir_static.support import progress, switches
 
 PASSES: tuple[Pass, ...] = (
     *frontends.ONNX_PASSES,
@@ -131,3 +131,5 @@ def run_passes(program: Program, passes: Sequence[Pass] = PASSES) -> None:
     for step in passes:
         progress.enter(step.activity.format(target=program.target))
         step.run(program)
+        if after_pass := switches.current().after_pass:
+            after_pass(step.name, program.module)

@@ -3,12 +3,12 @@
 A rewrite is a fold or a pattern of the plugin, or a Python rule.
 """
 
-import difflib
 import pkgutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TextIO
@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any, TextIO
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.ir import tables
 from torch_mlir_static.support import switches
 
 if TYPE_CHECKING:
@@ -37,7 +36,8 @@ def debugging(
 
     Args:
         disable: The rewrites that must not run, by name. `*` stands for any text.
-        rewrites: Whether to print each rewrite that is tried, and why it did not apply.
+        rewrites: Whether to print each rewrite that is tried, and why it did not apply. A line
+            is printed once, though a pass may try again.
         print_ir: Whether to print the IR after each pass, without the data of large constants.
         file: Where to print. By default stderr.
 
@@ -56,24 +56,30 @@ def debugging(
     lists = [disable] if isinstance(disable, str) else disable
     wanted = filter(None, (name.strip() for names in lists for name in names.split(",")))
     disabled = [name for pattern in wanted for name in _matching(pattern)]
-    with switches.using(disabled, say if rewrites else None, dump if print_ir else None):
+    with switches.using(disabled, cache(say) if rewrites else None, dump if print_ir else None):
         yield
 
 
 def rules() -> "dict[str, list[Rule[Any]]]":
-    """Every Python rule, by the package that defines it. ONNX's are there if that extra is."""
-    from torch_mlir_static.rewrite import Rule
+    """Every Python rule, by the package that holds it. ONNX's are there if that extra is."""
+    from torch_mlir_static.rewrite import Rule, Rules
 
     found: dict[str, list[Rule[Any]]] = {}
     for package in ("frontends.onnx", "passes", "backends")[find_spec("onnx") is None :]:
         home = import_module(f"torch_mlir_static.{package}")
         for item in pkgutil.walk_packages(home.__path__, f"{home.__name__}."):
-            values = vars(import_module(item.name)).values()
-            found.setdefault(package, []).extend(v for v in values if isinstance(v, Rule))
+            for value in vars(import_module(item.name)).values():
+                if isinstance(value, Rule | Rules):
+                    in_value = [value] if isinstance(value, Rule) else value
+                    found.setdefault(package, []).extend(in_value)
     return found
 
 
 def _matching(pattern: str) -> list[str]:
+    import difflib
+
+    from torch_mlir_static.ir import tables
+
     names = {*tables.PATTERNS, *tables.FOLDS}
     if pattern in names:  # The opt driver then needs no Python rule.
         return [pattern]

@@ -5,14 +5,19 @@ from contextlib import contextmanager
 
 from torch_mlir import ir
 
-from torch_mlir_static import backends, compiler
+from torch_mlir_static import backends, compiler, passes
 from torch_mlir_static.cli.values import parse_pins
 from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.frontends import mlir
 from torch_mlir_static.frontends.request import Request
+from torch_mlir_static.ir import ops
 from torch_mlir_static.program import Program
 
 PASSES = {f"torch-static-{step.name}": step for step in compiler.PASSES}
+
+
+def has_work(module: ir.Module) -> bool:
+    return next(ops.functions(module), None) is not None
 
 
 def start(
@@ -32,8 +37,9 @@ def start(
         static=not allow_dynamic,
         runtime_asserts=runtime_asserts,
     )
+    unpinned = passes.clone(module)
     with _without_diagnostics(module.context):
-        return mlir.adopt(module, request)
+        return mlir.adopt(module, request, lambda: unpinned)
 
 
 def run(name: str, program: Program) -> None:

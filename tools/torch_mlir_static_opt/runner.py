@@ -62,6 +62,8 @@ class Runner:
         from torch_mlir_static_opt import compiling
 
         _check_root(steps[0], root)
+        if not compiling.has_work(root):
+            return
         program = compiling.start(root, **table.keywords(steps[0]))
         for step in steps:
             with self._around(step, root):

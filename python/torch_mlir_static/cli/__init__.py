@@ -46,9 +46,15 @@ def _run(options: Namespace, console: Console) -> int:
         print(bindir())
         return 0
     from torch_mlir_static.cli import commands
+    from torch_mlir_static.debug import debugging
 
     console.quiet = options.quiet
-    status: int = getattr(commands, options.command)(options, console)
+    with debugging(
+        disable=options.disable_rewrites,
+        rewrites=options.debug_rewrites,
+        print_ir=options.print_ir_after_all,
+    ):
+        status: int = getattr(commands, options.command)(options, console)
     return status
 
 

@@ -69,6 +69,16 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--pad", action="store_true", help="pad sizes that depend on data to their natural bounds")
     add("--state", action="store_true", help="pass the buffers that the model changes in and out")
     add("-q", "--quiet", action="store_true", help="print no progress, summary or warnings")
+    add = parser.add_argument_group("debugging").add_argument
+    add("--print-ir-after-all", action="store_true", help="print the IR after each pass to stderr")
+    add("--debug-rewrites", action="store_true", help="print why each rewrite did not apply")
+    add(
+        "--disable-rewrites",
+        action="append",
+        default=[],
+        metavar="NAMES",
+        help="switch off these folds, patterns and rules; * stands for any text",
+    )
 
 
 def _add_lowering(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import codecs
 import io
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -47,20 +49,27 @@ def load(model: Path | bytes | ir.Module, request: Request) -> Program:
     from_file = isinstance(model, Path) and model.stat().st_size == len(data)
     if (mended := bytecode.readable(data)) is not data:
         data, from_file = mended, False
-    module = _parse(data, name, from_file)
+    parse = partial(_parse, data, name, from_file)
+    return adopt(parse(), request, parse, b"" if data.startswith(bytecode.MAGIC) else data)
+
+
+def adopt(
+    module: ir.Module, request: Request, unpinned: Callable[[], ir.Module], text: bytes = b""
+) -> Program:
+    """Pin `module` in place. `unpinned` gives it as it was, and `text` is how it was written."""
     function = ops.entry_function(module)
     dynamic_before = passes.count_dynamic(module)
-    declared = ports.inputs_of(function, b"" if data.startswith(bytecode.MAGIC) else data)
+    declared = ports.inputs_of(function, text)
     inputs, arrays = examples.pin(declared, request)
     ports.specialize(function, inputs)
     if inputs != declared and (failing := _failing(module)):
-        _blame_pins(failing, _failing(_parse(data, name, from_file)))
+        _blame_pins(failing, _failing(unpinned()))
     if ports.has_type_bounds(function):
         stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
     entry = Entry(ops.symbol(function), inputs, arrays, guards=Guards.for_inputs(inputs))
     entry.bounds = request.pins.bounds(inputs)
     entry.output_names = ports.listed_names(function, "outputs")
-    if b"onnx." in data:
+    if not text or b"onnx." in text:
         for op in frontends.onnx_ops(module):  # What they become is reported by these names.
             origin = replace(Origin.of(op.location), op=ops.name_of(op))
             op.location = origin.to_location(op.context)

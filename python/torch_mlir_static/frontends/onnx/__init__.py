@@ -7,7 +7,6 @@ and `convert`. The rules of the first two are in `to_onnx/` and `to_aten/`.
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import onnx
 
@@ -43,10 +42,6 @@ def load(model: Path | onnx.ModelProto, request: Request) -> Program:
     program.weights, program.arrays = builder.initializers, builder.arrays
     ports.specialize(program.function(entry), inputs)
     return program
-
-
-def resolve_onnx(module: Any) -> None:
-    resolve.run(Program.of(module, Request()))
 
 
 def _opset(model: onnx.ModelProto) -> int:
