@@ -30,15 +30,17 @@ def flatten(module: ir.Module, only_empty: bool = False) -> None:
             aten.replace(op, [where(condition, a, b) for a, b in zip(*sides, strict=True)])
 
 
+def may_fault(op: ir.Operation) -> bool:
+    return any(word in ops.name_of(op) for word in _MAY_FAULT)
+
+
 def _can_flatten(op: ir.Operation, builder: Builder) -> bool:
     types = [TensorType.of(result) for result in op.results]
-    inside = [
-        ops.name_of(inner) for inner in ops.walk(op)[1:] if inner.name != "torch.prim.If.yield"
-    ]
+    inside = [inner for inner in ops.walk(op)[1:] if inner.name != "torch.prim.If.yield"]
     return (
         all(type is not None and type.is_static for type in types)
         and all(Tensor.of(builder, result) for result in op.results)
-        and not any(word in name for name in inside for word in _MAY_FAULT)
+        and not any(map(may_fault, inside))
     )
 
 

@@ -28,7 +28,7 @@ def unroll(module: ir.Module) -> bool:
     while True:
         before = budget
         for loop in _outermost_known_loops(module):
-            counted = _is_counted(loop)
+            counted = is_counted(loop)
             trips = max(_known(loop.operands[0]), 0) if _known(loop.operands[1]) else 0
             cost = 1 + passes.count_ops(loop) * (trips if counted else 1)
             if cost > budget or (trips and not counted and peeled == MAX_PEELED_TRIPS):
@@ -52,7 +52,7 @@ def count_explicitly(module: ir.Module) -> None:
     the first whenever the initial condition is a constant. So nothing may fold after this.
     """
     for loop in ops.find(module, dialect.PrimLoopOp):
-        if not (_known(loop.operands[1]) is True and _is_counted(loop)):
+        if not (_known(loop.operands[1]) is True and is_counted(loop)):
             _count_explicitly(loop)
 
 
@@ -90,7 +90,7 @@ def why_not_unrolled(loop: ir.Operation) -> str:
     """For a loop that `unroll` left."""
     if not _is_known(loop):
         return "its number of trips depends on data"
-    if _is_counted(loop):
+    if is_counted(loop):
         trips = _known(loop.operands[0])
         return f"its {trips:,} trips are over the unrolling budget of {MAX_UNROLLED_OPS:,} ops"
     return f"it is over the budget of {MAX_PEELED_TRIPS} trips or {MAX_UNROLLED_OPS:,} ops"
@@ -120,7 +120,12 @@ def _is_known(loop: ir.Operation) -> bool:
     return _known(loop.operands[0]) is not None and _known(loop.operands[1]) is not None
 
 
-def _is_counted(loop: ir.Operation) -> bool:
+def has_fixed_trips(loop: ir.Operation) -> bool:
+    return _is_known(loop) and is_counted(loop)
+
+
+def is_counted(loop: ir.Operation) -> bool:
+    """Whether the body never ends the loop early."""
     return _known(ops.terminator(loop).operands[0]) is True
 
 
