@@ -11,7 +11,7 @@ from torch_mlir_static.errors import Error, InputError
 from torch_mlir_static.frontends import buckets
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
-from torch_mlir_static.passes import asserts, ports, simplify
+from torch_mlir_static.passes import asserts, pad, ports, simplify
 from torch_mlir_static.program import Pass, Program
 from torch_mlir_static.run import linked
 from torch_mlir_static.run.compiled import Compiled
@@ -22,6 +22,7 @@ PASSES: tuple[Pass, ...] = (
     report.NOTE_SOURCES,
     asserts.GATHER,
     simplify.SIMPLIFY,
+    pad.PAD,
     simplify.DECOMPOSE,
     asserts.SETTLE,
     report.REQUIRE_STATIC,

@@ -57,7 +57,9 @@ def attempt(program: Program, entries: Sequence[Entry], shows: bool) -> Outcome:
         outcome = Outcome(passes.clone(prepared), unbounded=unbounded)
         try:
             for entry in entries:
-                _pad_function(replace(program, module=outcome.module), entry, bounds, shows, outcome)
+                _pad_function(
+                    replace(program, module=outcome.module), entry, bounds, shows, outcome
+                )
         except UnboundedError as missing:
             unbounded.append(missing.name)
             continue
@@ -149,7 +151,11 @@ def _pad(program: Program) -> None:
         raise LoweringError(outcome.refusal)
     if outcome.module is None or outcome.unbounded or not (shows or outcome.has_static_outputs):
         return
-    program.module, program.entries = outcome.module, outcome.entries
+    for old in list(program.module.body.operations):
+        old.erase()
+    for new in list(outcome.module.body.operations):
+        program.module.body.append(new)
+    program.entries[:] = outcome.entries
     passes.resolve(program.module)
 
 

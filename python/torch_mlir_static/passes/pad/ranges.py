@@ -22,13 +22,56 @@ _MAX_DEPTH = 100
 _MAX_LITERAL = 1 << 16
 """A larger literal is not read."""
 
-_PICKS = (
-    "view reshape _unsafe_view flatten unflatten squeeze unsqueeze expand broadcast_to permute t "
-    "transpose slice select index index_select gather embedding flip roll repeat clone contiguous "
-    "detach alias amax amin max min median sort topk mean cummax cummin tensor_static_info_cast "
-    "to _to_copy convert_element_type type_as item Int Float IntImplicit NumToTensor cat stack "
-    "ListConstruct"
-).split()
+_PICKS = [
+    "view",
+    "reshape",
+    "_unsafe_view",
+    "flatten",
+    "unflatten",
+    "squeeze",
+    "unsqueeze",
+    "expand",
+    "broadcast_to",
+    "permute",
+    "t",
+    "transpose",
+    "slice",
+    "select",
+    "index",
+    "index_select",
+    "gather",
+    "embedding",
+    "flip",
+    "roll",
+    "repeat",
+    "clone",
+    "contiguous",
+    "detach",
+    "alias",
+    "amax",
+    "amin",
+    "max",
+    "min",
+    "median",
+    "sort",
+    "topk",
+    "mean",
+    "cummax",
+    "cummin",
+    "tensor_static_info_cast",
+    "to",
+    "_to_copy",
+    "convert_element_type",
+    "type_as",
+    "item",
+    "Int",
+    "Float",
+    "IntImplicit",
+    "NumToTensor",
+    "cat",
+    "stack",
+    "ListConstruct",
+]
 """Ops whose (first) result lies within the range of their first operand, but for a cast."""
 
 _MONOTONE: dict[str, Callable[..., Any]] = {
@@ -41,7 +84,9 @@ _MONOTONE: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("minimum", "clamp_max"), min),
     **dict.fromkeys(
         ("clamp", "hardtanh"),
-        lambda x, low, high: min(x if low is None else max(x, low), math.inf if high is None else high),
+        lambda x, low, high: min(
+            x if low is None else max(x, low), math.inf if high is None else high
+        ),
     ),
     "relu": lambda x: max(x, 0),
     "ceil": np.ceil,
@@ -94,7 +139,9 @@ class Ranges:
             return self.of(op.operands[position], depth + 1)
 
         def at_ends(function: Callable[..., Any], count: int = len(op.operands)) -> Range:
-            return _hull(*itertools.starmap(function, itertools.product(*map(operand, range(count)))))
+            return _hull(
+                *itertools.starmap(function, itertools.product(*map(operand, range(count))))
+            )
 
         name, dtype = [*ops.name_of(op).split("."), ""][:2][-1] or op.name[6:], _dtype(value)
         if op.name in ("torch.constant.int", "torch.constant.float", "torch.constant.bool"):

@@ -43,7 +43,9 @@ class UnboundedError(Exception):
 class Scope:
     """All ops are emitted in one block and in order, so what is emitted once serves from then on."""
 
-    def __init__(self, anchor: ir.Operation, bounds: Mapping[str, int], taken: Sequence[str]) -> None:
+    def __init__(
+        self, anchor: ir.Operation, bounds: Mapping[str, int], taken: Sequence[str]
+    ) -> None:
         """`bounds` are for sizes that depend on data, whose names avoid those `taken`."""
         self.op, self.builder = anchor, Builder(anchor)
         self.bounds = bounds

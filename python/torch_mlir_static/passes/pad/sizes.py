@@ -219,7 +219,9 @@ def _quotient(a: Dim, b: Dim) -> Dim:
     if len(terms(b)) == 1:
         whole, rest = _divide_terms(a, *terms(b)[0])
         if isinstance(b, int) or rest == 0:
-            return whole + _apply("floordiv", least(rest) // most(b), most(rest) // most(b), rest, b)
+            return whole + _apply(
+                "floordiv", least(rest) // most(b), most(rest) // most(b), rest, b
+            )
     if (ratio := terms(a)[-1][1] // terms(b)[-1][1]) * b == a:
         return ratio
     divisors = {least(b), most(b), -1, 1}

@@ -35,7 +35,10 @@ class Padded:
 
     @staticmethod
     def of(
-        scope: Scope, tensor: Tensor, shape: Iterable[Dim], fills: Mapping[int, Number] | None = None
+        scope: Scope,
+        tensor: Tensor,
+        shape: Iterable[Dim],
+        fills: Mapping[int, Number] | None = None,
     ) -> Padded:
         """`tensor` is cropped or grown to the bounds of `shape`."""
         shape = tuple(shape)
@@ -192,7 +195,9 @@ def again_many(node: Op, shapes: Sequence[Iterable[Dim]], *first: Any) -> list[P
     ]
 
 
-def copy_op(scope: Scope, op: ir.Operation, types: Sequence[Any], items: Sequence[Any]) -> ir.Operation:
+def copy_op(
+    scope: Scope, op: ir.Operation, types: Sequence[Any], items: Sequence[Any]
+) -> ir.Operation:
     """A copy of `op` with other operands and result types."""
     operands = [
         old if _is_constant(old, item) else as_value(scope, item, old)

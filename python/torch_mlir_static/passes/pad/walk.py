@@ -166,7 +166,9 @@ class Walk:
         if isinstance(a, int | Size) and isinstance(b, int | Size):
             return sizes.select(truth, a, b)
         if isinstance(a, float | Real) and isinstance(b, float | Real):
-            return Real(where(scope.tensor(truth, BOOL), *(as_tensor(scope, x, "f32") for x in (a, b))))
+            return Real(
+                where(scope.tensor(truth, BOOL), *(as_tensor(scope, x, "f32") for x in (a, b)))
+            )
         raise RefusedError("what it gives differs in kind or in rank from case to case")
 
     def _number(self, value: ir.Value) -> Dim:

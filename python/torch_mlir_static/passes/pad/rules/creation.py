@@ -31,7 +31,8 @@ def full(node: Op, *operands: Any) -> Padded:
 
 
 @rule(
-    "prim.NumToTensor.Scalar " + forms("scalar_tensor tensor.int tensor.float tensor.bool", "aten.{}"),
+    "prim.NumToTensor.Scalar "
+    + forms("scalar_tensor tensor.int tensor.float tensor.bool", "aten.{}"),
     dialect="",
     scalars=True,
 )
@@ -103,4 +104,6 @@ def eye(node: Op, rows: Dim, columns: Any, *_: Any) -> Padded:
     scope = node.result.scope
     shape = scope.size(rows), scope.size(columns if node.name == "eye.m" else rows)
     height, width = extents(scope, shape)
-    return Padded(scope, scope.iota(height, 0, 2).eq(scope.iota(width)).to(node.result.dtype), shape)
+    return Padded(
+        scope, scope.iota(height, 0, 2).eq(scope.iota(width)).to(node.result.dtype), shape
+    )

@@ -48,7 +48,8 @@ _OTHERS = (
 
 
 @rule(
-    forms(_KEEP_ZERO + _DIVISIONS + _WITH_NUMBER + _OTHERS, "aten.{}") + "prims.convert_element_type prims.sqrt",
+    forms(_KEEP_ZERO + _DIVISIONS + _WITH_NUMBER + _OTHERS, "aten.{}")
+    + "prims.convert_element_type prims.sqrt",
     dialect="",
     scalars=True,
 )
@@ -124,7 +125,9 @@ def choice(node: Op, *operands: Any) -> Padded:
     mask, *sides = (*operands[1:], operands[0]) if node.name.startswith("masked") else operands
     shape = shaping.common_shape(scope, *(x.shape for x in padded_in(operands)))
     chosen, other = (
-        shaping.stretched(x, shape).to(dtype) if isinstance(x, Padded) else as_tensor(scope, x, dtype)
+        shaping.stretched(x, shape).to(dtype)
+        if isinstance(x, Padded)
+        else as_tensor(scope, x, dtype)
         for x in sides
     )
     return mask.like(where(shaping.stretched(mask, shape).to(BOOL), chosen, other), shape)

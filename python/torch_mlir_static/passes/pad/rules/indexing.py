@@ -91,7 +91,9 @@ def take_flat(node: Op, x: Padded, index: Padded) -> Padded:
 
 def covering(x: Padded, shape: Shape, but: int | None = None) -> Padded:
     """The corner of `x` that has `shape`, with all of the axis `but`."""
-    corner = shape if but is None else (*shape[: but % x.rank], x.shape[but], *shape[but % x.rank + 1 :])
+    corner = (
+        shape if but is None else (*shape[: but % x.rank], x.shape[but], *shape[but % x.rank + 1 :])
+    )
     for own, needed in zip(x.shape, corner, strict=True):
         x.scope.require(sizes.at_least(own, needed))
     return x.like(x.tensor, corner)

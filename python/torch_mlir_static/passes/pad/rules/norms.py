@@ -67,7 +67,13 @@ def group_norm(node: Op, x: Padded, *options: Any) -> list[Padded]:
 
 @rule("batch_norm instance_norm")
 def by_channel(
-    node: Op, x: Padded, weight: Optional, bias: Optional, mean: Optional, _: Optional, *options: Any
+    node: Op,
+    x: Padded,
+    weight: Optional,
+    bias: Optional,
+    mean: Optional,
+    _: Optional,
+    *options: Any,
 ) -> Padded:
     """batch_norm(x) -> the same at the bounds, or by the true statistics if it takes them from x"""
     uses_own, _momentum, epsilon, _cudnn = options

@@ -139,7 +139,11 @@ def precise(scope: Scope, number: Real) -> Tensor:
     return table
 
 
-@rule(forms("Int Float Bool", "{}.Tensor") + forms("Int Float Scalar", "{}Implicit") + "item _local_scalar_dense")
+@rule(
+    forms("Int Float Bool", "{}.Tensor")
+    + forms("Int Float Scalar", "{}Implicit")
+    + "item _local_scalar_dense"
+)
 def item(node: Op, x: Padded) -> Scalar:
     """item(x) -> a symbol, in the range that the ops before it and the asserts after it allow"""
     scope, kind = x.scope, node.result.dtype

@@ -35,7 +35,9 @@ def constant(node: Op, x: Padded, amounts: list[Dim], fill: Scalar) -> Padded:
 
 
 @rule(forms("1d 2d 3d", "reflection_pad{}", "replication_pad{}") + "pad", scalars=True)
-def from_inside(node: Op, x: Padded, amounts: list[Dim], mode: str = "", fill: Any = None) -> Padded:
+def from_inside(
+    node: Op, x: Padded, amounts: list[Dim], mode: str = "", fill: Any = None
+) -> Padded:
     """reflection_pad(x: [n], (2, 2)) -> a gather of i - 2, turned back at 0 and at n - 1"""
     mode, scope = mode or node.name, x.scope
     if mode == "constant":
@@ -49,7 +51,9 @@ def from_inside(node: Op, x: Padded, amounts: list[Dim], mode: str = "", fill: A
             places = last - abs(last - abs(places))
         elif mode == "circular":
             scope.require(sizes.at_least(old, widest))
-            places = where(places < 0, places + last + 1, where(places > last, places - last - 1, places))
+            places = where(
+                places < 0, places + last + 1, where(places > last, places - last - 1, places)
+            )
         else:
             scope.require(sizes.at_least(old, 1))
             places = clamp(places, 0, last)

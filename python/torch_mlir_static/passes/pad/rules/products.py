@@ -45,7 +45,11 @@ def matmul(node: Op, a: Padded, b: Padded) -> Padded:
 def linear(node: Op, x: Padded, weight: Padded, bias: Padded | None) -> Padded:
     """linear(x, w, b) -> x @ w.T + b"""
     result = product(x, weight.movedim(0, -1), node.result.dtype)
-    return result if bias is None else result.like(result.tensor + shaping.stretched(bias, result.shape))
+    return (
+        result
+        if bias is None
+        else result.like(result.tensor + shaping.stretched(bias, result.shape))
+    )
 
 
 @rule("einsum")
@@ -56,9 +60,14 @@ def einsum(node: Op, equation: str, operands: list[Padded], _path: Any) -> Padde
     if not arrow:
         once = sorted(letter for letter in left if letter.isalpha() and left.count(letter) == 1)
         right = "..." * ("..." in left) + "".join(once)
-    spans = [x.rank - len(text.replace("...", "")) for x, text in zip(operands, inputs, strict=True)]
+    spans = [
+        x.rank - len(text.replace("...", "")) for x, text in zip(operands, inputs, strict=True)
+    ]
     unnamed = "0123456789"[: max(spans)]
-    inputs = [text.replace("...", unnamed[len(unnamed) - n :]) for text, n in zip(inputs, spans, strict=True)]
+    inputs = [
+        text.replace("...", unnamed[len(unnamed) - n :])
+        for text, n in zip(inputs, spans, strict=True)
+    ]
     right = right.replace("...", unnamed)
     known: dict[str, Dim] = {}
     for x, text in zip(operands, inputs, strict=True):
@@ -85,7 +94,9 @@ def attention(
     allowed = scope.mask(scores[-2:], [1]).expand((height, width))
     if is_causal:
         allowed &= scope.iota(width) <= scope.iota(height, 0, 2)
-    given: Tensor = scope.constant(0, query.dtype) if mask is None else shaping.stretched(mask, scores)
+    given: Tensor = (
+        scope.constant(0, query.dtype) if mask is None else shaping.stretched(mask, scores)
+    )
     if given.dtype == BOOL:
         allowed, given = allowed & given, scope.constant(0, query.dtype)
     bias = where(allowed, given, -math.inf)

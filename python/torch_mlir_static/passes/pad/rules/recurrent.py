@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from torch_mlir_static.passes.pad import sizes
-from torch_mlir_static.passes.pad.sizes import Dim
 from torch_mlir_static.passes.pad.values import Op, Padded
 from torch_mlir_static.rewrite import forms, rule
-from torch_mlir_static.rewrite.tensor import BOOL, Tensor, cat, where
+from torch_mlir_static.rewrite.tensor import Tensor, cat, where
 
 
 @rule(forms("lstm gru rnn_tanh rnn_relu", "{}.input"))
-def layers(node: Op, x: Padded, first: Any, parameters: list[Padded], *options: Any) -> list[Padded]:
+def layers(
+    node: Op, x: Padded, first: Any, parameters: list[Padded], *options: Any
+) -> list[Padded]:
     """lstm(x: [n, b, c]) -> for each step t up to the bound: state = cell(x[t]) if t < n"""
     has_biases, depth, dropout, trains, is_two_way, is_batch_first = options
     if dropout and trains:
@@ -19,7 +20,9 @@ def layers(node: Op, x: Padded, first: Any, parameters: list[Padded], *options: 
     x = x.movedim(1, 0) if is_batch_first else x
     length, batch, _ = x.shape
     x.scope.require(sizes.at_least(length, 1))
-    starts = [s.assuming(s.resized(1, batch)) for s in (first if isinstance(first, list) else [first])]
+    starts = [
+        s.assuming(s.resized(1, batch)) for s in (first if isinstance(first, list) else [first])
+    ]
     ways = 1 + is_two_way
     count, sequence, lasts = len(parameters) // (depth * ways), x.tensor, []
     for layer in range(depth):
@@ -33,7 +36,10 @@ def layers(node: Op, x: Padded, first: Any, parameters: list[Padded], *options: 
             lasts.append(state)
         sequence = cat(outputs, 2)
     result = x.like(sequence, (length, batch, sequence.shape[2]))
-    states = (start.like(cat(parts, 0)) for start, parts in zip(starts, zip(*lasts, strict=True), strict=True))
+    states = (
+        start.like(cat(parts, 0))
+        for start, parts in zip(starts, zip(*lasts, strict=True), strict=True)
+    )
     return [result.movedim(0, 1) if is_batch_first else result, *states]
 
 

@@ -35,7 +35,10 @@ def over_all(node: Op, x: Padded, *options: Any) -> list[Padded]:
     return _reduce(node, x, node.name in ("prod", "all"), dims, keep)
 
 
-@rule("sum.dim_IntList prod.dim_int count_nonzero.dim_IntList " + forms("any all", "{}.dim", "{}.dims"))
+@rule(
+    "sum.dim_IntList prod.dim_int count_nonzero.dim_IntList "
+    + forms("any all", "{}.dim", "{}.dims")
+)
 def over_some(node: Op, x: Padded, dims: Any, keep: bool = False, *_: Any) -> list[Padded]:
     """all(x, 1) -> all(x with True in its padding, 1)"""
     if dims == [] and node.name.endswith(".dims"):
@@ -62,7 +65,9 @@ def log_sum_exp(node: Op, x: Padded, dims: list[int], keep: bool) -> list[Padded
 
 
 @rule("linalg_vector_norm norm.ScalarOpt_dim norm.Scalar")
-def norm(node: Op, x: Padded, order: Any, dims: Any = None, keep: bool = False, *_: Any) -> list[Padded]:
+def norm(
+    node: Op, x: Padded, order: Any, dims: Any = None, keep: bool = False, *_: Any
+) -> list[Padded]:
     """vector_norm(x, p) -> the same of x with 0 in its padding, or infinity for a negative p"""
     return _reduce(node, x, math.inf if (order or 0) < 0 else 0, dims, keep)
 

@@ -17,7 +17,14 @@ _CUBIC = -0.75
 
 
 @rule(
-    forms("1d 2d 3d", *(f"{name}{{}}{form}" for name in ("upsample_nearest", "_upsample_nearest_exact") for form in ("", ".vec")))
+    forms(
+        "1d 2d 3d",
+        *(
+            f"{name}{{}}{form}"
+            for name in ("upsample_nearest", "_upsample_nearest_exact")
+            for form in ("", ".vec")
+        ),
+    )
     + forms("linear1d bilinear2d trilinear3d bicubic2d", "upsample_{}", "upsample_{}.vec"),
     scalars=True,
 )
@@ -38,7 +45,9 @@ def interpolate(node: Op, x: Padded, dims: Any, scales: Any, mode: str, *options
     return _resized(x, dims, scales, mode, bool(corners))
 
 
-def _resized(x: Padded, dims: Any, scales: Sequence[Any] | None, mode: str, corners: bool) -> Padded:
+def _resized(
+    x: Padded, dims: Any, scales: Sequence[Any] | None, mode: str, corners: bool
+) -> Padded:
     scope = x.scope
     for n, scale in enumerate(scales or [None] * (x.rank - 2)):
         axis, old = n + 2, x.shape[n + 2]

@@ -74,7 +74,9 @@ def index_put(
 
 
 @rule("index_add index_copy index_fill.int_Scalar index_fill.int_Tensor", scalars=True)
-def by_rows(node: Op, x: Padded, axis: int, index: Padded, values: Any, factor: Scalar = 1) -> Padded:
+def by_rows(
+    node: Op, x: Padded, axis: int, index: Padded, values: Any, factor: Scalar = 1
+) -> Padded:
     """index_add(x, 1, i, v) -> x[:, i] += v"""
     if not isinstance(values, Padded):
         values = x.like(as_tensor(x.scope, values, x.dtype), ())

@@ -55,7 +55,9 @@ def _wanted(node: Op, found: list[Padded], *flags: bool) -> list[Padded]:
 
 
 @rule("unique_consecutive")
-def unique_consecutive(node: Op, x: Padded, inverse: bool, counts: bool, axis: int | None) -> list[Padded]:
+def unique_consecutive(
+    node: Op, x: Padded, inverse: bool, counts: bool, axis: int | None
+) -> list[Padded]:
     """unique_consecutive(x) -> x[x != the element before it]"""
     found = _runs(shaping.flatten(x), 0) if axis is None else _runs(x, axis)
     if axis is None:
@@ -74,7 +76,9 @@ def unique(node: Op, x: Padded, _sorted: bool, inverse: bool, counts: bool = Fal
 
 
 @rule("unique_dim")
-def unique_slices(node: Op, x: Padded, axis: int, _sorted: bool, inverse: bool, counts: bool) -> list[Padded]:
+def unique_slices(
+    node: Op, x: Padded, axis: int, _sorted: bool, inverse: bool, counts: bool
+) -> list[Padded]:
     """unique(x, dim) -> unique_consecutive of the slices, sorted by each element from the last"""
     rows, size = x.movedim(axis, 0), x.shape[axis]
     if rows.varying(range(1, x.rank)):
@@ -118,7 +122,9 @@ def repeat_places(node: Op, repeats: Padded, size: Dim | None) -> Padded:
 
 
 @rule("repeat_interleave.self_Tensor", scalars=True)
-def repeat_slices(node: Op, x: Padded, repeats: Padded, axis: int | None, size: Dim | None) -> Padded:
+def repeat_slices(
+    node: Op, x: Padded, repeats: Padded, axis: int | None, size: Dim | None
+) -> Padded:
     """repeat_interleave(x, repeats) -> x[repeat_interleave(repeats)]"""
     x, axis = (shaping.flatten(x), 0) if axis is None else (x, axis)
     places = _owners(shaping.expand(repeats, [x.shape[axis]]), size)

@@ -48,7 +48,9 @@ def suppress(node: Op, boxes: Padded, scores: Padded, threshold: Scalar) -> Padd
 def _overlaps(some: Tensor, others: Tensor) -> Tensor:
     """Intersection over union, for each of `some` with each of `others`."""
     some, others = some.unsqueeze(1), others.unsqueeze(0)
-    (low, high), (other_low, other_high) = ((x.slice(2, 0, 2), x.slice(2, 2, 4)) for x in (some, others))
+    (low, high), (other_low, other_high) = (
+        (x.slice(2, 0, 2), x.slice(2, 2, 4)) for x in (some, others)
+    )
     sides = high.binary("minimum", other_high) - low.binary("maximum", other_low)
     shared = _area(sides.binary("maximum", 0))
     return shared / (_area(high - low) + _area(other_high - other_low) - shared)

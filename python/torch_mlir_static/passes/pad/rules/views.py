@@ -38,7 +38,9 @@ def view_as(node: Op, x: Padded, other: Padded) -> Padded:
 def flatten(node: Op, x: Padded, first: int, last: int) -> Padded:
     """flatten(x, 1, 2) -> view"""
     first, last = first % max(x.rank, 1), last % max(x.rank, 1) + 1
-    return shaping.reshape(x, [*x.shape[:first], sizes.product(x.shape[first:last]), *x.shape[last:]])
+    return shaping.reshape(
+        x, [*x.shape[:first], sizes.product(x.shape[first:last]), *x.shape[last:]]
+    )
 
 
 @rule("unflatten.int", scalars=True)

@@ -19,7 +19,9 @@ def _each(option: Sequence[int], count: int) -> list[int]:
     return list(option) * count if len(option) == 1 else list(option)
 
 
-def _windows(size: Dim, kernel: int, stride: int, pad: int, dilation: int, ceil: bool = False) -> Dim:
+def _windows(
+    size: Dim, kernel: int, stride: int, pad: int, dilation: int, ceil: bool = False
+) -> Dim:
     """How many there are. With `ceil`, the last may overhang if it starts before the end."""
     span = size + 2 * pad - dilation * (kernel - 1) - 1
     if not ceil:
@@ -52,7 +54,9 @@ def convolution(node: Op, x: Padded, weight: Padded, _bias: Any, *options: Any) 
     def size_of(n: int, size: Dim) -> Dim:
         if not is_transposed:
             return _windows(size, kernel[n], strides[n], pads[n], dilations[n])
-        return (size - 1) * strides[n] - 2 * pads[n] + dilations[n] * (kernel[n] - 1) + extras[n] + 1
+        return (
+            (size - 1) * strides[n] - 2 * pads[n] + dilations[n] * (kernel[n] - 1) + extras[n] + 1
+        )
 
     inputs, outputs = (outputs, inputs * groups) if is_transposed else (inputs * groups, outputs)
     x = x.assuming(x.resized(1, inputs))
@@ -61,7 +65,9 @@ def convolution(node: Op, x: Padded, weight: Padded, _bias: Any, *options: Any) 
 
 
 @rule(forms("1d 2d 3d", "max_pool{}", "max_pool{}_with_indices"))
-def max_pool(node: Op, x: Padded, kernel: list[int], strides: list[int], *options: Any) -> list[Padded]:
+def max_pool(
+    node: Op, x: Padded, kernel: list[int], strides: list[int], *options: Any
+) -> list[Padded]:
     """max_pool(x) -> max_pool(x with -inf in its padding)"""
     count, (pads, dilations, ceil) = int(node.name[8]), options
     settings = [_each(option, count) for option in (kernel, strides or kernel, pads, dilations)]
@@ -92,13 +98,18 @@ def avg_pool(node: Op, x: Padded, kernel: list[int], strides: list[int], *option
     pads, ceil, counts_pads, divisor = (*options, None)[:4]
     kernel, strides, pads = (_each(option, count) for option in (kernel, strides or kernel, pads))
     tensor = x.filled(0, [n - count for n, pad in enumerate(pads) if pad or ceil])
-    shape, scale = list(x.shape), scope.constant(math.prod(kernel) / divisor if divisor else 1, x.dtype)
+    shape, scale = (
+        list(x.shape),
+        scope.constant(math.prod(kernel) / divisor if divisor else 1, x.dtype),
+    )
     for axis, width, stride, pad in zip(range(-count, 0), kernel, strides, pads, strict=True):
         shape[axis] = scope.size(_windows(x.shape[axis], width, stride, pad, 1, ceil), 1)
         tensor = resize(tensor.pad(axis, pad, 0), axis, (most(shape[axis]) - 1) * stride + width)
         if not divisor and (ceil or (pad and not counts_pads)):
             starts = scope.iota(most(shape[axis]), axis, x.rank) * stride - pad
-            stops = (starts + width).binary("minimum", scope.tensor(x.shape[axis] + pad * counts_pads))
+            stops = (starts + width).binary(
+                "minimum", scope.tensor(x.shape[axis] + pad * counts_pads)
+            )
             inside = stops - (starts if counts_pads else starts.binary("maximum", 0))
             scale *= scale.constant(width) / inside.binary("maximum", 1).to(x.dtype)
     plain = [tensor, kernel, strides, [0] * count, False, True, None][: len(node.operands)]
