@@ -47,7 +47,7 @@ class PaddedReader(Reader):
         self.scope.op = outer
 
     def read(self, builder: Builder, value: ir.Value) -> Any:
-        if self._asked and ops.producer(value) == self._asked[-1][0]:
+        if self._asked and value in list(self._asked[-1][0].results):
             type = TensorType.of(value)
             dtype = str(value.type) if type is None else str(type.dtype)
             rank = None if type is None or type.shape is None else len(type.shape)
