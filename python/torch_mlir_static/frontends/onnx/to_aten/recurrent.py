@@ -131,7 +131,7 @@ def recurrent(node: Node, x: Tensor, w: Tensor, r: Tensor, *rest: Tensor | None)
             select(first, batch_first, side) if first else zeros(x, size_of(x, 1), r.shape[2])
             for first in firsts
         )
-        backwards = side == 1 or node.attributes["direction"] == "reverse"
+        backwards = side == 1 or node.attributes.get("direction") == "reverse"
         run = _unrolled if _unrolls(node, x.shape[0]) else _looped
         output, state = run(partial(_step, cell, gates, lengths), gates, state, backwards)
         outputs.append(output.unsqueeze(1))
