@@ -58,6 +58,13 @@ def is_used(op: ir.Operation) -> bool:
     return any(True for result in op.results for _ in result.uses)
 
 
+def erase_unused(root: ir.Module | ir.Operation) -> None:
+    """For an op set in which an op with results has no other effect."""
+    for op in reversed(walk(root)):
+        if len(op.results) and not len(op.regions) and not is_used(op):
+            op.erase()
+
+
 def symbol(function: ir.Operation) -> str:
     return str(function.attributes["sym_name"].value)
 

@@ -29,7 +29,8 @@ def check(tool, model, folder, suffix=".mlir", **pins):
     compiled.save(path := folder / f"model{suffix}")
     inputs = consumers.as_ports(compiled.source.examples, compiled.inputs)
     if tool == "reference":
-        assert compiled.inputs[0].name.encode() in consumers.model_converter(path)
+        if suffix != ".tosa":  # A flatbuffer has no `tf.entry_function`.
+            assert compiled.inputs[0].name.encode() in consumers.model_converter(path)
         outputs = consumers.reference_model(path, inputs, compiled.outputs)
     else:
         outputs = getattr(consumers, tool)(path, inputs)

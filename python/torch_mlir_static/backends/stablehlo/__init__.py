@@ -43,6 +43,7 @@ CORRECTIONS = Rules(*rules_in(constants, portable, sorting))
 
 def _finish(program: Program) -> None:
     rewrite_all(program.module, CORRECTIONS, program.target, Reader())
+    ops.erase_unused(program.module)
     stock.run(program.module, "func.func(cse)", "cleaning up")
     names.name_weights(program)
     for op in ops.walk(program.module):

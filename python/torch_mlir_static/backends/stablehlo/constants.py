@@ -27,6 +27,8 @@ def own_constant(node: Node[ir.Value]) -> ir.Value:
 def converted_number(node: Node[ir.Value], x: ir.Value) -> ir.Value:
     """convert(constant: f64) -> a constant, as torch-mlir gives each Python float in f64"""
     source, type = ops.producer(x), node.result.type
+    if source is not None and source.name == "stablehlo.reshape":
+        source = ops.producer(source.operands[0])
     value = None if source is None else literals.attribute_of(source)
     if value is None or str(x.type.element_type) != "f64" or math.prod(x.type.shape) != 1:
         node.decline("its operand is no one number in f64")

@@ -30,6 +30,7 @@ def finish(program: Program, is_versioned: bool) -> None:
     def apply(rules: Rules) -> None:
         if rewrite_all(module, rules, program.target, ValueReader()):
             driver.unmark(module)
+            ops.erase_unused(module)
             # Not `canonicalize`, which would join the concats and the transposes again.
             stock.run(module, "func.func(cse)", "cleaning up")
 
