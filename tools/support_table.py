@@ -1,4 +1,4 @@
-"""Writes the table of model by back end in docs/backends.md, by compiling and verifying each cell.
+"""Writes the table of model by back end in docs/models.md, by compiling and verifying each cell.
 
     python tools/support_table.py [--only TEXT ...] [--output-type TYPE ...] [--fresh]
 
@@ -19,7 +19,7 @@ import torch_mlir_static as tms
 from torch_mlir_static.errors import UnsupportedOpsError
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGE = ROOT / "docs" / "backends.md"
+PAGE = ROOT / "docs" / "models.md"
 TABLE = re.compile(r"(?<=<!-- support table -->\n).*?(?=<!-- end -->)", re.DOTALL)
 TARGETS = {"tosa": "TOSA", "stablehlo": "StableHLO", "linalg-on-tensors": "linalg"}
 PASSED = "✓"

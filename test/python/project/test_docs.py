@@ -1,8 +1,10 @@
-"""The manual's Python examples run, and its links lead somewhere."""
+"""The manual's examples run, and its links lead somewhere."""
 
+import os
 import re
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -10,18 +12,18 @@ import pytest
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).resolve().parents[3]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def tokens(page):
     return MarkdownIt().enable("table").parse(page.read_text())
 
 
-def program(page):
-    """The page's `python` blocks as one script, each on the lines that it has in the page."""
+def program(page, language="python"):
+    """The page's blocks in `language` as one script, each on the lines that it has in the page."""
     lines = []
     for token in tokens(page):
-        if token.type == "fence" and token.info.strip() == "python":
+        if token.type == "fence" and token.info.strip() == language:
             lines += [""] * (token.map[0] + 1 - len(lines)) + token.content.splitlines()
     return "\n".join(lines)
 
@@ -45,12 +47,13 @@ def name_of(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if p.exists() and program(p)], ids=name_of)
 def test_examples_run(page, tmp_path):
-    script = tmp_path / "example.py"
-    script.write_text(program(page))
-    done = subprocess.run(
-        [sys.executable, script], cwd=tmp_path, capture_output=True, text=True, timeout=600
-    )
-    assert done.returncode == 0, f"line numbers are those of {name_of(page)}:\n{done.stderr}"
+    """Its shell commands run after its Python, on the files that this wrote."""
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    options = {"cwd": tmp_path, "env": {**os.environ, "PATH": path}, "timeout": 600}
+    for language, command in {"python": [sys.executable], "sh tested": ["sh", "-e"]}.items():
+        (script := tmp_path / "example").write_text(program(page, language))
+        done = subprocess.run([*command, script], capture_output=True, text=True, **options)
+        assert done.returncode == 0, f"line numbers are those of {name_of(page)}:\n{done.stderr}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

@@ -2,50 +2,13 @@
 
 from functools import partial
 
-from torch_mlir_static.backends import names, rules
-from torch_mlir_static.backends.linalg import sorting
+from torch_mlir_static.backends import names
+from torch_mlir_static.backends.linalg import legalization, sorting
 from torch_mlir_static.backends.record import Backend, per_function
-from torch_mlir_static.backends.rules import (
-    convolutions,
-    division,
-    functions,
-    indexing,
-    integers,
-    interpolation,
-    pads,
-    pools,
-    promotion,
-    reductions,
-    views,
-)
+from torch_mlir_static.backends.rules import division
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Program
 from torch_mlir_static.rewrite import Reader, Rules, rewrite_all
-
-_RESIZES = ("nearest", "bilinear", "upsample_nearest2d")
-
-_RULES = Rules(
-    *rules.WRONGLY_CONVERTED,
-    *rules.SIGN_BITS,
-    convolutions.untranspose,
-    functions.extreme,
-    functions.gelu,
-    functions.is_finite,
-    functions.reciprocal,
-    indexing.index.given(masks_only=True),
-    integers.negate,
-    integers.power,
-    interpolation.dynamic_bilinear,
-    interpolation.interpolate.given(native=_RESIZES),
-    interpolation.upsample.given(native=_RESIZES),
-    pads.constant_pad,
-    pads.named_pad.given(has_2d=True),
-    pools.avg_pool,
-    pools.max_pool,
-    promotion.clamp.given(always=True),
-    reductions.nan_first,
-    views.dynamic_view,
-)
 
 # torch-mlir's own pipeline, without the two `canonicalize` that still meet torch ops: they would
 # apply the patterns that are known to be wrong.
@@ -77,7 +40,7 @@ BACKEND = Backend(
     dialect="linalg",
     place=1,
     control_flow=[partial(branches.flatten, only_empty=True)],
-    rules=_RULES,
+    rules=legalization.RULES,
     last_steps=[division.floor_size_remainders, loops.count_explicitly],
     pipeline=_PIPELINE,
     finish=_finish,

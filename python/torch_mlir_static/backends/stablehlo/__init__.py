@@ -4,40 +4,15 @@ from functools import partial
 
 from torch_mlir import ir
 
-from torch_mlir_static.backends import names, origins, rules
+from torch_mlir_static.backends import names, origins
 from torch_mlir_static.backends.record import Backend
-from torch_mlir_static.backends.rules import (
-    convolutions,
-    division,
-    empties,
-    functions,
-    indexing,
-    interpolation,
-    pools,
-    reductions,
-    views,
-)
-from torch_mlir_static.backends.stablehlo import constants, portable, scatter, sorting
+from torch_mlir_static.backends.rules import division
+from torch_mlir_static.backends.stablehlo import constants, legalization, portable, scatter, sorting
 from torch_mlir_static.ir import literals, ops, stock
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Feature, Program
 from torch_mlir_static.rewrite import Reader, Rules, rewrite_all, rules_in
 
-_RULES = Rules(
-    *rules.WHOLE_TENSORS_ONLY,
-    convolutions.untranspose.given(pads_output=False),
-    empties.uninitialized,
-    functions.is_close,
-    indexing.plain_embedding,
-    indexing.select_one,
-    interpolation.interpolate,
-    interpolation.upsample,
-    pools.avg_pool,
-    pools.max_pool,
-    reductions.nan_first,
-    reductions.wide_indices,
-    views.unfold,
-)
 CORRECTIONS = Rules(*rules_in(constants, portable, sorting))
 
 
@@ -73,7 +48,7 @@ BACKEND = Backend(
         }
     ),
     control_flow=[loops.unroll, branches.flatten],
-    rules=_RULES,
+    rules=legalization.RULES,
     last_steps=[division.floor_size_remainders],
     pipeline=["torch-backend-to-stablehlo-backend-pipeline"],
     finish=_finish,

@@ -1,4 +1,6 @@
-"""The rewrites of `aten` ops that TOSA needs."""
+"""The rewrites of `aten` ops that TOSA needs. A rule defined above the tables is in them."""
+
+import sys
 
 from torch_mlir_static.backends import rules
 from torch_mlir_static.backends.rules import (
@@ -16,7 +18,7 @@ from torch_mlir_static.backends.rules import (
     views,
 )
 from torch_mlir_static.backends.tosa import windows
-from torch_mlir_static.rewrite import Rules
+from torch_mlir_static.rewrite import Rules, rules_in
 
 _ANY_LEVEL = (
     *rules.WHOLE_TENSORS_ONLY,
@@ -41,6 +43,7 @@ _ANY_LEVEL = (
     reductions.integer_min,
     sorting.sort_by_comparisons,
     views.slice_bounds,
+    *rules_in(sys.modules[__name__]),
 )
 
 _GROUPS = convolutions.by_planes.otherwise(convolutions.halve_groups)

@@ -1,0 +1,33 @@
+"""The rewrites of `aten` ops that StableHLO needs. A rule defined above the table is in it."""
+
+import sys
+
+from torch_mlir_static.backends import rules
+from torch_mlir_static.backends.rules import (
+    convolutions,
+    empties,
+    functions,
+    indexing,
+    interpolation,
+    pools,
+    reductions,
+    views,
+)
+from torch_mlir_static.rewrite import Rules, rules_in
+
+RULES = Rules(
+    *rules.WHOLE_TENSORS_ONLY,
+    convolutions.untranspose.given(pads_output=False),
+    empties.uninitialized,
+    functions.is_close,
+    indexing.plain_embedding,
+    indexing.select_one,
+    interpolation.interpolate,
+    interpolation.upsample,
+    pools.avg_pool,
+    pools.max_pool,
+    reductions.nan_first,
+    reductions.wide_indices,
+    views.unfold,
+    *rules_in(sys.modules[__name__]),
+)

@@ -1,0 +1,72 @@
+"""Sampling an image or a volume at a grid of points, as one gather and a weighted sum."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.tensor import INDEX, Tensor, where
+
+_CUBIC_A = -0.75
+
+
+@dataclass(frozen=True)
+class GridSampler:
+    mode: str
+    """"nearest", "linear" or "cubic"."""
+    padding: str
+    """"zeros", "border" or "reflection"."""
+    align_corners: bool
+    reflects_points: bool = False
+    """Whether a point is reflected before it is rounded, as in PyTorch. It tells for a tie."""
+
+    def sample(self, x: Tensor, grid: Tensor) -> Tensor:
+        """`grid` has a point's coordinates in its last dim, from -1 to 1 and the last dim first."""
+        batch, channels, *sizes = x.shape
+        count = math.prod(grid.shape[1:-1])
+        points = grid.to("f64" if grid.dtype == "f64" else "f32").reshape(batch, count, len(sizes))
+        # Both are [batch, count, taps], and each axis multiplies the taps.
+        rows = x.iota(batch).reshape(batch, 1, 1)
+        weights = points.constant(np.ones((1, 1, 1)))
+        for axis, size in zip(reversed(range(len(sizes))), sizes, strict=True):
+            places, shares = self._taps(points.slice(2, axis, axis + 1), size)
+            shape = batch, count, rows.shape[2] * places.shape[2]
+            rows = ((rows * size).unsqueeze(3) + places.to(INDEX).unsqueeze(2)).reshape(*shape)
+            weights = (weights.unsqueeze(3) * shares.unsqueeze(2)).reshape(*shape)
+        table = x.movedim(1, -1).reshape(batch * math.prod(sizes), channels).to(weights.dtype)
+        samples = (take(table, 0, rows) * weights.unsqueeze(3)).sum(2)
+        return samples.movedim(2, 1).reshape(batch, channels, *grid.shape[1:-1]).to(x.dtype)
+
+    def _taps(self, point: Tensor, size: int) -> tuple[Tensor, Tensor]:
+        """The pixels along one axis that each point reads, and their weights."""
+        point += 1
+        point = point * 0.5 * (size - 1) if self.align_corners else (point * size - 1) * 0.5
+        if self.mode == "nearest":
+            point = self._reflect(point, size) if self.reflects_points else point
+            places, weights = point.unary("round"), point.full(point.shape, 1)
+        elif self.mode == "linear":
+            places = point.unary("floor") + point.constant([0, 1])
+            weights = point.constant(1) - abs(places - point)
+        else:
+            places = point.unary("floor") + point.constant([-1, 0, 1, 2])
+            weights = _cubic(abs(places - point))
+        if self.padding == "zeros":
+            weights = where((places >= 0) & (places < size), weights, 0)
+        places = self._reflect(places, size)
+        # A NaN fails the comparison, and so cannot become an index.
+        return where(places > 0, places.binary("minimum", size - 1), 0), weights
+
+    def _reflect(self, place: Tensor, size: int) -> Tensor:
+        if self.padding != "reflection":
+            return place
+        period = max(2 * (size - self.align_corners), 1)
+        half = 0 if self.align_corners else 0.5
+        place -= ((place + half) / period).unary("floor") * period
+        return abs(place.binary("minimum", place.constant(period - 2 * half) - place) + half) - half
+
+
+def _cubic(distance: Tensor) -> Tensor:
+    near = (distance * (_CUBIC_A + 2) - (_CUBIC_A + 3)) * distance * distance + 1
+    far = (((distance - 5) * distance + 8) * distance - 4) * _CUBIC_A
+    return where(distance <= 1, near, far)
