@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.onnx import operators, protos, to_onnx
-from torch_mlir_static.frontends.onnx.infer import elements, inference
+from torch_mlir_static.frontends.onnx.infer import elements, inference, sources
 from torch_mlir_static.frontends.onnx.infer.facts import (
     MAX_PARTLY_KNOWN,
     Fact,
@@ -23,11 +24,13 @@ from torch_mlir_static.frontends.onnx.infer.facts import (
     Known,
     fact_of_type,
 )
+from torch_mlir_static.frontends.onnx.infer.sizes import Symbol
 from torch_mlir_static.frontends.onnx.infer.value import Site, Value
 from torch_mlir_static.frontends.onnx.to_onnx.control_flow import MAX_COPIED_OPS
 from torch_mlir_static.ir import literals, ops, signatures
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import TensorType, format_shape
+from torch_mlir_static.passes import pad
 from torch_mlir_static.program import Program
 from torch_mlir_static.rewrite import (
     DeclinedError,
@@ -56,6 +59,10 @@ class Sweep(Reader):
         self.ops_left_to_copy = MAX_COPIED_OPS
         self.is_mixed = any(map(_is_foreign, ops.walk(function)))
         """Whether there are other ops than ONNX's, which may need a value's type to stay."""
+        self.pads = program.options.static and all(
+            pad.has_bounded_inputs(program, entry) for entry in program.entries
+        )
+        """Whether the dims that stay dynamic go to the padding pass, rather than to the user."""
         self.courses: dict[ir.Operation, tuple[str, str]] = {}
         """What became of each If and Loop that was inlined, and why."""
         self._driver = Driver(to_onnx.RULES, program.target, self)
@@ -88,6 +95,11 @@ class Sweep(Reader):
     @property
     def max_elements(self) -> int:
         return MAX_FOLDED_ELEMENTS if self._folded < MAX_FOLDED_TOTAL else MAX_PARTLY_KNOWN
+
+    @cached_property
+    def sources(self) -> dict[Symbol, sources.Source | None]:
+        """For the time after the walk."""
+        return sources.find(self.function, self.facts)
 
     def block(self, block: ir.Block, opset: int) -> None:
         for op in operators.in_block(block):

@@ -6,6 +6,11 @@ from torch_mlir_static.frontends.onnx.infer.sizes import Size
 from torch_mlir_static.frontends.onnx.infer.value import Value
 from torch_mlir_static.rewrite import DeclinedError, RejectedError
 
+TO_THE_END = 2**62
+"""Exporters write a bound such as INT64_MAX for a slice that has none."""
+NO_END = (2**31 - 1, 2**63 - 1)
+"""onnxruntime reads these as "no bound" in either direction."""
+
 
 class Cut(NamedTuple):
     """What a Slice does along one axis."""
@@ -21,11 +26,8 @@ class Cut(NamedTuple):
             raise DeclinedError("the bounds of a slice are not known")
         if step > 0:
             return range(size)[start:end:step]
-        # Unlike Python, ONNX clamps this start to the first element, and onnxruntime reads the
-        # largest integers as "no bound" in either direction.
-        return range(size)[
-            max(start, -size) : None if end in (2**31 - 1, 2**63 - 1) else end : step
-        ]
+        # Unlike Python, ONNX clamps this start to the first element.
+        return range(size)[max(start, -size) : None if end in NO_END else end : step]
 
 
 def cuts(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -98,6 +98,11 @@ class Value:
         if self.data.size != 1:
             raise RejectedError(f"an input has {self.data.size} elements, and must have one")
         return self.data.item()
+
+    def size(self, axis: int) -> Value:
+        """The size of a dim, as a 0-d tensor."""
+        size: Value = self.op("Shape").op("Gather", axis)
+        return size
 
     def axis(self, axis: int) -> int:
         """`axis` counted from the front."""
@@ -198,6 +203,12 @@ class Site(Builder):
         results = list(map(self.operand, terminator.operands))
         terminator.erase()
         return results
+
+
+def only_if_padded(node: Node[Value], sizes: Iterable[Size]) -> None:
+    """Decline unless one of `sizes` varies up to a bound."""
+    if not node.result.site.sweep.pads or all(isinstance(size, int) for size in sizes):
+        node.decline("it meets no dim that will be padded")
 
 
 def again(node: Node[Value], *operands: Any, **changes: Any) -> list[Value]:

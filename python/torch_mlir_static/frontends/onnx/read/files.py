@@ -83,8 +83,10 @@ class Weights:
         location, offset = entries.get("location", ""), int(entries.get("offset", 0))
         if location not in self.buffers:
             self.buffers[location] = _open(self._external_file(tensor.name, location))
-        if offset < 0 or int(entries.get("length", needed)) < needed:
+        if offset < 0 or (length := int(entries.get("length", needed))) < needed:
             raise ValueError(f"its shape needs {needed} bytes, more than it has")
+        if length > needed:
+            raise ValueError(f"its shape needs {needed} bytes, but it has {length}")
         data = self.buffers[location][offset : offset + needed]
         if len(data) < needed:
             raise InputError(f"{self.owner}: its external data {location!r} is cut off")

@@ -9,7 +9,7 @@ from __future__ import annotations
 import copy
 import re
 from collections import ChainMap, Counter
-from collections.abc import Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Container, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -45,6 +45,8 @@ class Scope:
     arguments: Mapping[str, onnx.AttributeProto] = field(default_factory=dict)
     """The attributes of the call that is being inlined."""
     caller: Origin = field(default_factory=Origin)
+    absent: Container[str] = ()
+    """The inputs of the function that its call leaves out."""
 
 
 class Importer:
@@ -91,11 +93,9 @@ class Importer:
     ) -> list[ir.Value]:
         """Insert the body of `function`, and give its results."""
         arguments = {item.name: item for item in (*function.attribute_proto, *attributes)}
-        scope = Scope(
-            point, dict(zip(function.input, operands, strict=False)), {}, arguments, caller
-        )
-        for name in function.input[len(operands) :]:
-            scope.values[name] = self._value("", scope)
+        pairs = zip(function.input, operands, strict=False)
+        values = {name: value for name, value in pairs if not operators.is_left_out(value)}
+        scope = Scope(point, values, {}, arguments, caller, set(function.input) - set(values))
         self._nodes(function.node, scope)
         return [self._value(name, scope) for name in function.output]
 
@@ -137,7 +137,8 @@ class Importer:
     def _node(self, node: onnx.NodeProto, scope: Scope) -> None:
         kind = self._kind(node)
         origin = _origin(node, kind, scope.caller)
-        operands = [self._value(name, scope) for name in _without_trailing_blanks(node.input)]
+        given = [name if name not in scope.absent else "" for name in node.input]
+        operands = [self._value(name, scope) for name in _without_trailing_blanks(given)]
         attributes = _bound_attributes(node, scope.arguments)
         if function := self._functions.get((node.domain, node.op_type, node.overload)):
             results = self.inline(function, operands, attributes, scope.point, origin)
@@ -164,7 +165,7 @@ class Importer:
         scope.values.update(pair for pair in zip(outputs, op.results, strict=True) if pair[0])
 
     def _kind(self, node: onnx.NodeProto) -> str:
-        """Stock knows some of onnxruntime's own operators, by their names without a domain."""
+        """torch-mlir knows some of onnxruntime's own operators, by their names without a domain."""
         kind: str = node.op_type
         if node.domain in STANDARD_DOMAINS:
             return kind
@@ -200,7 +201,7 @@ class Importer:
         return value
 
     def _value(self, name: str, scope: Scope) -> ir.Value:
-        if not name:
+        if not name or name in scope.absent:
             none, location = self._parse("!torch.none"), ir.Location.unknown(self._context)
             return ir.Operation.create(
                 "torch.constant.none", [none], loc=location, ip=scope.point

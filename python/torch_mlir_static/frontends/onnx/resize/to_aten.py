@@ -13,7 +13,7 @@ from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.selection import along, take
 from torch_mlir_static.rewrite.tensor import BOOL, DYNAMIC, Tensor, where
 
-_DEFAULTS = {
+DEFAULTS = {
     "mode": "nearest",
     "coordinate_transformation_mode": "half_pixel",
     "nearest_mode": "round_prefer_floor",
@@ -75,7 +75,7 @@ _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
 @rule("Resize", "onnx", dynamic=True)
 def resize(node: Node, x: Tensor, *given: Tensor | None) -> Tensor:
     """Resize -> a gather for each axis, or a weighted sum of gathers"""
-    options = {**_DEFAULTS, **node.attributes}
+    options = {**DEFAULTS, **node.attributes}
     if not _is_valid(options):
         node.decline("ONNX has no such mode")
     axes = _resized_axes(x, node.result, options, *given)
@@ -148,7 +148,7 @@ def _is_plain(x: Tensor, axes: dict[int, _Axis], options: dict[str, Any]) -> boo
     return (
         plain
         and (x.rank, x.dtype) == (4, "f32")
-        and all(options[name] == _DEFAULTS[name] for name in rare)
+        and all(options[name] == DEFAULTS[name] for name in rare)
         and all(dim >= 2 and axis.scale.is_integer() for dim, axis in axes.items())
     )
 

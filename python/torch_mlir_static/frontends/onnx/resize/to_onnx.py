@@ -32,7 +32,7 @@ def upsample(node: Node[Value], x: Value, given: Value | None = None, *_: Any) -
     return resize(x, np.maximum(factors, 1), "floor") if (factors > 1).any() else x
 
 
-@rule("Resize", "onnx")
+@rule("Resize", "onnx", stage=Stage.EMPTY)
 def without_empty_operands(node: Node[Value], x: Value, *rest: Value | None) -> list[Value]:
     """Resize(x, [], [], sizes), as opset 11 has it -> Resize(x, None, None, sizes)"""
     kept = tuple(operand if operand and operand.tensor.count else None for operand in rest)

@@ -2,6 +2,7 @@
 
 from torch_mlir_static.backends.rules import matrices
 from torch_mlir_static.frontends.onnx.operators import needs_static_shapes
+from torch_mlir_static.frontends.onnx.to_aten.algebra import positions
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
 
@@ -11,7 +12,7 @@ def bit_shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:
     """BitShift -> a shift; an amount that is negative or too large shifts every bit out"""
     bits = int(x.dtype[2:])
     fits = (amount >= 0) & (amount < bits)
-    name = f"bitwise_{node.attributes.get('direction').lower()}_shift.Tensor"
+    name = f"bitwise_{node.attributes['direction'].lower()}_shift.Tensor"
     amount = where(fits, amount, bits - 1)
     if DYNAMIC not in node.result.shape:  # StableHLO's shifts do not broadcast.
         x, amount = x.expand(node.result.shape), amount.expand(node.result.shape)
@@ -36,11 +37,10 @@ def cast(node: Node, x: Tensor) -> Tensor:
     return x.to("si16")
 
 
-@rule("EyeLike", "onnx")
+@rule("EyeLike", "onnx", dynamic=True)
 def eye_like(node: Node, x: Tensor) -> Tensor:
     """EyeLike -> a comparison of two ranges, also for a diagonal outside the matrix"""
-    rows, columns = x.shape
-    is_on = x.iota(columns).eq(x.iota(rows).unsqueeze(1) + node.attributes.get("k", 0))
+    is_on = positions(x, 1).eq(positions(x, 0) + node.attributes.get("k", 0))
     return is_on.to(node.result.dtype)
 
 

@@ -2,34 +2,37 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from torch_mlir_static.frontends.onnx.operators import needs_static_shapes
+from torch_mlir_static.frontends.onnx.to_aten.algebra import pad
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.tensor import Tensor
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor
 
 
-def per_axis(node: Node, name: str, rank: int) -> list[int]:
+def per_axis(node: Node[Any], name: str, rank: int) -> list[int]:
     """The strides or dilations."""
     return list(node.attributes.get(name) or [1] * rank)
 
 
-def spans(node: Node, kernel: Sequence[int]) -> list[int]:
+def spans(node: Node[Any], kernel: Sequence[int]) -> list[int]:
     """How far a window reaches along each axis."""
     dilations = per_axis(node, "dilations", len(kernel))
     return [(size - 1) * step + 1 for size, step in zip(kernel, dilations, strict=True)]
 
 
-def padding(node: Node, needed: Sequence[int]) -> list[tuple[int, int]]:
+def padding(node: Node[Any], needed: Sequence[int]) -> list[tuple[int, int]]:
     """What goes before and after each axis. `needed` is the total for the SAME modes."""
     mode, rank = node.attributes.get("auto_pad", "NOTSET"), len(needed)
     if mode.startswith("SAME"):
-        return [_halves(total, mode == "SAME_UPPER") for total in needed]
+        return [halves(total, mode == "SAME_UPPER") for total in needed]
     pads = (mode != "VALID" and node.attributes.get("pads")) or [0] * 2 * rank
     return list(zip(pads[:rank], pads[rank:], strict=True))
 
 
-def _halves(total: int, is_upper: bool) -> tuple[int, int]:
+def halves(total: int, is_upper: bool) -> tuple[int, int]:
     before = total // 2 if is_upper else total - total // 2
     return before, total - before
 
@@ -53,25 +56,23 @@ def convolve(node: Node, x: Tensor, w: Tensor) -> Tensor:
     return x.emit("convolution", x, w, None, *options, shape=node.result.shape)
 
 
-@rule("ConvTranspose", "onnx")
+@rule("ConvTranspose", "onnx", dynamic=True)
 def conv_transpose(node: Node, x: Tensor, w: Tensor, bias: Tensor | None = None) -> Tensor:
     """ConvTranspose with uneven or implicit pads -> the whole transposed convolution, cropped"""
     rank = x.rank - 2
-    pads = node.attributes.get("pads") or []
-    is_explicit = node.attributes.get("auto_pad", "NOTSET") == "NOTSET" and not node.attributes.get(
-        "output_shape"
-    )
-    if is_explicit and pads[:rank] == pads[rank:]:
+    crops, extras = padding(node, [0] * rank), node.attributes.get("output_padding") or [0] * rank
+    has_shape = bool(node.attributes.get("output_shape"))
+    if not has_shape and all(before == after for before, after in crops):
         node.decline("torch-mlir converts even, explicit pads")
-    whole = _spread(node, x, w)
-    extras = node.attributes.get("output_padding") or [0] * rank
-    sizes = zip(whole.shape[2:], extras, node.result.shape[2:], strict=True)
-    needed = [max(size + extra - wanted, 0) for size, extra, wanted in sizes]
-    is_upper = node.attributes.get("auto_pad") == "SAME_UPPER"
-    crops = padding(node, needed)
-    if node.attributes.get("output_shape"):
-        crops = [_halves(total, is_upper) for total in needed]
-    y = _crop(whole, crops, node.result.shape)
+    if DYNAMIC in w.shape or (has_shape and DYNAMIC in x.shape[2:]):
+        needs_static_shapes(node)
+    y = _spread(node, x, w)
+    for dim, ((before, after), extra) in enumerate(zip(crops, extras, strict=True), 2):
+        if has_shape:
+            total = y.shape[dim] + extra - node.result.shape[dim]
+            before = halves(max(total, 0), node.attributes.get("auto_pad") == "SAME_UPPER")[0]
+            after = total - before
+        y = pad(y, dim, -before, extra - after)
     return y + bias.reshape(bias.numel, *[1] * rank) if bias else y
 
 
@@ -87,7 +88,9 @@ def col2im(node: Node, x: Tensor, _image: Tensor, block: Tensor) -> Tensor:
     rows = math.prod(kernel)
     placing = x.constant(np.eye(rows).reshape(rows, 1, *kernel))
     whole = _spread(node, x.reshape(batch * channels, rows, *counts), placing)
-    return _crop(whole, pads, node.result.shape).reshape(*node.result.shape)
+    for dim, (before, _) in enumerate(pads, 2):
+        whole = whole.pad(dim, -before, node.result.shape[dim] + before - whole.shape[dim])
+    return whole.reshape(*node.result.shape)
 
 
 def _spread(node: Node, x: Tensor, w: Tensor) -> Tensor:
@@ -95,14 +98,7 @@ def _spread(node: Node, x: Tensor, w: Tensor) -> Tensor:
     rank, groups = x.rank - 2, node.attributes.get("group", 1)
     strides, zeros = per_axis(node, "strides", rank), [0] * rank
     axes = zip(x.shape[2:], strides, spans(node, w.shape[2:]), strict=True)
-    sizes = [(size - 1) * step + span for size, step, span in axes]
+    sizes = [DYNAMIC if size == DYNAMIC else (size - 1) * step + span for size, step, span in axes]
     options = strides, zeros, per_axis(node, "dilations", rank), True, zeros, groups
     shape = x.shape[0], w.shape[1] * groups, *sizes
     return x.emit("convolution", x, w, None, *options, shape=shape)
-
-
-def _crop(x: Tensor, crops: Sequence[tuple[int, int]], shape: Sequence[int]) -> Tensor:
-    """Drop the start of each spatial dim, and cut or fill its end to fit `shape`."""
-    for dim, (before, _) in enumerate(crops, 2):
-        x = x.pad(dim, -before, shape[dim] + before - x.shape[dim])
-    return x

@@ -1,65 +1,92 @@
 """Ops that move elements by index, in the forms that torch-mlir lacks or makes dynamic."""
 
 import numpy as np
+from torch_mlir import ir
 
 from torch_mlir_static.frontends.onnx.operators import needs_static_shapes
-from torch_mlir_static.frontends.onnx.to_aten.algebra import select, unary
+from torch_mlir_static.frontends.onnx.to_aten.algebra import (
+    clamp,
+    pad,
+    positions,
+    select,
+    size_of,
+    unary,
+)
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.selection import along
 from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
 
 _REDUCTIONS = {"mul": "prod", "max": "amax", "min": "amin", "mean": "mean"}
+_FAR = 2**30
+"""A diagonal that lies outside any matrix."""
 
 
-@rule("ScatterElements", "onnx")
+@rule("ScatterElements", "onnx", dynamic=True)
 def scatter_elements(node: Node, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """ScatterElements -> scatter, with negative indices wrapped"""
     dim = node.attributes.get("axis", 0) % x.rank
-    return _scatter(node, x, dim, _from_front(indices, x.shape[dim]), updates)
+    return _scatter(node, x, dim, _from_front(indices, size_of(x, dim)), updates)
 
 
-@rule("ScatterND", "onnx")
+@rule("ScatterND", "onnx", dynamic=True)
 def scatter_nd(node: Node, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """ScatterND -> index_put of rows"""
-    if 0 in (x.numel, updates.numel):
+    if 0 in (*x.shape, *updates.shape):
         return x
-    rows = _rows(x, indices, 0).flatten()
+    reduction = node.attributes.get("reduction", "none")
+    if DYNAMIC in (*x.shape, *indices.shape, *updates.shape):
+        if reduction not in ("none", "add"):
+            needs_static_shapes(node)
+        return unary("index_put", x, _columns(node, x, indices, 0), updates, reduction == "add")
+    rows = _rows(node, x, indices, 0).flatten()
     width = updates.numel // rows.numel
     table, updates = x.reshape(x.numel // width, width), updates.reshape(rows.numel, width)
-    if (reduction := node.attributes.get("reduction", "none")) in ("none", "add"):
+    if reduction in ("none", "add"):
         return unary("index_put", table, [rows], updates, reduction == "add").reshape(*x.shape)
     rows = rows.unsqueeze(1).expand(updates.shape)
     return _scatter(node, table, 0, rows, updates).reshape(*x.shape)
 
 
-@rule("GatherND", "onnx")
+@rule("GatherND", "onnx", dynamic=True)
 def gather_nd(node: Node, x: Tensor, indices: Tensor) -> Tensor:
-    """GatherND -> index_select of rows"""
-    if not node.result.numel:
+    """GatherND -> index_select of rows, or index where a dim is dynamic"""
+    batch_dims = node.attributes.get("batch_dims", 0)
+    if 0 in node.result.shape:
         node.decline("its result is empty")
-    rows = _rows(x, indices, node.attributes.get("batch_dims", 0)).flatten()
+    if DYNAMIC in (*x.shape, *indices.shape):
+        return node.result.emit("index.Tensor", x, _columns(node, x, indices, batch_dims))
+    rows = _rows(node, x, indices, batch_dims).flatten()
     width = node.result.numel // rows.numel
     table = x.reshape(x.numel // width, width)
     picked = table.emit("index_select", table, 0, rows, shape=(rows.numel, width))
     return picked.reshape(*node.result.shape)
 
 
-@rule("GatherElements", "onnx")
+@rule("GatherElements", "onnx", dynamic=True)
 def gather_elements(node: Node, x: Tensor, indices: Tensor) -> Tensor:
     """GatherElements -> gather, with negative indices wrapped"""
     dim = node.attributes.get("axis", 0) % x.rank
-    return node.result.emit("gather", x, dim, _from_front(indices, x.shape[dim]), False)
+    return node.result.emit("gather", x, dim, _from_front(indices, size_of(x, dim)), False)
 
 
-@rule("ReverseSequence", "onnx")
+@rule("ReverseSequence", "onnx", dynamic=True)
 def reverse_sequence(node: Node, x: Tensor, lengths: Tensor) -> Tensor:
     """ReverseSequence -> gather"""
     time, batch = node.attributes.get("time_axis", 0), node.attributes.get("batch_axis", 1)
-    times = lengths.constant(along(np.arange(x.shape[time]), time, x.rank))
-    lengths = lengths.reshape(lengths.numel, *[1] * (x.rank - 1 - batch))
-    return unary(
-        "gather", x, time, where(times < lengths, lengths - 1 - times, times).expand(x.shape), False
-    )
+    times, lengths = positions(x, time), lengths.reshape(lengths.numel, *[1] * (x.rank - 1 - batch))
+    sources = where(times < lengths, lengths - 1 - times, times)
+    sizes = [size_of(x, dim) for dim in range(x.rank)]
+    sources = sources.emit("broadcast_to", sources, sizes, shape=x.shape)
+    return unary("gather", x, time, sources, False)
+
+
+@rule("Trilu", "onnx", dynamic=True)
+def triangle(node: Node, x: Tensor, diagonal: Tensor | None = None) -> Tensor:
+    """Trilu -> a comparison of two ranges, also for a diagonal that is computed at run time"""
+    rows, columns = positions(x, -2), positions(x, -1)
+    if diagonal is not None:
+        rows = rows + clamp(diagonal.reshape(), -_FAR, _FAR)
+    return where(columns >= rows if node.attributes.get("upper", 1) else columns <= rows, x, 0)
 
 
 @rule("TensorScatter", "onnx")
@@ -77,7 +104,7 @@ def tensor_scatter(node: Node, cache: Tensor, new: Tensor, starts: Tensor | None
     return where(written, cache.emit("gather", new, dim, sources, False), cache)
 
 
-@rule("CumSum CumProd", "onnx")
+@rule("CumSum CumProd", "onnx", dynamic=True)
 def cumulative(node: Node, x: Tensor, axis: Tensor) -> Tensor:
     """CumSum -> cumsum, with flips for `reverse` and a shift for `exclusive`"""
     if (given := axis.literal()) is None:
@@ -85,10 +112,8 @@ def cumulative(node: Node, x: Tensor, axis: Tensor) -> Tensor:
     dim, is_sum = given.item() % x.rank, node.name == "CumSum"
     if node.attributes.get("reverse"):
         x = unary("flip", x, [dim])
-    if node.attributes.get(
-        "exclusive"
-    ):  # Shifting is exact, where taking each element off again is not.
-        x = x.pad(dim, 1, -1, 0 if is_sum else 1)
+    if node.attributes.get("exclusive"):  # A shift is exact, where a subtraction is not.
+        x = pad(x, dim, 1, -1, 0 if is_sum else 1)
     wide = x if x.is_float else x.to("si64")  # PyTorch gives this for every integer type.
     x = unary("cumsum" if is_sum else "cumprod", wide, dim, None).to(x.dtype)
     return unary("flip", x, [dim]) if node.attributes.get("reverse") else x
@@ -114,18 +139,27 @@ def depth_to_space(node: Node, x: Tensor) -> Tensor:
     return node.result.emit("pixel_shuffle", x, node.attributes["blocksize"])
 
 
-def _from_front(indices: Tensor, size: int) -> Tensor:
+def _from_front(indices: Tensor, size: int | ir.Value) -> Tensor:
     indices = indices.to("si64")
-    return where(indices < 0, indices + size, indices)
+    return where(indices < 0, unary("add.Scalar", indices, size, 1), indices)
 
 
-def _rows(x: Tensor, indices: Tensor, batch_dims: int) -> Tensor:
-    """The flat position in the leading dims of `x` of each tuple in the last dim of `indices`."""
-    batch = indices.shape[:batch_dims]
-    numbers = np.arange(np.prod(batch, dtype=int)).reshape(batch)
-    rows = indices.constant(along(numbers, 0, indices.rank - 1) if batch else 0, "si64")
-    for position, size in enumerate(x.shape[batch_dims:][: indices.shape[-1]]):
-        rows = rows * size + _from_front(select(indices, indices.rank - 1, position), size)
+def _columns(node: Node, x: Tensor, indices: Tensor, batch_dims: int) -> list[Tensor]:
+    """An index for each leading dim of `x`, from the tuples in the last dim of `indices`."""
+    if indices.shape[-1] == DYNAMIC:
+        needs_static_shapes(node)
+    columns = [
+        _from_front(select(indices, indices.rank - 1, place), size_of(x, batch_dims + place))
+        for place in range(indices.shape[-1])
+    ]
+    return [*(positions(columns[0], dim) for dim in range(batch_dims)), *columns]
+
+
+def _rows(node: Node, x: Tensor, indices: Tensor, batch_dims: int) -> Tensor:
+    """The flat position that `_columns` stand for."""
+    rows = indices.constant(0, "si64")
+    for column, size in zip(_columns(node, x, indices, batch_dims), x.shape, strict=False):
+        rows = rows * size + column
     return rows.expand(indices.shape[:-1])
 
 

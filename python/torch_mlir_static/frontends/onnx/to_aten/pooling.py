@@ -14,15 +14,20 @@ from torch_mlir_static.rewrite.selection import along, take
 from torch_mlir_static.rewrite.tensor import DYNAMIC, INDEX, Tensor
 
 
-@rule("AveragePool", "onnx")
+@rule("AveragePool", "onnx", dynamic=True)
 def average_pool(node: Node, x: Tensor) -> Tensor:
     """AveragePool that PyTorch lacks -> a weighted sum of gathered windows"""
-    if _is_plain(node, x) and not node.attributes.get(
-        "ceil_mode"
-    ):  # torch-mlir would count the overhang.
+    kernel, rounds_up = node.attributes["kernel_shape"], bool(node.attributes.get("ceil_mode"))
+    pads, taps = window_padding(node, x, kernel), {}
+    if _is_plain(node, x) and not rounds_up:  # torch-mlir would count the overhang.
         node.decline("PyTorch has this pool")
-    taps = {}
-    pads = window_padding(node, x, node.attributes["kernel_shape"])
+    if DYNAMIC in x.shape:
+        if not _is_plain(node, x):
+            needs_static_shapes(node)
+        geometry = kernel, per_axis(node, "strides", len(kernel)), [pair[0] for pair in pads]
+        options = rounds_up, bool(node.attributes.get("count_include_pad")), None
+        name = f"avg_pool{len(kernel)}d"
+        return node.result.emit(name, x, *geometry, *options[: 2 + (len(kernel) > 1)])
     for dim, window in _windows(node, x).items():
         counted = window.inside
         if node.attributes.get("count_include_pad"):
@@ -75,9 +80,10 @@ def _is_plain(node: Node, x: Tensor) -> bool:
     return (
         x.is_float
         and len(kernel) <= 3
+        and not (DYNAMIC in x.shape[2:] and node.attributes.get("auto_pad", "").startswith("SAME"))
         and set(per_axis(node, "dilations", len(kernel))) == {1}
         and all(
-            before == after <= size // 2 and size <= before + length + after
+            before == after <= size // 2 and (length == DYNAMIC or size <= before + length + after)
             for (before, after), size, length in axes
         )
     )

@@ -9,12 +9,12 @@ from torch_mlir import ir
 from torch_mlir_static.frontends.onnx.to_aten.algebra import (
     clamp,
     matmul,
+    repeat,
     select,
     size_of,
     unary,
     zeros,
 )
-from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.program import Feature
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.tensor import BOOL, DYNAMIC, Tensor, cat, where
@@ -193,34 +193,18 @@ def _unrolled(step: Step, gates: Tensor, state: State, backwards: bool) -> tuple
 def _looped(step: Step, gates: Tensor, state: State, backwards: bool) -> tuple[Tensor, State]:
     """The same as a `prim.Loop`, which carries the outputs so far and the state."""
     steps = size_of(gates, 0)
-    carried = [zeros(gates, steps, size_of(state[0], 0), state[0].shape[1]), *state]
-    types = [tensor.value.type for tensor in carried]
-    operands = [gates.builder.value(item) for item in (steps, True, *(t.value for t in carried))]
-    location = gates.value.location
-    with location.context, location:
-        after_operands = ir.InsertionPoint.after(operands[1].owner)
-        loop = ir.Operation.create("torch.prim.Loop", types, operands, regions=1, ip=after_operands)
-        body = loop.regions[0].blocks.append(operands[0].type, *types)
-        time, *arguments = body.arguments
-        end = ir.Operation.create(
-            "torch.prim.Loop.condition", [], [operands[1], *arguments], ip=ir.InsertionPoint(body)
-        )
-    inside = Builder(end)
-    outputs, *before = (
-        replace(tensor, builder=inside, value=value)
-        for tensor, value in zip(carried, arguments, strict=True)
-    )
-    if backwards:
-        last = inside.op("aten.sub.int", "!torch.int", steps, 1)
-        time = inside.op("aten.sub.int", "!torch.int", last, time)
-    output, after = step(time, tuple(before))
-    outputs = outputs.emit("select_scatter", outputs, output, 0, time)
-    for position, tensor in enumerate((outputs, *after)):
-        end.operands[1 + position] = inside.op(
-            "tensor_static_info_cast", types[position], tensor.value
-        )
-    results = [replace(t, value=value) for t, value in zip(carried, loop.results, strict=True)]
-    return results[0], tuple(results[1:])
+    empty = zeros(gates, steps, size_of(state[0], 0), state[0].shape[1])
+
+    def body(time: ir.Value, carried: list[Tensor]) -> State:
+        outputs, *before = carried
+        if backwards:
+            last = outputs.builder.op("aten.sub.int", "!torch.int", steps, 1)
+            time = outputs.builder.op("aten.sub.int", "!torch.int", last, time)
+        output, after = step(time, tuple(before))
+        return outputs.emit("select_scatter", outputs, output, 0, time), *after
+
+    outputs, *last_state = repeat(steps, [empty, *state], body)
+    return outputs, tuple(last_state)
 
 
 def _split(x: Tensor, count: int) -> list[Tensor]:

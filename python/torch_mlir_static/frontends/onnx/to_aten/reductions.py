@@ -3,12 +3,9 @@
 import math
 from collections.abc import Mapping
 
-import numpy as np
-
-from torch_mlir_static.frontends.onnx.to_aten.algebra import matmul, unary
+from torch_mlir_static.frontends.onnx.to_aten.algebra import matmul, positions, unary
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.selection import along
-from torch_mlir_static.rewrite.tensor import Tensor, where
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
 
 Term = tuple[Tensor, str]
 """A tensor, with one label for each dim."""
@@ -17,15 +14,18 @@ _ELLIPSIS = "0123456789!#$%&*"
 """Labels for the dims that `...` stands for, which no equation can hold."""
 
 
-@rule("Einsum", "onnx")
+@rule("Einsum", "onnx", dynamic=True)
 def einsum(node: Node, *operands: Tensor) -> Tensor:
     """Einsum -> products of two operands at a time, also for implicit outputs and scalars"""
     inputs, arrow, output = node.attributes["equation"].replace(" ", "").partition("->")
-    if not all(x.numel for x in operands):
+    if any(0 in x.shape for x in operands):
         node.decline("an operand is empty")
     if not arrow:
         once = sorted(label for label in inputs if label.isalpha() and inputs.count(label) == 1)
         output = "..." + "".join(once)
+    if any(DYNAMIC in x.shape for x in operands):
+        output = output if "..." in inputs else output.replace("...", "")
+        return node.result.emit("einsum", f"{inputs}->{output}", operands, None)
     output = _labels(output, node.result.rank)
     terms = [(x, _labels(t, x.rank)) for x, t in zip(operands, inputs.split(","), strict=True)]
     terms = [_simplified(term) for term in terms]
@@ -95,9 +95,8 @@ def lp_normalization(node: Node, x: Tensor) -> Tensor:
     return x / where(~norm.eq(0), norm, 1).unsqueeze(dim)
 
 
-@rule("Hardmax", "onnx")
+@rule("Hardmax", "onnx", dynamic=True)
 def hardmax(node: Node, x: Tensor) -> Tensor:
     """Hardmax -> a comparison with the place of the largest"""
     dim = node.attributes.get("axis", -1) % x.rank
-    best = x.max(dim)[1].unsqueeze(dim)
-    return best.eq(best.constant(along(np.arange(x.shape[dim]), dim, x.rank))).to(x.dtype)
+    return x.max(dim)[1].unsqueeze(dim).eq(positions(x, dim)).to(x.dtype)

@@ -53,13 +53,6 @@ def softmax(node: Node[Value], x: Value, *_: Any) -> Value:
     )
 
 
-@rule("BatchNormalization", "onnx", stage=Stage.VERSION)
-def batch_normalization(node: Node[Value], *operands: Value) -> list[Value]:
-    """Without the attribute `spatial`"""
-    _only_before(node, 9)
-    return again(node, *operands, spatial=None)
-
-
 @rule("DFT", "onnx", stage=Stage.VERSION)
 def dft_axis(node: Node[Value], x: Value, length: Value | None = None, *_: Any) -> list[Value]:
     """DFT<axis = a>(x, length) -> DFT(x, length, a)"""

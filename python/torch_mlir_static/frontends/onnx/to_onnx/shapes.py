@@ -22,13 +22,10 @@ from torch_mlir_static.frontends.onnx.infer.sizes import (
     product,
     unknown_size,
 )
-from torch_mlir_static.frontends.onnx.infer.slices import cuts, paddings
+from torch_mlir_static.frontends.onnx.infer.slices import TO_THE_END, cuts, paddings
 from torch_mlir_static.frontends.onnx.infer.value import Value, known
 from torch_mlir_static.ir import literals
 from torch_mlir_static.rewrite import Node, RejectedError, Stage, rule
-
-_TO_THE_END = 2**62
-"""Exporters write a bound such as INT64_MAX for a slice that has none."""
 
 
 def shaped(node: Node[Value], shape: Iterable[Size]) -> Value:
@@ -139,7 +136,7 @@ def slice_(node: Node[Value], x: Value, *bounds: Any) -> Value:
 
 def _position(bound: Size, size: Size) -> Size | None:
     """Where the bound of a forward slice falls, if that is certain."""
-    if at_least(bound, _TO_THE_END) or at_least(bound, size):
+    if at_least(bound, TO_THE_END) or at_least(bound, size):
         return size
     position = bound + size if at_least(-1, bound) else bound
     return position if at_least(position, 0) and at_least(size, position) else None

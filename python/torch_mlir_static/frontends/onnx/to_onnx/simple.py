@@ -12,7 +12,13 @@ from torch_mlir_static.frontends.onnx import protos
 from torch_mlir_static.frontends.onnx.infer.facts import Opaque
 from torch_mlir_static.frontends.onnx.infer.sizes import differ
 from torch_mlir_static.frontends.onnx.infer.slices import paddings
-from torch_mlir_static.frontends.onnx.infer.value import Value, again, known, refusing
+from torch_mlir_static.frontends.onnx.infer.value import (
+    Value,
+    again,
+    known,
+    only_if_padded,
+    refusing,
+)
 from torch_mlir_static.frontends.onnx.read.importer import constant_array
 from torch_mlir_static.ir import literals
 from torch_mlir_static.ir.types import TensorType
@@ -48,7 +54,8 @@ def dropout(node: Node[Value], x: Value, _ratio: Any = None, training: Any = Non
     """Dropout(x) -> x, and a mask that is all true"""
     if training and training.array.any():
         node.decline("it is in training mode")
-    return [x, x.op("Shape").op("ConstantOfShape", value=np.ones(1, bool))]
+    mask = x.op("Shape").op("ConstantOfShape", value=np.ones(1, bool))
+    return [x, mask.to(x.dtype) if x.site.opset < 10 else mask]
 
 
 @rule("Cast", "onnx")
@@ -70,13 +77,18 @@ def split(node: Node[Value], x: Value, lengths: Value | None = None) -> list[Val
     """Split(x) -> one Slice for each piece"""
     axis, count = x.axis(node.attributes.get("axis", 0)), len(node.results)
     if lengths and lengths.tensor.count:
+        if lengths.tensor.constant is None:
+            only_if_padded(node, lengths.sizes)
+            each = [lengths.op("Gather", [index]) for index in range(count)]
+            ends = accumulate(each, lambda a, b: a.op("Add", b), initial=x.constant([0]))
+            return [x.op("Slice", start, end, [axis]) for start, end in pairwise(ends)]
         if len(lengths.ints) < count:
             node.reject(f"it has {count} outputs for the lengths {lengths.ints}")
         return pieces(x, axis, lengths.ints)
     size = x.shape[axis]
     if not isinstance(size, int):
-        each = x.op("Shape").op("Gather", [axis]).op("Add", count - 1).op("Div", count)
-        bounds = pairwise(each.op("Mul", index) for index in range(count + 1))
+        width = x.op("Shape").op("Gather", [axis]).op("Add", count - 1).op("Div", count)
+        bounds = pairwise(width.op("Mul", index) for index in range(count + 1))
         return [x.op("Slice", start, end, [axis]) for start, end in bounds]
     length = -(-size // count)
     last = size - length * (count - 1) if "num_outputs" in node.attributes else length
@@ -92,10 +104,34 @@ def pieces(x: Value, axis: int, lengths: Sequence[int]) -> list[Value]:
 
 @rule("Compress", "onnx")
 def compress(node: Node[Value], x: Value, condition: Value) -> Value:
-    """Compress(x, a constant) -> Gather"""
-    chosen = np.flatnonzero(condition.array)
+    """Compress(x, condition) -> Gather(x, NonZero(condition))"""
+    flags = condition.tensor.constant
+    chosen = condition.op("NonZero").op("Squeeze", [0]) if flags is None else np.flatnonzero(flags)
     x = x if "axis" in node.attributes else x.op("Reshape", [-1])
     return x.op("Gather", chosen, axis=node.attributes.get("axis", 0))
+
+
+@rule("Range", "onnx")
+def whole_range(node: Node[Value], start: Value, limit: Value, step: Value) -> Value:
+    """Range(0.0, Cast(n), 1.0) -> Cast(Range(0, n, 1)), whose length is still known to be n"""
+    count = limit.made_by("Cast").operands[0]
+    numbers = [float(x.scalar) for x in (start, step)]
+    is_whole = count.dtype == "si64" and all(number.is_integer() for number in numbers)
+    if not is_whole or limit.dtype not in ("f32", "f64") or limit.tensor.constant is not None:
+        node.decline("it is no range of whole floats up to a size")
+    return start.constant(int(numbers[0])).op("Range", count, int(numbers[1])).to(limit.dtype)
+
+
+@rule("OneHot", "onnx")
+def one_hot(node: Node[Value], indices: Value, depth: Value, values: Value) -> Value:
+    """OneHot with a dim that varies -> Where(indices == Range(depth), on, off)"""
+    only_if_padded(node, [*indices.shape, *depth.to("si64").sizes])
+    rank, depth = indices.rank + 1, depth.to("si64").op("Reshape", [])
+    axis, indices = node.attributes.get("axis", -1) % rank, indices.to("si64")
+    indices = indices.op("Less", 0).op("Where", indices.op("Add", depth), indices)
+    classes = depth.constant(0).op("Range", depth, 1).op("Reshape", [-1, *[1] * (rank - 1 - axis)])
+    is_on = indices.op("Unsqueeze", [axis]).op("Equal", classes)
+    return is_on.op("Where", values.op("Gather", 1), values.op("Gather", 0))
 
 
 @rule("STFT", "onnx")

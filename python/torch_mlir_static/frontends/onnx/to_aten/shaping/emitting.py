@@ -1,12 +1,14 @@
 """`aten` ops on `Value`s, with sizes as numbers or as `aten.size.int` and its arithmetic."""
 
 from collections.abc import Sequence
+from functools import partial, reduce
 from typing import Any
 
 from torch_mlir_static.frontends.onnx.infer.facts import Known
-from torch_mlir_static.frontends.onnx.infer.sizes import Size
-from torch_mlir_static.frontends.onnx.infer.value import Value, known
-from torch_mlir_static.rewrite import Node
+from torch_mlir_static.frontends.onnx.infer.sizes import Size, Symbol
+from torch_mlir_static.frontends.onnx.infer.value import Site, Value, known
+from torch_mlir_static.ir import ops
+from torch_mlir_static.rewrite import DeclinedError, Node
 from torch_mlir_static.rewrite.tensor import DTYPE_CODES
 
 INT = "!torch.int"
@@ -23,8 +25,33 @@ def aten(
 
 def element(vector: Value, position: int = 0) -> Any:
     """One element, as a number or as a value that holds it."""
-    if isinstance(size := vector.sizes[position], int):
+    size = vector.sizes[position]
+    try:
+        return computed(vector.site, size)
+    except DeclinedError:
+        return _item(vector, position)
+
+
+def computed(site: Site, size: Size) -> Any:
+    """`size`, from the dims and elements that it depends on. Padding then sees how sizes relate."""
+    if isinstance(size, int):
         return size
+    addends = []
+    for term, factor in size.terms:
+        factors = [_read(site, symbol) for symbol in term] + [factor] * (factor != 1 or not term)
+        addends.append(reduce(partial(site.op, "aten.mul.int", INT), factors))
+    return reduce(partial(site.op, "aten.add.int", INT), addends)
+
+
+def _read(site: Site, symbol: Symbol) -> Any:
+    source = site.sweep.sources.get(symbol)
+    if source is None or ops.producer(source.value) == site.anchor:
+        raise DeclinedError("no earlier value has a size that it needs")
+    read = (_item if source.is_element else size_of)(site.operand(source.value), source.position)
+    return site.op("aten.sub.int", INT, read, source.offset) if source.offset else read
+
+
+def _item(vector: Value, position: int) -> Any:
     site, scalar = vector.site, Known(vector.dtype, ()).type
     picked = site.op("aten.select.int", scalar, vector, 0, position) if vector.rank else vector
     return site.op("aten.item", INT, picked)

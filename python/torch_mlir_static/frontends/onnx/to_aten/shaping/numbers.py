@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from torch_mlir_static.frontends.onnx.infer.value import Value
+from torch_mlir_static.frontends.onnx.infer.facts import Known
+from torch_mlir_static.frontends.onnx.infer.value import Value, only_if_padded
 from torch_mlir_static.frontends.onnx.to_aten.shaping.emitting import (
     aten,
     dtype_code,
@@ -32,6 +33,17 @@ def arange(node: Node[Value], *bounds: Value) -> Value:
     """Range -> arange"""
     numbers = [element(x) if x.tensor.is_integer else float(x.array.item()) for x in bounds]
     return aten(node, "arange.start_step", *numbers, dtype_code(node), None, None, None)
+
+
+@rule("TopK", "onnx")
+def top(node: Node[Value], x: Value, count: Value) -> list[Value]:
+    """TopK of a number that varies -> topk"""
+    only_if_padded(node, node.result.shape)
+    dtype_code(node)
+    axis, is_largest = x.axis(node.attributes.get("axis", -1)), node.attributes.get("largest", 1)
+    types = [node.result.tensor.type, Known("si64", node.result.shape).type]
+    op = x.site.create("torch.aten.topk", types, [x, element(count), axis, bool(is_largest), True])
+    return list(map(x.site.operand, op.results))
 
 
 @rule("Div", "onnx")

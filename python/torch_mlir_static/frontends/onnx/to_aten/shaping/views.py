@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 
 from torch_mlir_static.frontends.onnx.infer.sizes import at_least
-from torch_mlir_static.frontends.onnx.infer.slices import cuts, paddings
-from torch_mlir_static.frontends.onnx.infer.value import Value
+from torch_mlir_static.frontends.onnx.infer.slices import NO_END, TO_THE_END, Cut, cuts, paddings
+from torch_mlir_static.frontends.onnx.infer.value import Site, Value, only_if_padded
 from torch_mlir_static.frontends.onnx.to_aten.shaping.emitting import (
     INT,
     aten,
+    computed,
     element,
     number,
     size_of,
 )
-from torch_mlir_static.rewrite import Node, rule
+from torch_mlir_static.rewrite import Node, RefusedError, rule
 
 
 @rule("Reshape Flatten", "onnx")
@@ -25,14 +26,23 @@ def view(node: Node[Value], x: Value, wanted: Value | None = None) -> Value:
         return x
     sizes: list[Any] = [size if isinstance(size, int) else -1 for size in shape]
     if sizes.count(-1) > 1 or (-1 in sizes and 0 in sizes):
-        if not wanted:
-            node.decline("more than one size is dynamic")
-        for axis, asked in enumerate(wanted.sizes):
-            if sizes[axis] == -1 and asked != -1 and not at_least(asked, 0):
-                node.decline("a size may be 0 when it runs, which copies a size")
-            if sizes[axis] == -1:
-                sizes[axis] = size_of(x, axis) if asked == 0 else element(wanted, axis)
+        for axis in [axis for axis, size in enumerate(sizes) if size == -1]:
+            sizes[axis] = _asked(node, x, wanted, axis) if wanted else computed(x.site, shape[axis])
     return aten(node, "view", x, sizes)
+
+
+def _asked(node: Node[Value], x: Value, wanted: Value, axis: int) -> Any:
+    """A size of the new shape, in which a 0 may stand for the old size."""
+    asked = wanted.sizes[axis]
+    if asked == 0:
+        return size_of(x, axis)
+    size = element(wanted, axis)
+    if asked == -1 or at_least(asked, 0) or node.attributes.get("allowzero") or axis >= x.rank:
+        return size
+    only_if_padded(node, [asked])
+    op = x.site.op
+    is_zero = op("aten.Int.bool", INT, op("aten.eq.int", "!torch.bool", size, 0))
+    return op("aten.add.int", INT, size, op("aten.mul.int", INT, is_zero, size_of(x, axis)))
 
 
 @rule("Squeeze", "onnx")
@@ -75,9 +85,21 @@ def expand(node: Node[Value], x: Value, wanted: Value) -> Value:
         elif -axis > len(own) or own[axis] == 1:
             sizes.append(element(wanted, count + axis))
         else:
-            either = size_of(x, axis), element(wanted, count + axis)
-            sizes.append(x.site.op("prim.max.int", INT, *either))
+            sizes.append(_broadcast(x.site, size_of(x, axis), element(wanted, count + axis)))
     return aten(node, "broadcast_to", x, sizes)
+
+
+def _broadcast(site: Site, a: Any, b: Any) -> Any:
+    """The larger of two sizes, but 0 for 0 and 1."""
+    larger, both = site.op("prim.max.int", INT, a, b), site.op("aten.mul.int", INT, a, b)
+    return site.op("prim.min.int", INT, larger, both)
+
+
+@rule("Tile", "onnx")
+def tile(node: Node[Value], x: Value, repeats: Value) -> Value:
+    """Tile to a size that varies -> repeat"""
+    only_if_padded(node, node.result.shape)
+    return aten(node, "repeat", x, [element(repeats, axis) for axis in range(x.rank)])
 
 
 @rule("Slice", "onnx")
@@ -93,14 +115,12 @@ def slice_(node: Node[Value], x: Value, starts: Value, ends: Value, *rest: Any) 
             bounds: list[Any] = [picked.start, picked[-1] + 1] if picked else [0, 0]
         elif step > 0:
             bounds = [element(starts, index), element(ends, index)]
-        elif (
-            step == -1
-            and at_least(-(2**62), cut.end)
-            and (cut.start == -1 or at_least(cut.start, 2**62))
-        ):
-            bounds = [0, size_of(x, cut.axis)]
         else:
-            node.decline("it steps back through a part of a dynamic dim")
+            x, bounds, step = (
+                aten(node, "flip", x, [cut.axis], shape=shape),
+                _mirrored(x, cut),
+                -step,
+            )
         shape[cut.axis] = result[cut.axis]
         if shape[cut.axis] != size:
             stride = 1 if shape[cut.axis] == 1 else abs(step)
@@ -108,6 +128,17 @@ def slice_(node: Node[Value], x: Value, starts: Value, ends: Value, *rest: Any) 
         if step < 0:
             x = aten(node, "flip", x, [cut.axis], shape=shape)
     return x
+
+
+def _mirrored(x: Value, cut: Cut) -> list[Any]:
+    """The bounds of a backward slice, as those of a forward slice of the flipped dim."""
+    if not (isinstance(cut.start, int) and isinstance(cut.end, int)):
+        raise RefusedError("it steps back between bounds that are not constant")
+    start: Any = -1 - cut.start
+    if start > 0:  # Before the first element, ONNX starts at it.
+        last = x.site.op("aten.sub.int", INT, size_of(x, cut.axis), 1)
+        start = x.site.op("prim.min.int", INT, start, last)
+    return [start, TO_THE_END if cut.end in NO_END else -1 - cut.end]
 
 
 @rule("Concat", "onnx")
@@ -121,16 +152,20 @@ def concat(node: Node[Value], *operands: Value) -> Value:
 
 @rule("Gather", "onnx")
 def gather(node: Node[Value], x: Value, given: Value) -> Value:
-    """Gather of constant indices, which need no wrapping at run time -> select or index_select"""
-    axis, indices = x.axis(node.attributes.get("axis", 0)), given.array.astype(np.int64)
+    """Gather of constant indices -> select or index_select; with a dim that varies -> index"""
+    axis, indices = x.axis(node.attributes.get("axis", 0)), given.tensor.constant
     size = x.shape[axis]
-    if indices.ndim == 0:
-        index = int(indices % size if isinstance(size, int) else indices)
+    if indices is not None and indices.ndim == 0:
+        index = int(indices) % size if isinstance(size, int) else int(indices)
         return aten(node, "select.int", x, axis, index)
-    if not isinstance(size, int) or not indices.size:
-        node.decline("the axis is dynamic, or there are no indices")
+    if indices is None or not isinstance(size, int) or not indices.size:
+        only_if_padded(node, x.shape + given.shape)
+        if not given.rank:
+            return aten(node, "select.int", x, axis, element(given))
+        return aten(node, "index.Tensor", x, [*[None] * axis, given])
     shape = (*x.shape[:axis], indices.size, *x.shape[axis + 1 :])
-    picked = aten(node, "index_select", x, axis, indices.reshape(-1) % size, shape=shape)
+    flat = indices.astype(np.int64).reshape(-1) % size
+    picked = aten(node, "index_select", x, axis, flat, shape=shape)
     return picked if indices.ndim == 1 else aten(node, "unflatten.int", picked, axis, indices.shape)
 
 
