@@ -19,8 +19,6 @@ def average_pool(node: Node, x: Tensor) -> Tensor:
     """AveragePool that PyTorch lacks -> a weighted sum of gathered windows"""
     kernel, rounds_up = node.attributes["kernel_shape"], bool(node.attributes.get("ceil_mode"))
     pads, taps = window_padding(node, x, kernel), {}
-    if _is_plain(node, x) and not rounds_up:  # torch-mlir would count the overhang.
-        node.decline("PyTorch has this pool")
     if DYNAMIC in x.shape:
         if not _is_plain(node, x):
             needs_static_shapes(node)
@@ -28,6 +26,8 @@ def average_pool(node: Node, x: Tensor) -> Tensor:
         options = rounds_up, bool(node.attributes.get("count_include_pad")), None
         name = f"avg_pool{len(kernel)}d"
         return node.result.emit(name, x, *geometry, *options[: 2 + (len(kernel) > 1)])
+    if _is_plain(node, x) and not rounds_up:  # torch-mlir would count the overhang.
+        node.decline("PyTorch has this pool")
     for dim, window in _windows(node, x).items():
         counted = window.inside
         if node.attributes.get("count_include_pad"):

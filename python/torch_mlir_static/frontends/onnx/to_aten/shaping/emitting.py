@@ -7,7 +7,6 @@ from typing import Any
 from torch_mlir_static.frontends.onnx.infer.facts import Known
 from torch_mlir_static.frontends.onnx.infer.sizes import Size, Symbol
 from torch_mlir_static.frontends.onnx.infer.value import Site, Value, known
-from torch_mlir_static.ir import ops
 from torch_mlir_static.rewrite import DeclinedError, Node
 from torch_mlir_static.rewrite.tensor import DTYPE_CODES
 
@@ -45,7 +44,7 @@ def computed(site: Site, size: Size) -> Any:
 
 def _read(site: Site, symbol: Symbol) -> Any:
     source = site.sweep.sources.get(symbol)
-    if source is None or ops.producer(source.value) == site.anchor:
+    if source is None or source.value in list(site.anchor.results):
         raise DeclinedError("no earlier value has a size that it needs")
     read = (_item if source.is_element else size_of)(site.operand(source.value), source.position)
     return site.op("aten.sub.int", INT, read, source.offset) if source.offset else read
