@@ -1,4 +1,5 @@
 // RUN: torch-mlir-static compile %s | FileCheck %s
+// RUN: torch-mlir-static-opt %s --torch-static-pipeline | FileCheck %s
 
 // The write comes before the tensor gets other names, and the cast to f32 is a copy.
 

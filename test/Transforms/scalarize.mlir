@@ -112,3 +112,29 @@ func.func @item_of_a_shape_is_a_size(%x: !torch.vtensor<[?,3],f32>) -> !torch.in
   %n = torch.aten.item %batch : !torch.vtensor<[],si64> -> !torch.int
   return %n : !torch.int
 }
+
+// CHECK-LABEL: @fill_with_a_wrapped_int(
+// CHECK-NEXT: torch.aten.masked_fill.Scalar %arg0, %arg1, %arg2 :
+func.func @fill_with_a_wrapped_int(%x: !torch.vtensor<[2],f32>, %mask: !torch.vtensor<[2],i1>, %n: !torch.int) -> !torch.vtensor<[2],f32> {
+  %t = torch.prim.NumToTensor.Scalar %n : !torch.int -> !torch.vtensor<[],si64>
+  %y = torch.aten.masked_fill.Tensor %x, %mask, %t : !torch.vtensor<[2],f32>, !torch.vtensor<[2],i1>, !torch.vtensor<[],si64> -> !torch.vtensor<[2],f32>
+  return %y : !torch.vtensor<[2],f32>
+}
+
+// CHECK-LABEL: @fill_with_a_wrapped_float(
+// CHECK-NEXT: torch.aten.masked_fill.Scalar %arg0, %arg1, %arg2 :
+func.func @fill_with_a_wrapped_float(%x: !torch.vtensor<[2],f32>, %mask: !torch.vtensor<[2],i1>, %f: !torch.float) -> !torch.vtensor<[2],f32> {
+  %t = torch.prim.NumToTensor.Scalar %f : !torch.float -> !torch.vtensor<[],f64>
+  %y = torch.aten.masked_fill.Tensor %x, %mask, %t : !torch.vtensor<[2],f32>, !torch.vtensor<[2],i1>, !torch.vtensor<[],f64> -> !torch.vtensor<[2],f32>
+  return %y : !torch.vtensor<[2],f32>
+}
+
+// CHECK-LABEL: @fill_keeps_its_rounding(
+// CHECK: torch.aten.masked_fill.Tensor
+func.func @fill_keeps_its_rounding(%x: !torch.vtensor<[2],f64>, %mask: !torch.vtensor<[2],i1>, %f: !torch.float) -> !torch.vtensor<[2],f64> {
+  %none = torch.constant.none
+  %false = torch.constant.bool false
+  %t = torch.aten.tensor.float %f, %none, %none, %false : !torch.float, !torch.none, !torch.none, !torch.bool -> !torch.vtensor<[],f32>
+  %y = torch.aten.masked_fill.Tensor %x, %mask, %t : !torch.vtensor<[2],f64>, !torch.vtensor<[2],i1>, !torch.vtensor<[],f32> -> !torch.vtensor<[2],f64>
+  return %y : !torch.vtensor<[2],f64>
+}

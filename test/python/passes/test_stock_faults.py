@@ -1,24 +1,24 @@
-"""Each fault in docs/stock-faults.md: we give eager's result, and stock still does not.
+"""The faults of torch-mlir's canonicalizer: we give eager's result, and torch-mlir still does not.
 
-When `test_stock_still_has_the_fault` fails, stock has mended that fault, and its shield can go.
+When `test_stock_still_has_the_fault` fails, torch-mlir has changed. If it now gives the right
+result, the workaround can go.
 """
 
 import re
-import subprocess
 from math import nan
 from pathlib import Path
 
 import pytest
 import torch
-from test_fold_property import folded_result, same
-from torch import tensor
+import unaided
+from test_other_faults import DECOMPOSITIONS, PROGRAMS
+from torch import ones, tensor
 from torch_mlir import ir
 from traced_ir import EagerRaisedError, Trace, exact_type
+from unaided import CRASHES, FAILS, RIGHT, WRONG
 
 from torch_mlir_static import passes
 from torch_mlir_static.ir import ops
-from torch_mlir_static.ir.builder import Builder
-from torch_mlir_static_opt import stock_binary
 
 NO_OPTIONS = (None, None, None)
 
@@ -86,13 +86,23 @@ FAULTS = {
     "negative-scalar": on_constants("aten.mul.Scalar", tensor([1.5, 2.0]), -2),
     "int-compared-with-float": on_constants("aten.gt.Scalar", tensor(7), 2.5),
     "float-compared-with-int": on_constants("aten.ge.Scalar", tensor(7.0).double(), 1),
+    "wide-scalar-compared": on_constants("aten.lt.Scalar", tensor([127, -128]).char(), 128),
     "item-of-true": on_constants("aten.item", tensor(True), eager=1),
     "float-resource": on_constants("aten.FloatImplicit", tensor(6.0), resource=True),
     "bool-fill": on_constants("aten.full", [2], 2, torch.bool, *NO_OPTIONS),
     "slice-step": on_constants("aten.slice.Tensor", tensor([2, 3, 5, 7]), 0, 0, 4, 3),
+    "large-slice-step": on_constants("aten.slice.Tensor", torch.arange(5000), 0, 0, 4, 3),
     "rounded-bool": floor_of_bool,
     "invalid-cat": cat_of_scalars,
     "constant-over-product": constant_over_product,
+    "product-over-factor": lambda t: t.call(
+        "aten.floordiv.int", t.call("aten.mul.int", t.argument(2**62), 6), 6
+    ),
+    "resource-fill": lambda t: t.call(
+        "aten.masked_fill.Tensor",
+        *(t.argument(ones(2)), t.argument(tensor([True, False])), t.literal(tensor(3.0), True)),
+    ),
+    "cat-of-empties": lambda t: t.call("aten.cat", [t.argument(ones(0, 2))] * 2, 0),
     "dropped-cast": tensor_of_int,
     "item-of-full": item_of_full,
     "float-of-int": lambda t: t.call("aten.Float.Tensor", wrap(t, t.argument(3))),
@@ -110,6 +120,12 @@ FAULTS = {
     "any-of-bytes": lambda t: t.call("aten.any.dims", t.argument(tensor([7]).byte()), [0], True),
 }
 MUTATION = "mutated-tensor"
+SYMPTOMS = {
+    **dict.fromkeys(["int-compared-with-float", "invalid-cat"], CRASHES),
+    **dict.fromkeys(["slice-step", "large-slice-step"], CRASHES),
+    **dict.fromkeys(["float-of-int", "where-broadcast", "unflatten-from-end"], FAILS),
+}
+"""Where it is not a wrong result."""
 
 
 def build(name):
@@ -120,53 +136,35 @@ def build(name):
         return trace, error.result
 
 
-def computes(text, trace, result):
-    """Whether `text` gives eager's result on the traced arguments. Our folds evaluate it."""
-    try:
-        module = ir.Module.parse(text, ops.new_context())
-    except ir.MLIRError:
-        return False
-    block = ops.entry_function(module).regions[0].blocks[0]
-    builder = Builder(block.operations[0].operation)
-    for parameter, argument in zip(block.arguments, trace.arguments, strict=True):
-        value = argument.eager
-        parameter.replace_all_uses_with(
-            builder.value(value.numpy() if torch.is_tensor(value) else value)
-        )
-    passes.resolve(module)
-    got = folded_result(module)
-    if result.eager is None or got is None:
-        return got is result.eager
-    return same(got, result.eager, is_exact=True)
-
-
-def stock_canonicalize(text):
-    done = subprocess.run(
-        [stock_binary(), "--canonicalize"], input=text, capture_output=True, text=True, timeout=60
-    )
-    return done.stdout if done.returncode == 0 else None
-
-
 @pytest.mark.parametrize("name", FAULTS)
 def test_we_give_eagers_result(name):
     trace, result = build(name)
     module = ir.Module.parse(trace.text([result]), ops.new_context())
     passes.canonicalize(module)
-    assert computes(str(module), trace, result), module
+    assert unaided.judge(module, trace, result) == RIGHT, module
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", [name for name in FAULTS if name != "float-exponent"])
 def test_stock_still_has_the_fault(name):
-    trace, result = build(name)
-    text = stock_canonicalize(trace.text([result]))
-    assert text is None or not computes(text, trace, result), text
+    assert unaided.outcome(*build(name), "--canonicalize") == SYMPTOMS.get(name, WRONG)
+
+
+def test_stock_still_makes_a_float_exponent_an_int():
+    trace, result = build("float-exponent")
+    _, module = unaided.run(trace.text([result]), "--canonicalize")
+    power = ops.walk(module)[-2]
+    assert ops.name_of(power) == "aten.pow.Tensor_Scalar"
+    assert (trace.arguments[0].eager ** ops.constant(power.operands[1])).dtype != result.eager.dtype
 
 
 def test_stock_still_reads_a_mutated_tensor_as_it_was_made():
     case = Path(__file__).parents[2] / "Cases" / "inplace-add-of-argument.mlir"
-    assert "torch.aten.Int.Tensor" not in stock_canonicalize(case.read_text())
+    _, module = unaided.run(case.read_text(), "--canonicalize")
+    assert len(ones(int(tensor(4).add_(3)))) == 7
+    assert len(unaided.evaluate(module, [3])) == 4
 
 
 def test_the_docs_list_these_faults():
-    page = (Path(__file__).parents[3] / "docs" / "stock-faults.md").read_text()
-    assert set(re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE)) == {*FAULTS, MUTATION}
+    page = (Path(__file__).parents[3] / "docs/contributing/torch-mlir-faults.md").read_text()
+    listed = re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE)
+    assert sorted(listed) == sorted([*FAULTS, MUTATION, *DECOMPOSITIONS, *PROGRAMS])
