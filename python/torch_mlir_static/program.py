@@ -156,6 +156,7 @@ class Feature(Enum):
     """What some targets lack, and more than one rule or pass must know of."""
 
     ASSERTS = auto()
+    COMPLEX = auto()
     CONTROL_FLOW = auto()
     FLOAT64 = auto()
     FLOAT_REMAINDER = auto()

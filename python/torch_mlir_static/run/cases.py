@@ -37,7 +37,7 @@ def cases(convention: Convention, inputs: Any, expected: Any, seed: int) -> tupl
     if inputs is not None:
         origin = str(inputs) if isinstance(inputs, str | os.PathLike) else "the given inputs"
         values = samples.given(inputs, [port.name for port in entry.inputs])
-        found = [_case(entry, convention.accept(values), origin, expected)]
+        found = [_case(entry, convention.accept(values), origin, expected, values)]
     elif expected is not None:
         if entry.examples is None:
             raise InputError("expected outputs need the inputs that give them")
@@ -140,11 +140,16 @@ def _second_call(entry: Entry, first: Case) -> list[Case]:
     return [Case(first.inputs, state, wanted, f"{first.detail} with the state carried".strip())]
 
 
-def _case(entry: Entry, arrays: list[Array], origin: str, expected: Any = None) -> Case:
+def _case(
+    entry: Entry, arrays: list[Array], origin: str, expected: Any = None, given: Sequence[Any] = ()
+) -> Case:
+    """A PyTorch model gets tensors as they were `given`: arrays lose their strides and aliases."""
+    are_tensors = entry.trees is not None and given and all(hasattr(x, "detach") for x in given)
     if isinstance(expected, str | os.PathLike):
         expected = list(samples.read_npz(expected).values())
     if expected is None:
-        wanted = None if entry.reference is None else _run_reference(entry, arrays, origin)
+        inputs = given if are_tensors else arrays
+        wanted = None if entry.reference is None else _run_reference(entry, inputs, origin)
     else:
         listed = expected if isinstance(expected, tuple | list) else [expected]
         wanted = [to_array(output, "an expected output") for output in listed]
@@ -154,8 +159,7 @@ def _case(entry: Entry, arrays: list[Array], origin: str, expected: Any = None) 
 def _run_reference(entry: Entry, arrays: Sequence[Array], origin: str) -> list[Array]:
     assert entry.reference is not None
     try:
-        # Copies, since a model may write into its inputs.
-        return [to_array(output) for output in entry.reference([array.copy() for array in arrays])]
+        return [to_array(output) for output in entry.reference(arrays)]
     except InputError:
         raise
     except Exception as error:  # The model is the caller's code, and may raise anything.

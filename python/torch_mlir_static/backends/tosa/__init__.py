@@ -49,7 +49,7 @@ BACKEND = Backend(
         {
             *(Feature.ASSERTS, Feature.CONTROL_FLOW, Feature.FLOAT64, Feature.FLOAT_REMAINDER),
             *(Feature.INTEGER_MATMUL, Feature.RESIZE, Feature.SCATTER, Feature.SCATTER_ADD),
-            *(Feature.UNSIGNED, Feature.UNSIGNED_SHIFT),
+            *(Feature.UNSIGNED, Feature.UNSIGNED_SHIFT, Feature.COMPLEX),
         }
     ),
     control_flow=[loops.unroll, branches.flatten],

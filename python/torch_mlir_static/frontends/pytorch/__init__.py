@@ -11,11 +11,11 @@ from torch.export import ExportedProgram
 
 from torch_mlir_static import passes
 from torch_mlir_static.frontends.pytorch import arrays
-from torch_mlir_static.frontends.pytorch.guards import assumptions
+from torch_mlir_static.frontends.pytorch.guards import assumptions, inputs
 from torch_mlir_static.frontends.pytorch.importing import dispatch, importer
 from torch_mlir_static.frontends.pytorch.importing.conditions import PendingAsserts
 from torch_mlir_static.frontends.pytorch.importing.literals import Literals
-from torch_mlir_static.frontends.pytorch.models import modules, programs
+from torch_mlir_static.frontends.pytorch.models import modules, programs, results
 from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
 from torch_mlir_static.frontends.pytorch.models.trees import Trees
 from torch_mlir_static.frontends.pytorch.trace import cases, effects, weights
@@ -61,12 +61,17 @@ def load(source: Callable[..., Any] | ExportedProgram | Path, request: Request) 
     guards = Guards([*model.call.guards(shapes), *constraints, *assumptions.model_guards(first)])
     for trace in traces[1:]:
         guards = guards.extended(assumptions.model_guards(trace))
+    on_memory = Guards().extended(
+        g for each in traces for g in inputs.memory_guards(model.call, each)
+    )
     entry = Entry(
         "main",
         tuple(replace(port, shape=s) for port, s in zip(model.inputs, shapes, strict=True)),
         examples=_examples(model, shapes, request),
-        reference=Reference(model, traces, state),
-        guards=Guards([*guards, *(guard for each in pending for guard in each.left_out())]),
+        reference=Reference(model, traces, state, results.as_pairs(request.target)),
+        guards=Guards(
+            [*guards, *on_memory, *(guard for each in pending for guard in each.left_out())]
+        ),
         output_names=tuple(first.output_names),
         trees=Trees(model.call, first.rebuild),
         state=state,

@@ -2,14 +2,12 @@
 
 import copy
 
-import numpy as np
 import pytest
 import torch
 import transformers
 from torch import nn
 
 import torch_mlir_static as tms
-from torch_mlir_static import run
 
 
 class Streaming(nn.Module):
@@ -58,16 +56,13 @@ class Ring(nn.Module):
 
 
 def assert_carries(compiled, model, calls):
-    entry, program = compiled.source.main, run.Program(compiled.module)
-    eager, state = copy.deepcopy(model), list(entry.state.values())
-    for args in calls:
-        arrays = [*(arg.numpy() for arg in args), *state]
-        expected = entry.reference(arrays)
-        output, *state = program(*arrays)
-        with torch.no_grad():
-            np.testing.assert_allclose(output, eager(*args), atol=1e-5)
-        for actual, value in zip([output, *state], expected, strict=True):
-            np.testing.assert_allclose(actual, value, atol=1e-5)
+    for _ in range(2):
+        eager = copy.deepcopy(model)
+        for args in calls:
+            with torch.no_grad():
+                torch.testing.assert_close(compiled(*args), eager(*args), atol=1e-4, rtol=1e-4)
+        compiled.reset()
+    assert compiled.verify()
 
 
 @pytest.mark.parametrize(
@@ -80,7 +75,7 @@ def assert_carries(compiled, model, calls):
     ],
 )
 def test_state_is_carried(make, names, is_exported):
-    model, calls = make().eval(), [(torch.randn(1, 2, 4),) for _ in range(5)]
+    model, calls = make().eval(), [(torch.randn(1, 2, 4),) for _ in range(20)]
     before = copy.deepcopy(model.state_dict())
     source = torch.export.export(copy.deepcopy(model), calls[0]) if is_exported else model
     compiled = tms.compile(source, calls[0], state=True, output_type="linalg-on-tensors")

@@ -9,7 +9,14 @@ import torch
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from torch_mlir_static.frontends.pytorch import internals
-from torch_mlir_static.frontends.pytorch.decompositions import bounded, experts, fused, recurrent
+from torch_mlir_static.frontends.pytorch.complex import fourier
+from torch_mlir_static.frontends.pytorch.decompositions import (
+    bounded,
+    experts,
+    fused,
+    matrices,
+    recurrent,
+)
 from torch_mlir_static.ir.ops import new_context
 from torch_mlir_static.program import Target
 
@@ -21,23 +28,15 @@ def table_for(target: Target) -> internals.Table:
     return {**_table_for(target), **experts.of_transformers()}
 
 
-def preferring(rules: internals.Table, table: internals.Table) -> internals.Table:
-    """`table`, in which `rules` go first. Where one gives NotImplemented, the old rule applies."""
-
-    def either(op: Any, *args: Any, **kwargs: Any) -> Any:
-        result = rules[op](*args, **kwargs)
-        return table[op](*args, **kwargs) if result is NotImplemented and op in table else result
-
-    return {**table, **{op: partial(either, op) for op in rules}}
-
-
 @cache
 def _table_for(target: Target) -> internals.Table:
     table = {**_for_unknown_ops(), **get_decomposition_table(), **_RULES}
     for op in aten.upsample_linear1d, aten.upsample_bilinear2d, aten.upsample_trilinear3d:
         if op.vec in table:
             table[op.vec] = partial(_upsample_linear, table[op.vec])
-    table = preferring({**recurrent.RULES, **bounded.RULES, **experts.RULES}, table)
+    table |= fourier.decompositions() if target.converts else {}
+    own = {**recurrent.RULES, **bounded.RULES, **experts.RULES, **matrices.RULES}
+    table = internals.preferring(own, table)
     kept = target.kept_ops
     return {op: rule for op, rule in table.items() if name_of(op) not in kept}
 
@@ -98,6 +97,7 @@ _RULES: internals.Table = {
     aten.split_with_sizes.default: _split,
     internals.ASSERT_SCALAR: internals.check,
     internals.ASSERT_METADATA: lambda *args, **kwargs: None,
+    internals.PRINT: lambda text: None,
     internals.IS_ALL_TRUE: aten.all,
     internals.IS_ANY_TRUE: aten.any,
     aten.sym_constrain_range.default: _constrain,

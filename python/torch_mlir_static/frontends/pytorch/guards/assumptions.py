@@ -8,6 +8,7 @@ import torch
 
 from torch_mlir_static.frontends.pytorch import frames, internals
 from torch_mlir_static.frontends.pytorch.guards import spot_checks
+from torch_mlir_static.frontends.pytorch.guards.code import CALL, code_guards
 from torch_mlir_static.frontends.pytorch.trace import attributes
 from torch_mlir_static.frontends.pytorch.trace.record import Condition, Trace
 from torch_mlir_static.frontends.pytorch.trace.variables import Place
@@ -22,7 +23,6 @@ _LISTED_ELEMENTS = 64
 _VALUES = Op("{0}.tolist()", "{0}.tolist()")
 _LEADING = Op("{0}.flatten()[:{1}]", "{0}.detach().flatten()[:{1}].tolist()")
 _EQUAL = Op("{0} == {1}", "{2}({0}, {1})", COMPARING)
-_CALL = Op("{0}()", "{0}()")
 _DTYPE = Op("{0}.dtype", "{0}.dtype")
 
 
@@ -47,6 +47,7 @@ def model_guards(trace: Trace) -> Iterator[Guard]:
             else:
                 weights.append((tensor, place, frames.place(first_use)))
     yield from _frozen_guards(weights)
+    yield from code_guards(trace.objects.methods)
 
 
 def _frozen_guards(weights: Sequence[tuple[torch.Tensor, Place, str]]) -> Iterator[Guard]:
@@ -55,9 +56,9 @@ def _frozen_guards(weights: Sequence[tuple[torch.Tensor, Place, str]]) -> Iterat
     checked = spot_checks.choose(list(tensors.values()))
     ordinary = {key: tensor for key, tensor in tensors.items() if _is_ordinary(tensor)}
     shortcut = (
-        Expr(_CALL, (internals.tensors_unchanged(tuple(ordinary.values()), checked),)),
+        Expr(CALL, (internals.tensors_unchanged(tuple(ordinary.values()), checked),)),
         Expr(
-            _CALL,
+            CALL,
             (
                 spot_checks.unchanged(
                     [(x, checked[k]) for k, x in ordinary.items() if k in checked]
@@ -84,7 +85,7 @@ def _with_shortcut(guards: Sequence[Guard]) -> Iterator[Guard]:
 def _in_place(conditions: Sequence[Any]) -> tuple[Expr, ...]:
     """`conditions`, with one test of their dicts for all those that only look into dicts."""
     holders = {id(holder): holder for condition in conditions for holder in _holders(condition)}
-    untouched = Expr(_CALL, (internals.dicts_unchanged(list(holders.values())),))
+    untouched = Expr(CALL, (internals.dicts_unchanged(list(holders.values())),))
     return untouched, *(rest for condition in conditions for rest in _beyond_dicts(condition))
 
 

@@ -21,11 +21,27 @@ MEMBER_TABLES = ("_modules", "_parameters", "_buffers")
 """The entries of a module's `__dict__` that hold its submodules, parameters and buffers."""
 
 
+_RECORDING_HOOKS = "transformers.utils.output_capturing"
+
 BOOKKEEPING = frozenset(
     {*vars(nn.Module()), *dir(nn.Module), "_flat_weights", "_flat_weights_names"}
     | {"_flat_weight_refs", "_all_weights", "_output_capturing_hooks_installed"}
 ) - {"training"}
 """The attributes that modules keep for their own machinery."""
+
+
+@loud
+def hook_tables(module: nn.Module) -> list[dict[int, Any]]:
+    """The dicts of the hooks that run around a module's `forward`."""
+    shared = nn.modules.module
+    own = [vars(module)[name] for name in ("_forward_pre_hooks", "_forward_hooks")]
+    return [shared._global_forward_pre_hooks, shared._global_forward_hooks, *own]
+
+
+def hooks_of(module: nn.Module) -> list[Any]:
+    """Without those that transformers adds on a first call, which only record."""
+    hooks = (hook for table in hook_tables(module) for hook in table.values())
+    return [hook for hook in hooks if getattr(hook, "__module__", "") != _RECORDING_HOOKS]
 
 
 @loud

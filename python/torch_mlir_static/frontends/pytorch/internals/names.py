@@ -1,8 +1,10 @@
 """The ops and functions of PyTorch whose names are private."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.utils import _pytree
 
 aten: Any = torch.ops.aten
 
@@ -13,6 +15,8 @@ ASSERT_METADATA = aten._assert_tensor_metadata.default
 IS_ALL_TRUE = aten._is_all_true.default
 IS_ANY_TRUE = aten._is_any_true.default
 UNIQUE = aten._unique2.default
+CHECK_FACTORIZATION = aten._linalg_check_errors.default
+PRINT = aten._print.default
 GROUPED_MM = aten._grouped_mm.default
 FUSED_ATTENTION = aten._native_multi_head_attention.default
 FUSED_ENCODER_LAYER = aten._transformer_encoder_layer_fwd.default
@@ -20,3 +24,28 @@ FUSED_ENCODER_LAYER = aten._transformer_encoder_layer_fwd.default
 PYTHON_ASSERT = torch._assert
 PACK = torch._pack_padded_sequence
 UNPACK = torch._pad_packed_sequence
+
+
+def overloads(names: str) -> list[Any]:
+    """The functional `aten` ops for words such as `add.Tensor`, or `sum` for all its overloads."""
+    found = []
+    for name in names.split():
+        base, _, overload = name.partition(".")
+        packet = getattr(aten, base)
+        found += [
+            getattr(packet, each) for each in ([overload] if overload else packet.overloads())
+        ]
+    return [op for op in found if not op._schema.is_mutable]
+
+
+def composed(op: Any, *args: Any, **kwargs: Any) -> Any:
+    """Run the C++ that composes `op` of other ops, although a trace would keep it whole."""
+    return op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
+
+
+def leaves(tree: Any) -> list[Any]:
+    return _pytree.tree_leaves(tree)
+
+
+def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
+    return _pytree.tree_map(function, tree)

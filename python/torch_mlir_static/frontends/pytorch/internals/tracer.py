@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -16,6 +17,7 @@ from torch._dynamo.source import LocalSource
 from torch._export.non_strict_utils import _NonStrictTorchFunctionHandler, _override_builtin_ops
 from torch._export.utils import _compiling_state_context, _special_op_to_preserve_cia
 from torch._guards import TracingContext, tracing
+from torch._higher_order_ops import effects
 from torch._subclasses import fake_tensor, functional_tensor
 from torch.export._trace import _ignore_backend_decomps
 from torch.export.exported_program import (
@@ -41,6 +43,16 @@ def _is_aten(op: Any) -> bool:
 def all_decompositions() -> Table:
     """Every decomposition that PyTorch has for an `aten` op."""
     return {op: rule for op, rule in decomposition_table.items() if _is_aten(op)}
+
+
+def preferring(rules: Table, table: Table) -> Table:
+    """`table`, in which `rules` go first. Where one gives NotImplemented, the old rule applies."""
+
+    def either(op: Any, *args: Any, **kwargs: Any) -> Any:
+        result = rules[op](*args, **kwargs)
+        return table[op](*args, **kwargs) if result is NotImplemented and op in table else result
+
+    return {**table, **{op: partial(either, op) for op in rules}}
 
 
 class _NotingList(list[Any]):
@@ -120,17 +132,26 @@ class Tracer:
         finally:
             self._is_checking = False
 
-    def fake(self, sizes: Sequence[Any], like: torch.Tensor) -> torch.Tensor:
+    def fake(self, sizes: Sequence[Any], like: torch.Tensor, keeps_strides: bool) -> torch.Tensor:
         device = "cpu" if like.is_meta else like.device
         with shapes_config.patch(backed_size_oblivious=True), self._fakes:  # type: ignore[attr-defined]
+            if keeps_strides:
+                return torch.empty_strided(sizes, like.stride(), dtype=like.dtype, device=device)
             return torch.empty(sizes, dtype=like.dtype, device=device)
 
     def trace(
-        self, function: Callable[..., Any], inputs: Sequence[torch.Tensor], table: Table
+        self,
+        function: Callable[..., Any],
+        inputs: Sequence[torch.Tensor],
+        table: Table,
+        last: Table,
     ) -> fx.GraphModule:
-        """The graph of `function`, with the ops in `table` decomposed and no others."""
+        """The graph of `function`, with the ops in `table` decomposed and no others.
+
+        The rules in `last` see each op as it is about to enter the graph, free of all mutation.
+        """
         composite, rest = _split_decomp_table_to_cia_and_python_decomp(dict(table))
-        rules: Table = rest
+        rules = preferring(last, rest)
         composite = {
             op: rule
             for op, rule in composite.items()
@@ -153,6 +174,7 @@ class Tracer:
             _compiling_state_context(),
             _override_composite_implicit_decomp(composite),
             enable_python_dispatcher(),
+            _without_effects(rules),
             _pooling_without_guards() if self._has_bounds else nullcontext(),
             tracing(TracingContext(self._fakes)),
             self._fakes,
@@ -181,12 +203,20 @@ class Tracer:
             )
         return functional_tensor.FunctionalTensor.to_functional(_track(self._tracer, fake, tensor))
 
-    @loud
-    def constant(self, tensor: torch.Tensor) -> torch.Tensor:
-        """A traced value for a real tensor, as decompositions see values."""
-        with untraced(), self._fakes:
-            fake = torch.empty(tensor.shape, dtype=tensor.dtype, device=tensor.device)
-        return _track(_current_tracer(), fake, tensor)
+
+@loud
+def constant(tensor: torch.Tensor) -> torch.Tensor:
+    """A traced value for a real tensor, as decompositions see values."""
+    fakes: Any = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE)
+    with untraced(), fakes:
+        fake = torch.empty(tensor.shape, dtype=tensor.dtype, device=tensor.device)
+    return _track(_current_tracer(), fake, tensor)
+
+
+def _without_effects(decomposed: Table) -> AbstractContextManager[Any]:
+    """An op that a rule replaces needs no token to keep its place among others."""
+    has_effects = effects.has_effects
+    return patch.object(effects, "has_effects", lambda op: op not in decomposed and has_effects(op))
 
 
 def _pooling_without_guards() -> AbstractContextManager[Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -66,6 +66,8 @@ class Call:
     signature: inspect.Signature
     args: tuple[Any, ...]
     kwargs: Mapping[str, Any]
+    is_ordered: bool = True
+    """Whether the model can tell the order of a mapping's keys. An exported program cannot."""
 
     @staticmethod
     def of(signature: inspect.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
@@ -121,7 +123,8 @@ class Call:
         ]
 
     def map_leaves(self, function: Callable[[Any], Any]) -> Call:
-        return Call(self.signature, *structure.map_leaves((self.args, self.kwargs), function))
+        args, kwargs = structure.map_leaves((self.args, self.kwargs), function)
+        return replace(self, args=args, kwargs=kwargs)
 
     def with_tensors(self, tensors: Sequence[Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Fresh `args` and `kwargs` that hold `tensors` in the place of the examples."""
@@ -146,7 +149,7 @@ class Call:
         for reading, value in self.values:
             if isinstance(value, torch.Tensor):
                 yield from tensor_guards(reading, next(remaining), arrays.dtype_name(value.dtype))
-            elif condition := _assumed(reading, value):
+            elif condition := _assumed(reading, value, self.is_ordered):
                 yield Guard.of("argument", reading, condition)
         for name, default in omitted.items():
             yield Guard.of("argument", name, make("same", self._read(name), default))
@@ -164,11 +167,11 @@ class Call:
         return make(f"{op}?", name, *position, parameter.default)
 
 
-def _assumed(reading: Expr, value: Any) -> Expr | None:
+def _assumed(reading: Expr, value: Any, is_ordered: bool) -> Expr | None:
     """What the trace takes for granted about a value that is not a tensor."""
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and is_ordered:
         return make("==", make("keys", reading), tuple(value))
-    if isinstance(value, list | tuple):
+    if structure.is_collection(value):
         return make("==", make("len", reading), len(value))
     if isinstance(value, structure.SCALARS):
         return make("same", reading, value.item() if isinstance(value, np.generic) else value)

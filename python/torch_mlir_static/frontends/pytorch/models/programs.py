@@ -90,7 +90,8 @@ def _exported_call(program: ExportedProgram, values: list[Any]) -> Call:
     args, kwargs = internals.unflatten_call(program, values)
     recorded = program.module_call_graph[0].signature
     names = (recorded and recorded.forward_arg_names) or [f"arg{i}" for i in range(len(args))]
-    return Call(calls.plain_signature(names[: len(args)], list(kwargs)), tuple(args), kwargs)
+    signature = calls.plain_signature(names[: len(args)], list(kwargs))
+    return Call(signature, tuple(args), kwargs, is_ordered=False)
 
 
 def _with_examples(exported: Call, request: Request) -> Call:

@@ -10,6 +10,7 @@ import torch
 
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.models import structure
+from torch_mlir_static.program import Feature, Target
 
 Path = tuple[Any, ...]
 """The keys, positions and attribute names that lead to a value."""
@@ -31,13 +32,19 @@ class Nesting:
     nest: Callable[[list[Any]], Any]
 
 
+def as_pairs(target: Target) -> bool:
+    return not target.has(Feature.COMPLEX)
+
+
 class Results:
     """A number becomes a 0-d tensor; None and text drop out.
 
     Of an object, only the tensors in its public attributes count.
     """
 
-    def __init__(self, returned: Any, nesting: Nesting | None = None) -> None:
+    def __init__(self, returned: Any, nesting: Nesting | None, as_pairs: bool) -> None:
+        """With `as_pairs`, a complex tensor becomes a real one with a last dim of 2."""
+        self._as_pairs = as_pairs
         self.tensors: list[torch.Tensor] = []
         self.names: list[str] = []
         self.rebuild: Rebuild
@@ -53,6 +60,9 @@ class Results:
     ) -> Rebuild:
         structure.check_depth(len(path))
         if isinstance(value, torch.Tensor) and is_public:
+            if self._as_pairs and value.is_complex():
+                self._add(torch.view_as_real(value.resolve_conj()), path)
+                return lambda tensors: torch.view_as_complex(next(tensors))
             self._add(value, path)
             return next
         for kinds, dtype in _NUMBERS:

@@ -1,5 +1,6 @@
 """Runs the graph of an exported program, on real or on traced tensors."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,11 @@ from torch_mlir_static.ir.types import format_shape
 from torch_mlir_static.program import Fold
 
 _SHOWN_LEVELS = 3
+_MUTATIONS = (
+    OutputKind.BUFFER_MUTATION,
+    OutputKind.PARAMETER_MUTATION,
+    OutputKind.USER_INPUT_MUTATION,
+)
 
 
 class Runner(fx.Interpreter):
@@ -42,20 +48,36 @@ class Runner(fx.Interpreter):
     def call(self, /, *args: Any, **kwargs: Any) -> list[Any]:
         program = self._program
         leaves = iter(internals.flatten_call(program, args, kwargs))
-        inputs = {
-            spec.target or spec.arg.name: (
-                next(leaves) if spec.kind is InputKind.USER_INPUT else self.state[spec.target]
-            )
-            for spec in self._specs
-        }
-        values = self.run(*inputs.values(), enable_io_processing=False)
+        inputs = [self._input(spec, leaves) for spec in self._specs]
+        values = self.run(*inputs, enable_io_processing=False)
         self.origin = None
         results = list(zip(program.graph_signature.output_specs, values, strict=True))
-        outputs = [value for spec, value in results if spec.kind is OutputKind.USER_OUTPUT]
-        updates = {spec.target: value.clone() for spec, value in results if spec.target in inputs}
-        for name, value in updates.items():
-            inputs[name].copy_(value)
-        return outputs
+        by_name = {spec.arg.name: value for spec, value in zip(self._specs, inputs, strict=True)}
+        updates = [
+            (
+                (by_name if spec.kind is OutputKind.USER_INPUT_MUTATION else self.state)[
+                    spec.target
+                ],
+                value.clone(),
+            )
+            for spec, value in results
+            if spec.kind in _MUTATIONS
+        ]
+        for tensor, value in updates:
+            tensor.copy_(value)
+        return [value for spec, value in results if spec.kind is OutputKind.USER_OUTPUT]
+
+    def _input(self, spec: Any, leaves: Iterator[Any]) -> Any:
+        if spec.kind is InputKind.TOKEN:
+            return None
+        return next(leaves) if spec.kind is InputKind.USER_INPUT else self.state[spec.target]
+
+    def call_function(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """The nodes run in their order, so the tokens that order effects can go."""
+        if target is not torch.ops.higher_order.with_effects:
+            return super().call_function(target, args, kwargs)
+        result = args[1](*args[2:], **kwargs)
+        return None, *(result if isinstance(result, tuple) else (result,))
 
     def run_node(self, n: fx.Node) -> Any:
         origin = frames.of_node(n)

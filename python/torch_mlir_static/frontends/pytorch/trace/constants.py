@@ -39,11 +39,8 @@ class Use:
 
 
 class Constants:
-    def __init__(
-        self, tracer: internals.Tracer, on_use: Callable[[Use], None], state: Container[int]
-    ) -> None:
+    def __init__(self, on_use: Callable[[Use], None], state: Container[int]) -> None:
         """`state` has the ids of the real tensors that count as inputs."""
-        self._tracer = tracer
         self._on_use = on_use
         self._state = state
         self._variable: set[fx.Node] = set()
@@ -98,8 +95,8 @@ class Constants:
         def rule(*args: Any, **kwargs: Any) -> Any:
             result = self.apply(name, op, *args, **kwargs)
             if isinstance(result, tuple):
-                return tuple(map(self._tracer.constant, result))
-            return self._tracer.constant(result) if isinstance(result, torch.Tensor) else result
+                return tuple(map(internals.constant, result))
+            return internals.constant(result) if isinstance(result, torch.Tensor) else result
 
         return rule
 
@@ -120,7 +117,7 @@ class Constants:
                 raise IndexError(f"a mask {list(index.shape)} does not fit {list(tensor.shape)}")
             positions = self.apply("aten.nonzero", _positions, index)
             if positions is not NotImplemented:
-                result += map(self._tracer.constant, positions)
+                result += map(internals.constant, positions)
             else:
                 result += [index] if only_constant else _positions(index)
         return None if list(map(id, result)) == list(map(id, indices)) else result

@@ -8,6 +8,7 @@ from torch import fx
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
+from torch_mlir_static.frontends.pytorch.trace import memory
 from torch_mlir_static.frontends.pytorch.trace.record import Trace
 
 _LISTED = 3
@@ -15,8 +16,9 @@ _LISTED = 3
 
 def check(model: Traceable, trace: Trace, carries_state: bool) -> None:
     """Warn of lost updates and of training mode. Refuse an update that the trace missed."""
-    _refuse_shared_updates(trace)
-    updated = [_name(trace, update.tensor) for update in trace.updates if not carries_state]
+    _refuse_shared_updates(model, trace)
+    lost = set() if carries_state else {id(update.tensor) for update in trace.updates}
+    updated = [_name(trace, tensor) for key, (tensor, _) in trace.frozen.items() if key in lost]
     advice = "pass state=True (--state) to carry it from call to call"
     if not updated:
         advice = "return what you need, or keep it in a buffer and pass state=True (--state)"
@@ -44,28 +46,22 @@ def check(model: Traceable, trace: Trace, carries_state: bool) -> None:
         )
 
 
-def _refuse_shared_updates(trace: Trace) -> None:
-    """A trace takes the model's tensors to be apart, so a write to one never reaches another."""
-    used = [*(x for x, _ in trace.frozen.values()), *(update.tensor for update in trace.updates)]
-    for changed in (update.tensor for update in trace.updates if update.is_in_place):
-        for other in used:
-            if other is not changed and _overlap(changed, other):
+def _refuse_shared_updates(model: Traceable, trace: Trace) -> None:
+    """A trace takes all tensors to be apart, so a write to one never reaches another."""
+    examples = [(f"its input {reading}", x) for reading, x in model.call.tensors]
+    inputs = {index: pair for index, pair in enumerate(examples) if index not in trace.twins}
+    kept = {id(x): x for x, _ in trace.frozen.values()} | {
+        id(u.tensor): u.tensor for u in trace.updates
+    }
+    own = {key: (_name(trace, tensor), tensor) for key, tensor in kept.items()}
+    written = [own[id(update.tensor)] for update in trace.updates if update.is_in_place]
+    for changed in (*written, *(inputs[k] for k in trace.changed_inputs if k in inputs)):
+        for other in (*own.values(), *inputs.values()):
+            if other is not changed and memory.overlap(changed[1], other[1]):
                 raise InputError(
-                    f"the model updates {_name(trace, changed)} in place, and uses "
-                    f"{_name(trace, other)}, which shares its memory. Keep one of the two, and "
-                    "take the other as a view of it in forward"
+                    f"the model updates {changed[0]} in place, and uses {other[0]}, which shares "
+                    "its memory. Keep one of the two, and take the other as a view of it in forward"
                 )
-
-
-def _overlap(first: torch.Tensor, second: torch.Tensor) -> bool:
-    a, b = _addresses(first), _addresses(second)
-    return max(a.start, b.start) < min(a.stop, b.stop)
-
-
-def _addresses(tensor: torch.Tensor) -> range:
-    last = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
-    length = (last + 1) * tensor.element_size() if tensor.numel() else 0
-    return range(tensor.data_ptr(), tensor.data_ptr() + length)
 
 
 def _is_random(node: fx.Node) -> bool:

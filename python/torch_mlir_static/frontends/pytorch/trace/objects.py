@@ -46,6 +46,8 @@ class Objects:
         """The path of each module below the model, by its id."""
         self.scripted: list[torch.Tensor] = []
         """The tensors of TorchScript modules."""
+        self.methods: dict[str, tuple[Any, str]] = {}
+        """The owner and the name of each method that the model may call, by its path."""
         self.snapshot = Snapshot()
         self._placed: dict[int, torch.Tensor] = {}
         self._watched: dict[int, Any] = {}
@@ -183,7 +185,10 @@ class Objects:
             if isinstance(container, CONTAINERS):
                 self.snapshot.add(container)
         self._watch(module)
-        self._enter(getattr(type(module), "forward", None), path, "")
+        self.methods[f"{path}.forward"] = module, "forward"
+        forwards = vars(module).get("forward"), getattr(type(module), "forward", None)
+        for function in (*forwards, *internals.hooks_of(module)):
+            self._enter(function, f"{path}.forward", "")
         if isinstance(module, nn.ParameterList | nn.ParameterDict):
             self._guard_members(module, Place(path, module), "")
         elif isinstance(module, nn.Sequential | nn.ModuleList | nn.ModuleDict):
@@ -254,6 +259,7 @@ class Objects:
                 return  # The trace added it.
         elif hasattr(type(descriptor := attributes.on_class(owner, name)), "__get__"):
             # A method or a property. The attributes that it reads are seen by themselves.
+            self.methods[f"{self._paths[id(owner)]}.{name}"] = owner, name
             return self._enter(attributes.function_of(descriptor), name, "")
         else:
             value, reading = attributes.read_absent(owner, name)

@@ -28,6 +28,10 @@ class Plan:
     """A value of each bounded name. It picks the branches that are traced."""
     variable: frozenset[int] = frozenset()
     """The ids of the model's tensors whose present values the trace must not rely on."""
+    strided: bool = False
+    """Whether the inputs have the strides of their examples. If not, they are contiguous."""
+    twins: Mapping[int, int] = field(default_factory=dict)
+    """The inputs that are another one, by position."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,9 @@ class Trace:
     updates: list[Update] = field(default_factory=list)
     """Sorted by name. With `Options.state`, they follow the graph's inputs and outputs."""
     changed_inputs: list[int] = field(default_factory=list)
+    twins: Mapping[int, int] = field(default_factory=dict)
+    stride_use: Origin | None = None
+    """A place that makes the results depend on the inputs' strides."""
     changed_attributes: list[str] = field(default_factory=list)
     """With `Options.state`, the paths of other values that the model reads and then changes."""
 

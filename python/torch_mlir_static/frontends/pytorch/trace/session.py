@@ -11,11 +11,12 @@ import torch
 
 from torch_mlir_static.errors import Error, GuardError, InputError
 from torch_mlir_static.frontends.pytorch import decompositions, frames, internals
+from torch_mlir_static.frontends.pytorch.complex import Pairs
 from torch_mlir_static.frontends.pytorch.decompositions import functions
 from torch_mlir_static.frontends.pytorch.decompositions.packed import PackedSequences
-from torch_mlir_static.frontends.pytorch.models.results import Results
+from torch_mlir_static.frontends.pytorch.models.results import Results, as_pairs
 from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
-from torch_mlir_static.frontends.pytorch.trace import failures, state
+from torch_mlir_static.frontends.pytorch.trace import failures, memory, state
 from torch_mlir_static.frontends.pytorch.trace.constants import Constants
 from torch_mlir_static.frontends.pytorch.trace.record import Condition, Plan, Trace
 from torch_mlir_static.frontends.pytorch.trace.substitution import LOCK, Substituting
@@ -27,20 +28,30 @@ _READ_VALUES = (torch.Tensor.tolist, torch.Tensor.numpy, torch.Tensor.__array__)
 
 
 def attempt(model: Traceable, plan: Plan) -> Trace:
-    """Trace `model`; again if a value of its state was taken for a constant."""
+    """Trace `model`; again if it turns out to depend on something that the plan left out."""
     with LOCK:
         trace = _Session(model, plan).run()
-    relied_on = trace.resolved & {id(update.tensor) for update in trace.updates}
-    if plan.options.state and relied_on:
-        return attempt(model, replace(plan, variable=plan.variable | relied_on))
-    return trace
+    examples = [example for _, example in model.call.tensors]
+    state = {id(update.tensor) for update in trace.updates if plan.options.state}
+    better = replace(
+        plan,
+        variable=plan.variable | (trace.resolved & state),
+        strided=plan.strided or bool(trace.stride_use and any(map(memory.layout, examples))),
+        twins={**plan.twins, **memory.twins(examples, trace.changed_inputs)},
+    )
+    same = (better.variable, better.strided, better.twins) == (
+        plan.variable,
+        plan.strided,
+        plan.twins,
+    )
+    return trace if same else attempt(model, better)
 
 
 class _Session(Substituting):
     def __init__(self, model: Traceable, plan: Plan) -> None:
         super().__init__(self._stand_in)
         self._model, self._plan = model, plan
-        self._trace = trace = Trace()
+        self._trace = trace = Trace(twins=plan.twins)
         self._message = ""
         self._stand_ins: dict[int, torch.Tensor] = {}
         self._tracer = internals.Tracer(
@@ -49,9 +60,11 @@ class _Session(Substituting):
             on_assert=lambda text: trace.on_data.append(self._condition(text)),
         )
         self._constants = Constants(
-            self._tracer, lambda use: trace.uses.append((use, self._origin())), plan.variable
+            lambda use: trace.uses.append((use, self._origin())), plan.variable
         )
         self._packed = PackedSequences()
+        self._lifted: set[int] = set()
+        self._strides = memory.StrideUses(self._origin, self._lifted)
 
     def run(self) -> Trace:
         trace = self._trace
@@ -68,11 +81,12 @@ class _Session(Substituting):
     def _run(self) -> None:
         trace, plan = self._trace, self._plan
         table = decompositions.table_for(plan.options.target)
-        table = decompositions.preferring(self._constants.rules(), table)
+        table = internals.preferring(self._constants.rules(), table)
+        pairs = Pairs(self._constants).rules() if plan.options.target.converts else {}
         named = {name: self._named_size(name) for name in plan.bounds}
         inputs = [self._fake_input(index, named) for index in range(len(plan.shapes))]
         with internals.intercepting_checks(self._check), internals.around_subgraphs(self._subgraph):
-            trace.graph = self._tracer.trace(self._forward, inputs, table)
+            trace.graph = self._tracer.trace(self._forward, inputs, table, pairs)
         trace.frozen |= {id(x): (x, Origin()) for x in trace.objects.scripted}
         if any(internals.mutates(node.target) for node in trace.graph.graph.nodes):
             raise InputError(
@@ -100,22 +114,31 @@ class _Session(Substituting):
         for dim in [dim for dim, known in enumerate(sizes) if known is None]:
             sizes[dim] = self._tracer.free_size(f"{index}_{dim}", self._model.hints[index][dim])
             self._trace.free_sizes[internals.symbol_name(sizes[dim])] = size(reading, dim)
-        return self._tracer.fake(sizes, example)
+        keeps_strides = self._plan.strided and bool(memory.layout(example))
+        if keeps_strides and list(map(internals.fixed, sizes)) != list(example.shape):
+            raise InputError(
+                f"the results depend on the strides of the input {reading}, and its sizes vary. "
+                f"Pass {reading}.contiguous()"
+            )
+        return self._tracer.fake(sizes, example, keeps_strides)
 
     def _forward(self, *inputs: torch.Tensor) -> list[torch.Tensor]:
         trace, model, options = self._trace, self._model, self._plan.options
+        inputs = tuple(inputs[trace.twins.get(index, index)] for index in range(len(inputs)))
         args, kwargs = model.call.with_tensors(inputs)
         with self, trace.objects.observed(model.roots()):
             with functions.builtins_on_sizes(options.pad):
                 returned = frames.run(model.function, args, kwargs)
-            results = Results(returned, model.nesting)
+            trace.stride_use = self._strides.first()
+            results = Results(returned, model.nesting, as_pairs(options.target))
             written = {key for key, x in self._stand_ins.items() if self._was_changed(key, x)}
             trace.updates = state.updates(model, trace, written, self.map)
             carried = state.new_values(trace, self.map) if options.state else []
         if not results.tensors:
             raise InputError(f"the model returns no tensor, but a {type(returned).__name__}")
         trace.output_names, trace.rebuild = results.names, results.rebuild
-        trace.changed_inputs = [i for i, x in enumerate(inputs) if self._was_changed(id(x), x)]
+        own = ((i, x) for i, x in enumerate(inputs) if i not in trace.twins)
+        trace.changed_inputs = [i for i, x in own if self._was_changed(id(x), x)]
         return [*map(self.map, results.tensors), *carried]
 
     @contextmanager
@@ -132,6 +155,7 @@ class _Session(Substituting):
         if id(tensor) not in self._stand_ins:
             self._trace.frozen[id(tensor)] = tensor, self._origin()
             self._stand_ins[id(tensor)] = self._tracer.lift(tensor)
+            self._lifted.add(id(self._stand_ins[id(tensor)]))
         return self._stand_ins[id(tensor)]
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -143,7 +167,9 @@ class _Session(Substituting):
             return getattr(args[0], name)(*args[1:], **kwargs)
         rule = functions.RULES.get(function) or self._packed.rules.get(function)
         result = rule(*args, **kwargs) if rule else NotImplemented
-        return function(*args, **kwargs) if result is NotImplemented else result
+        result = function(*args, **kwargs) if result is NotImplemented else result
+        self._strides.note(function, args, kwargs, result)
+        return result
 
     def _check(self, check: Callable[[], None], is_of_torch: bool, message: Any) -> None:
         """Run a `torch._check`, and keep the words that torch would drop."""

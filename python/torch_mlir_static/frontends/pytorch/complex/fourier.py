@@ -1,0 +1,95 @@
+"""The three transforms that PyTorch decomposes `torch.fft` to, as products with small matrices."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from torch_mlir_static.frontends.pytorch import internals
+from torch_mlir_static.frontends.pytorch.complex.pair import Pair, product
+
+prims: Any = torch.ops.prims
+
+_ONE_MATRIX = 512
+"""A longer transform is split into shorter ones, unless its length is a prime."""
+
+
+def _constant(values: Any, dtype: torch.dtype) -> torch.Tensor:
+    with internals.untraced():
+        tensor = torch.tensor(values, dtype=dtype)
+    return internals.constant(tensor)
+
+
+def _roots(rows: int, columns: int, turn: int, like: Any) -> Pair:
+    """`exp(2πi * row * column / turn)`."""
+    steps = np.outer(np.arange(rows), np.arange(columns)) % abs(turn)
+    roots = np.exp(2j * np.pi * steps / turn).round(15)  # So that a quarter turn is exact.
+    dtype = (like.real if isinstance(like, Pair) else like).dtype
+    return Pair(roots.real, roots.imag).map(lambda part: _constant(part, dtype))
+
+
+def _each(x: Any, function: Any) -> Any:
+    return x.map(function) if isinstance(x, Pair) else function(x)
+
+
+def _last(x: Any, length: int, sign: int, kept: int) -> Pair:
+    """The first `kept` frequencies of the last dim, by Cooley and Tukey."""
+    rows = next(n for n in range(math.isqrt(length), 0, -1) if length % n == 0)
+    if length <= _ONE_MATRIX or rows == 1:
+        return product(torch.matmul, x, _roots(length, kept, sign * length, x))
+    columns = length // rows
+    x = _last(_each(x, lambda part: part.unflatten(-1, (rows, columns)).mT), rows, sign, rows)
+    x = product(operator.mul, x, _roots(columns, rows, sign * length, x))
+    x = _last(x.map(lambda part: part.mT), columns, sign, columns)
+    return x.map(lambda part: part.mT.flatten(-2)[..., :kept])
+
+
+def _along(x: Any, dim: int, sign: int, is_halved: bool = False) -> Pair:
+    x = _each(x, lambda part: part.transpose(dim, -1))
+    length = int((x.real if isinstance(x, Pair) else x).shape[-1])
+    kept = length // 2 + 1 if is_halved else length
+    return _last(x, length, sign, kept).map(lambda part: part.transpose(dim, -1))
+
+
+def _of_complex(op: Any, x: Any, *, dim: Sequence[int], forward: bool) -> Any:
+    for each in dim:
+        x = _along(x, each, -1 if forward else 1)
+    return x
+
+
+def _of_real(op: Any, x: Any, *, dim: Sequence[int], onesided: bool) -> Any:
+    return _of_complex(op, _along(x, dim[-1], -1, onesided), dim=dim[:-1], forward=True)
+
+
+def _to_real(op: Any, x: Pair, *, dim: Sequence[int], last_dim_size: int) -> Any:
+    """Each frequency but the first and the middle one also stands for its mirror image."""
+    length = int(last_dim_size)
+    kept = length // 2 + 1
+    counts = [1 if 2 * frequency % length == 0 else 2 for frequency in range(kept)]
+    weights = _constant(counts, x.real.dtype)
+
+    def whole(part: torch.Tensor) -> Any:
+        half = part.transpose(dim[-1], -1)[..., :kept] * weights
+        return torch.constant_pad_nd(half, (0, length - kept))
+
+    x = _of_complex(op, x, dim=dim[:-1], forward=False)
+    return _last(x.map(whole), length, 1, length).real.transpose(dim[-1], -1)
+
+
+RULES: internals.Table = {
+    prims.fft_c2c.default: _of_complex,
+    prims.fft_r2c.default: _of_real,
+    prims.fft_c2r.default: _to_real,
+}
+
+
+def decompositions() -> internals.Table:
+    """PyTorch's own, from its functions to those three."""
+    return {
+        op: rule
+        for op, rule in internals.all_decompositions().items()
+        if str(op).startswith(("aten.fft_", "aten.stft", "aten.istft"))
+    }
