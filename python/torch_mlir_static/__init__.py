@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from torch_mlir_static.guards import Guards
     from torch_mlir_static.report import Report
     from torch_mlir_static.run.compiled import Compiled
+    from torch_mlir_static.run.linked import Linked
     from torch_mlir_static.run.merging import merge
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "GuardError",
     "Guards",
     "InputError",
+    "Linked",
     "LoweringError",
     "Report",
     "compile",
@@ -33,6 +35,7 @@ _HOMES = {
     "Compiled": "run.compiled",
     "compile": "compiler",
     "Guards": "guards",
+    "Linked": "run.linked",
     "merge": "run.merging",
     "Report": "report",
 }

@@ -114,6 +114,8 @@ class Entry:
     """Of each result, before a back end narrows it or drops its sign."""
     weights: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """The weights that have become the last arguments, sorted by name."""
+    frozen: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """The shape of each tensor of a PyTorch model that the function takes to be constant."""
 
     def port_names(self, function: ir.Operation) -> tuple[list[str], list[str]]:
         """The names of all arguments and of all results of `function`, which is this entry's.

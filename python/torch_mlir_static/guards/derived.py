@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial, reduce
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from torch_mlir_static.guards.collection import Guards
 from torch_mlir_static.guards.constraints import constraint_of
@@ -67,6 +66,12 @@ def any_of(buckets: Sequence[Guards]) -> Guards:
     own = [[guard.condition for guard in each if is_own(guard)] for each in buckets]
     if not all(own):
         return shared
-    condition = reduce(partial(make, "or"), (reduce(partial(make, "and"), each) for each in own))
-    assert condition is not None
+    condition = _joined("or", [_joined("and", each) for each in own])
     return shared.extended([Guard.of("constraint", "arguments", condition)])
+
+
+def _joined(op: str, conditions: Sequence[Any]) -> Any:
+    """As a balanced tree, since hundreds of buckets in a chain would be too deep to read."""
+    if not (half := len(conditions) // 2):
+        return conditions[0]
+    return make(op, _joined(op, conditions[:half]), _joined(op, conditions[half:]))

@@ -11,7 +11,7 @@ from dataclasses import replace
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.ir import modules, writing
+from torch_mlir_static.ir import modules, ops, stock, writing
 from torch_mlir_static.linking import sharing
 from torch_mlir_static.linking.constants import Pool, Weight, assign, constants_in
 from torch_mlir_static.program import Program
@@ -59,7 +59,27 @@ def link(parts: Sequence[Program]) -> Program:
         for op in part.module.body.operations:
             op.operation.clone(ir.InsertionPoint(module.body))
     sharing.share(module)
-    return replace(parts[0], module=module, entries=entries)
+    is_external = any(part.options.external_weights for part in parts)
+    options = replace(parts[0].options, external_weights=is_external)
+    return replace(parts[0], module=module, entries=entries, options=options)
+
+
+def extract(module: ir.Module, name: str) -> ir.Module:
+    """A copy of `module` whose only function is its entry point `name`."""
+    module = modules.clone(module)
+    public = {ops.symbol(f): f for f in ops.functions(module) if _is_public(f)}
+    if public.pop(name, None) is None:
+        known = ", ".join(map(repr, public))
+        raise InputError(f"the module has no entry point {name!r}; it has {known}")
+    for function in public.values():
+        function.attributes["sym_visibility"] = ir.StringAttr.get("private", module.context)
+    stock.run(module, "symbol-dce,inline{default-pipeline=cse}", f"extracting {name}")
+    return module
+
+
+def _is_public(function: ir.Operation) -> bool:
+    attributes = function.attributes
+    return "sym_visibility" not in attributes or attributes["sym_visibility"].value == "public"
 
 
 def _rename(module: ir.Module, entry: str, name: str) -> None:

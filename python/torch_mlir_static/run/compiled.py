@@ -81,7 +81,7 @@ class Compiled:
         return Caller(self.source.main, run.Program(self.module, self.output_type), self.state)
 
     def save(self, path: str | os.PathLike[str], *, locations: bool = False) -> None:
-        """Write the module atomically: as text, unless `path` ends in `.mlirbc`, `.tosa` or `.vhlo`.
+        """Write the module atomically: as text, or in the format `.mlirbc`, `.tosa` or `.vhlo`.
 
         Bytecode always keeps the source locations, and text does with `locations`.
         External weights go beside it, to a file of the same name that ends in `.safetensors`.

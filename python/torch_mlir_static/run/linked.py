@@ -87,8 +87,12 @@ class Linked(Compiled):
         return ", ".join(map(repr, self))
 
 
+@dataclass(frozen=True, eq=False)
 class Buckets(Linked):
     """One model at several sizes, the smallest first. A call goes to the first that holds it."""
+
+    stem: str = "main"
+    """How the name of each bucket starts."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         refusals = []

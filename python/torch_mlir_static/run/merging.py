@@ -1,6 +1,7 @@
 """`merge`: several compiled models as the entry points of one module."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from torch_mlir_static.backends import names
 from torch_mlir_static.errors import InputError
@@ -19,9 +20,11 @@ def merge(entries: Mapping[str, Compiled]) -> Linked:
     `"prefill"` become `prefill_seq32` and so on.
 
     Raises:
-        InputError: The entries differ in their output type, or in the type of a shared buffer.
+        InputError: The entries differ in their output type or in the type of a shared buffer,
+            or one takes a buffer for a constant that another changes.
     """
     _check(entries)
+    _check_state_is_shared(entries)
     linker, weights = Linker(prepare.new_context()), dict[str, Array]()
     groups = {
         key: [linker.add(name, program) for name, program in _functions(key, compiled)]
@@ -34,14 +37,14 @@ def merge(entries: Mapping[str, Compiled]) -> Linked:
     for key, group in groups.items():
         own = {program.main.name: Compiled.of(program, state) for program in group}
         is_bucketed = isinstance(entries[key], Buckets)
-        parts[key] = Buckets.joining(own, state) if is_bucketed else own[key]
+        parts[key] = replace(Buckets.joining(own, state), stem=key) if is_bucketed else own[key]
     return Linked.joining(parts, state)
 
 
 def _functions(key: str, compiled: Compiled) -> list[tuple[str, Program]]:
     if not isinstance(compiled, Buckets):
         return [(key, compiled.source)]
-    return [(key + "_" + name.partition("_")[2], compiled[name].source) for name in compiled]
+    return [(key + name.removeprefix(compiled.stem), compiled[name].source) for name in compiled]
 
 
 def _claim_weight_names(key: str, group: list[Program], known: dict[str, Array]) -> None:
@@ -70,3 +73,17 @@ def _check(entries: Mapping[str, Compiled]) -> None:
     if len({compiled.output_type for compiled in entries.values()}) > 1:
         found = ", ".join(f"{key!r} is {each.output_type}" for key, each in entries.items())
         raise InputError(f"one module has one output type, but {found}")
+
+
+def _check_state_is_shared(entries: Mapping[str, Compiled]) -> None:
+    """An entry that only reads a buffer would never see what another one writes there."""
+    found = [(key, entry) for key, each in entries.items() for entry in each.source.entries]
+    writers = {(name, x.shape): key for key, entry in found for name, x in entry.state.items()}
+    for key, entry in found:
+        for name, shape in entry.frozen.items():
+            if writer := writers.get((name, shape)):
+                raise InputError(
+                    f"{writer!r} changes the buffer {name!r}, but {key!r} holds it as a constant. "
+                    f"Compile {key!r} with state=True; if it only reads the buffer, let it also "
+                    "write the buffer back, as in buffer.copy_(buffer)"
+                )

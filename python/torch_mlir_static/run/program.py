@@ -18,7 +18,7 @@ from typing import IO, Any, Self
 
 from torch_mlir import ir
 
-from torch_mlir_static import backends
+from torch_mlir_static import backends, linking
 from torch_mlir_static.errors import Error
 from torch_mlir_static.ir import writing
 from torch_mlir_static.run import engines
@@ -50,14 +50,21 @@ def has_iree() -> bool:
 class Program:
     """Compiles `module` once, to be called any number of times. `module` is not changed.
 
-    `prefer` is the engine that "auto" tries first.
+    `prefer` is the engine that "auto" tries first. `entry` names one of several entry points.
     """
 
     def __init__(
-        self, module: ir.Module, output_type: Any, engine: str = "auto", prefer: str = "llvm"
+        self,
+        module: ir.Module,
+        output_type: Any,
+        engine: str = "auto",
+        prefer: str = "llvm",
+        *,
+        entry: str | None = None,
     ) -> None:
         backend = backends.named(output_type)
         engines.check(engine, backend)
+        module = module if entry is None else linking.extract(module, entry)
         self.signature = Signature.of(module)
         self.engine = engine
         """The engine in use, once the first call has chosen it."""
@@ -121,7 +128,12 @@ class Program:
 
 
 def execute(
-    module: ir.Module, inputs: Sequence[Any], output_type: Any, engine: str = "auto"
+    module: ir.Module,
+    inputs: Sequence[Any],
+    output_type: Any,
+    engine: str = "auto",
+    *,
+    entry: str | None = None,
 ) -> list[Array]:
     """Run the entry function of `module`, which is IR of `output_type`, once on the CPU.
 
@@ -129,7 +141,7 @@ def execute(
         InputError: `inputs` do not fit the function.
         RunError: The module does not compile, fails an assert or crashes.
     """
-    with Program(module, output_type, engine) as program:
+    with Program(module, output_type, engine, entry=entry) as program:
         return program(inputs)
 
 

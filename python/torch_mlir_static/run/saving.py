@@ -14,20 +14,25 @@ from torch_mlir_static.support import files
 
 
 def save(program: Program, path: str | os.PathLike[str], locations: bool) -> None:
-    """Neither file is replaced until both are written."""
-    backend = backends.named(program.target)
-    if not program.options.external_weights:
-        backend.save(program.module, path, locations)
-        return
+    """Both files are replaced, or neither is."""
+    write = backends.named(program.target).writer(path, locations)
     files.check_writable(path)
-    backend.writer(path)
+    with files.Drafts() as drafts:
+        if program.options.external_weights:
+            with drafts.open(weights_path(path)) as stream:
+                stream.write(_serialized_weights(program))
+        with drafts.open(path) as stream:
+            write(program.module, stream)
+
+
+def _serialized_weights(program: Program) -> bytes:
     weights = {}
     for entry in program.entries:
         weights |= weights_of(entry, Signature.of_function(program.function(entry)))
-    with files.atomic(weights_path(path)) as stream:
-        stream.write(safetensors.numpy.save(weights))
-        stream.flush()
-        backend.save(program.module, path, locations)
+    try:
+        return safetensors.numpy.save(weights)
+    except safetensors.SafetensorError as error:
+        raise InputError(f"a .safetensors file cannot hold these weights: {error}") from None
 
 
 def weights_path(path: str | os.PathLike[str]) -> Path:

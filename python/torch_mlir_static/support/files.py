@@ -6,9 +6,9 @@ import errno
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 from torch_mlir_static.errors import InputError
 
@@ -22,18 +22,49 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     A symbolic link is followed and an existing file keeps its permissions. A device or a pipe,
     which cannot be replaced, is written directly. Raises `InputError` if writing fails.
     """
-    check_writable(path)
-    try:
-        if _is_stream(Path(path)):
-            with Path(path).open("ab", _BUFFER_BYTES) as stream:
+    with Drafts() as drafts, drafts.open(path) as stream:
+        yield stream
+
+
+class Drafts:
+    """`atomic` for several files: when the block ends, all are replaced or none is."""
+
+    def __init__(self) -> None:
+        self._drafts: dict[Path, Path] = {}
+
+    @contextmanager
+    def open(self, path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+        check_writable(path)
+        with _explaining(path):
+            if _is_stream(Path(path)):
+                with Path(path).open("ab", _BUFFER_BYTES) as stream:
+                    yield stream
+                return
+            target = Path(path).resolve()
+            draft = self._drafts[target] = _hidden_beside(target)
+            with draft.open("xb", _BUFFER_BYTES) as stream:
+                if target.exists():
+                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
                 yield stream
-        else:
-            with _replacing(Path(path).resolve()) as stream:
-                yield stream
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise _cannot_write(path, error) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if self._drafts and failure is None:
+                self._replace_all()
+        finally:
+            for draft in self._drafts.values():
+                draft.unlink(missing_ok=True)
+
+    def _replace_all(self) -> None:
+        with ExitStack() as undo:
+            for number, (target, draft) in enumerate(self._drafts.items(), 1):
+                with _explaining(target):
+                    if number < len(self._drafts):  # Nothing can fail after the last.
+                        undo.enter_context(_set_aside(target))
+                    draft.replace(target)
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -65,17 +96,33 @@ def _is_stream(path: Path) -> bool:
     return path.exists() and (is_descriptor or not path.is_file())
 
 
+def _hidden_beside(target: Path) -> Path:
+    return target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
+
+
 @contextmanager
-def _replacing(target: Path) -> Iterator[BinaryIO]:
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
+def _set_aside(target: Path) -> Iterator[None]:
+    """If the block fails, `target` is again what it was."""
+    old = target.rename(_hidden_beside(target)) if target.exists() else None
     try:
-        with draft.open("xb", _BUFFER_BYTES) as stream:
-            if target.exists():
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            yield stream
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        yield
+    except BaseException:
+        target.unlink(missing_ok=True)
+        if old:
+            old.rename(target)
+        raise
+    if old:
+        old.unlink()
+
+
+@contextmanager
+def _explaining(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise _cannot_write(path, error) from None
 
 
 def _cannot_write(path: str | os.PathLike[str], error: OSError) -> InputError:

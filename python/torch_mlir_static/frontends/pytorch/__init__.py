@@ -75,6 +75,7 @@ def load(source: Callable[..., Any] | ExportedProgram | Path, request: Request) 
         output_names=tuple(first.output_names),
         trees=Trees(model.call, first.rebuild),
         state=state,
+        frozen=weights.frozen_shapes(model, *traces),
         bounds=bounds,
     )
     dynamic = model.dynamic_values

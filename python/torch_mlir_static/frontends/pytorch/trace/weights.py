@@ -23,6 +23,13 @@ def names(model: Traceable, *traces: Trace) -> dict[int, str]:
     return _distinct([*model.tensors, *placed])
 
 
+def frozen_shapes(model: Traceable, *traces: Trace) -> dict[str, tuple[int, ...]]:
+    """The shape of each tensor that a trace took to be constant, by its name."""
+    known = names(model, *traces)
+    frozen = (item for trace in traces for item in trace.frozen.items())
+    return {known[key]: tuple(tensor.shape) for key, (tensor, _) in frozen if key in known}
+
+
 def _dotted(path: str) -> str:
     """`model.scales['a'][0]` is `scales.a.0`."""
     return re.sub(r"\[(['\"]?)(.*?)\1\]", r".\2", path).removeprefix("model.")
