@@ -1,14 +1,16 @@
 """`compile`: a frontend, then the passes in their order."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from torch_mlir_static import backends, frontends, report
 from torch_mlir_static.backends import lowering
 from torch_mlir_static.errors import Error, InputError
-from torch_mlir_static.frontends import buckets
+from torch_mlir_static.frontends import buckets, templates
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.passes import asserts, pad, ports, simplify
@@ -90,24 +92,40 @@ def compile(
 def compile_request(model: Any, request: Request, pins: Mapping[str, Pins]) -> Compiled:
     """Compile `request` with each of `pins`, which `buckets.expand` gave."""
     asserts.check_target(request)
-    requests = {suffix: replace(request, pins=each) for suffix, each in pins.items()}
-    if "" in requests:
-        return Compiled.of(_program(model, requests[""]))
-    return linked.buckets(_bucket(model, *each) for each in requests.items())
+    requests = {f"main{suffix}": replace(request, pins=each) for suffix, each in pins.items()}
+    if "" in pins:
+        return Compiled.of(_program(partial(frontends.load, model, requests["main"])))
+    template = _template(model, list(requests.values()))
+    return linked.buckets(
+        (name, _bucket(model, template, name, requests[name])) for name in requests
+    )
 
 
-def _bucket(model: Any, suffix: str, request: Request) -> tuple[str, Program]:
+def _template(model: Any, requests: Sequence[Request]) -> Program | None:
+    """None for two buckets, which it would not speed up, or if the model needs its sizes fixed."""
+    if len(requests) > 2 and not requests[0].record_folds:
+        progress.enter("importing")
+        with suppress(Error):
+            return frontends.load(model, templates.request_for(requests))
+    return None
+
+
+def _bucket(model: Any, template: Program | None, name: str, request: Request) -> Program:
+    """What the template cannot give is loaded alone, which may resolve more and explains better."""
+    if template is not None:
+        with suppress(Error):
+            return _program(partial(templates.instance, template, request))
     try:
-        return f"main{suffix}", _program(model, request)
+        return _program(partial(frontends.load, model, request))
     except Error as error:
-        error.add_note(f"This is for the bucket main{suffix}.")
+        error.add_note(f"This is for the bucket {name}.")
         raise
 
 
-def _program(model: Any, request: Request) -> Program:
+def _program(load: Callable[[], Program]) -> Program:
     started = time.perf_counter()
     progress.enter("importing")
-    program = frontends.load(model, request)
+    program = load()
     program.started = started
     run_passes(program)
     _check_bounds_are_used(program)

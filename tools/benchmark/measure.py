@@ -67,6 +67,11 @@ class Bench:
     repeats: int
     is_small: bool
 
+    @property
+    def size(self) -> str:
+        """`is_small`, for a task."""
+        return "small" if self.is_small else "full"
+
     def make(self, maker: str, suffix: str, *arguments: object) -> Path:
         """The input that `inputs.<maker>` writes, with its reference beside it. Kept once made."""
         home = self.folder / "-".join(map(str, (maker, *arguments)))
@@ -92,6 +97,14 @@ class Bench:
         return [
             self._judge(work, contender, done, reference)
             for contender, done in zip(contenders, runs, strict=True)
+        ]
+
+    def medians(self, commands: Sequence[Command]) -> list[dict[str, float]]:
+        """Run `commands` in turns, and give the median of each figure that each one prints."""
+        rounds = [list(map(self.ask, commands)) for _ in range(self.repeats)]
+        return [
+            {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+            for runs in zip(*rounds, strict=True)
         ]
 
     def ask(self, command: Command) -> Any:

@@ -24,10 +24,11 @@ def tables(outcomes: Sequence[Outcome], repeats: int) -> str:
         ("Figure", "Measured", "Goal", "Met"),
         (_goal_cells(goal) for outcome in outcomes for goal in outcome.goals),
     )
-    tools = ("torch-mlir", "torch", "onnx", "onnxslim", "onnxsim")
+    tools = ("torch-mlir", "torch", "onnx", "onnxslim", "onnxsim", "iree-base-compiler")
     versions = ", ".join(f"{name} {version(name)}" for name in tools)
     setting = f"{os.cpu_count()} cores of {_processor()}; runs of each tool: {repeats}"
-    return f"{results}\n\n{goals}\n\nOn {setting}.\nWith {versions}."
+    shown = [results, goals] if any(outcome.results for outcome in outcomes) else [goals]
+    return "\n\n".join([*shown, f"On {setting}.\nWith {versions}."])
 
 
 def update(page: Path, text: str) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmark.measure import OURS, Bench, Command, Contender, Result, script, task
@@ -37,9 +38,9 @@ def onnx_file(bench: Bench) -> Outcome:
     shapes = [f"{name}:1,128" for name in _MINILM_INPUTS]
     pinned = model.with_name("pinned.onnx")
     preparations: dict[str, Command] = {
-        "stock": task("peers", "pin_onnx_inputs", model, pinned, 1, 128),
-        "onnxslim, then stock": [script("onnxslim"), model, pinned, "--input-shapes", *shapes],
-        "onnxsim, then stock": [
+        "torch-mlir": task("peers", "pin_onnx_inputs", model, pinned, 1, 128),
+        "onnxslim, then torch-mlir": [script("onnxslim"), model, pinned, "--input-shapes", *shapes],
+        "onnxsim, then torch-mlir": [
             *(script("onnxsim"), model, pinned),
             *("--overwrite-input-shape", *shapes),
         ],
@@ -60,12 +61,12 @@ def onnx_file(bench: Bench) -> Outcome:
 def chain(bench: Bench) -> Outcome:
     links = 100 if bench.is_small else 10_000
     short, long = (bench.make("chain", ".mlir", count) for count in (links, 10 * links))
-    stock = _opt("stock", stock_binary(), short, "--torch-function-to-torch-backend-pipeline")
+    stock = _opt("torch-mlir", stock_binary(), short, "--torch-function-to-torch-backend-pipeline")
     ours, theirs = bench.compare(
         f"Chain of {links:,} shapes", [_ours(short), stock], _reference(short)
     )
     (larger,) = bench.compare(f"Chain of {10 * links:,} shapes", [_ours(long)], _reference(long))
-    speed = Goal("Chain: speed over stock's", 1 / _time(ours, theirs), "x", at_least=10)
+    speed = Goal("Chain: speed over torch-mlir's", 1 / _time(ours, theirs), "x", at_least=10)
     return Outcome([ours, theirs, larger], [speed, *_scaling("Chain", larger, ours)])
 
 
@@ -91,12 +92,12 @@ def large(bench: Bench) -> Outcome:
 def module(bench: Bench) -> Outcome:
     reference = bench.make("minilm_reference", ".npz")
     contenders = []
-    for name, function in ((OURS, "compile_with_plugin"), ("stock", "compile_with_stock")):
+    for name, function in ((OURS, "compile_with_plugin"), ("torch-mlir", "compile_with_stock")):
         output = reference.with_name(f"{function}.mlirbc")
         command = task("peers", function, reference, output)
         contenders.append(Contender(name, [command], output, "tosa", times_itself=True))
     ours, stock = bench.compare("MiniLM module to TOSA", contenders, reference)
-    goal = Goal("MiniLM module: time over stock's", _time(ours, stock), "x", at_most=1.1)
+    goal = Goal("MiniLM module: time over torch-mlir's", _time(ours, stock), "x", at_most=1.1)
     return Outcome([ours, stock], [goal])
 
 
@@ -104,7 +105,7 @@ def driver(bench: Bench) -> Outcome:
     source = bench.make("chain", ".mlir", 3)
     contenders = [
         _opt(OURS, script("torch-mlir-static-opt"), source, "--canonicalize"),
-        _opt("stock", stock_binary(), source, "--canonicalize"),
+        _opt("torch-mlir", stock_binary(), source, "--canonicalize"),
     ]
     work = "`--canonicalize` on a small file"
     ours, stock = bench.compare(work, contenders, _reference(source), rounds=5)
@@ -125,6 +126,41 @@ def guards(bench: Bench) -> Outcome:
     )
 
 
+def call(bench: Bench) -> Outcome:
+    goals = []
+    for size in (1, 8 if bench.is_small else 512):
+        for name, extra in bench.ask(task("serving", "call_overhead", size)).items():
+            goals.append(Goal(f"Call: {name} with {size} MiB of weights", extra, " ms", at_most=1))
+    return Outcome([], goals)
+
+
+def buckets(bench: Bench) -> Outcome:
+    one, eight = bench.medians([task("serving", "compile_buckets", n, bench.size) for n in (1, 8)])
+    ratio = eight["seconds"] / one["seconds"]
+    return Outcome(
+        [],
+        [
+            Goal("Buckets: time for one", one["seconds"], " s"),
+            Goal("Buckets: time for eight over one", ratio, "x", at_most=6),
+            Goal("Buckets: file of eight over the weights", eight["size"], "x", at_most=1.1),
+        ],
+    )
+
+
+def padding(name: str, bench: Bench) -> Outcome:
+    fixed, padded = bench.medians(
+        [
+            task("serving", "compile_at_bound", name, form, bench.size)
+            for form in ("fixed", "padded")
+        ]
+    )
+    ratio = padded["seconds"] / fixed["seconds"]
+    goals = [Goal(f"Padded {name}: compile time over fixed", ratio, "x", at_most=2)]
+    for engine, ratio in bench.ask(task("serving", "run_at_bound", name, bench.size)).items():
+        goals += [Goal(f"Padded {name}: run time over fixed, `{engine}`", ratio, "x", at_most=1.15)]
+    return Outcome([], goals)
+
+
 ROWS: dict[str, Callable[[Bench], Outcome]] = {
     "onnx": onnx_file,
     "chain": chain,
@@ -133,6 +169,11 @@ ROWS: dict[str, Callable[[Bench], Outcome]] = {
     "module": module,
     "driver": driver,
     "guards": guards,
+    "call": call,
+    "buckets": buckets,
+    "padded-bert": partial(padding, "BERT"),
+    "padded-llama": partial(padding, "Llama step"),
+    "padded-resnet": partial(padding, "ResNet"),
 }
 
 
@@ -153,7 +194,7 @@ def _stock_onnx(name: str, preparation: Command, prepared: Path) -> Contender:
     to_torch: Command = [stock_binary(), imported, "-o", output, _ONNX_TO_TORCH]
     commands: list[Command] = [
         preparation,
-        # Stock cannot convert several ops of the file's own opset, 11.
+        # torch-mlir cannot convert several ops of the file's own opset, 11.
         [script("torch-mlir-import-onnx"), prepared, "--opset-version=17", "-o", imported],
         [*to_torch, "--torch-backend-to-tosa-backend-pipeline"],
     ]

@@ -27,6 +27,8 @@ class Pins:
     max_dims: Mapping[str, int] = field(default_factory=dict)
     bucketed: frozenset[str] = frozenset()
     """The names in `dims` that have other sizes in other buckets."""
+    min_dims: Mapping[str, int] = field(default_factory=dict)
+    """The least size that is needed of a name in `max_dims`, where that is more than 1."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.shapes, Mapping):
@@ -83,9 +85,9 @@ class Pins:
         agreed = _agreed_sizes(pinned.values())
         shared = {name: size for name, size in agreed.items() if name not in self.max_dims}
         return tuple(
-            _fill(_fill(pinned[index], renamed), self.dims)
+            filled(filled(pinned[index], renamed), self.dims)
             if index in pinned
-            else _fill(_fill(spec, renamed), {**shared, **self.dims})
+            else filled(filled(spec, renamed), {**shared, **self.dims})
             for index, spec in enumerate(inputs)
         )
 
@@ -101,7 +103,8 @@ class Pins:
         least: dict[str, int] = {}
         for formula in (formula for spec in pinned for formula in spec.free_dims.values()):
             for name in self._parts(formula) & self.max_dims.keys():
-                least[name] = max(least.get(name, 1), -(size_of(formula, {name: 0}) or 0))
+                needed = -(size_of(formula, {name: 0}) or 0)
+                least[name] = max(least.get(name, 1), self.min_dims.get(name, 1), needed)
         for name, size in least.items():
             if size > self.max_dims[name]:
                 raise InputError(f"the bound of {name!r} must be at least {size} for these shapes")
@@ -210,7 +213,7 @@ def _agreed_sizes(pinned: Iterable[Port]) -> dict[str, int]:
     return {name: next(iter(sizes)) for name, sizes in seen.items() if len(sizes) == 1}
 
 
-def _fill(spec: Port, values: Mapping[str, int | str]) -> Port:
+def filled(spec: Port, values: Mapping[str, int | str]) -> Port:
     """`spec` with the names of `values` replaced in its free dims."""
     if spec.shape is None:
         return spec

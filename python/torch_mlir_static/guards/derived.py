@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from torch_mlir_static.guards.collection import Guards
-from torch_mlir_static.guards.constraints import constraint_of
+from torch_mlir_static.guards.constraints import Sizes, constraint_of, undecided
 from torch_mlir_static.guards.expressions import Expr, UnreadableError, make, parse, size
-from torch_mlir_static.guards.guard import Guard
+from torch_mlir_static.guards.guard import Guard, tensor_guards
 from torch_mlir_static.guards.symbols import Symbols, symbol
 
 if TYPE_CHECKING:
@@ -30,6 +30,22 @@ def input_readings(guards: Iterable[Guard], op: str = "rank") -> list[tuple[Expr
     return found
 
 
+def with_shapes(guards: Guards, inputs: Sequence[Port]) -> Guards:
+    """`guards` for `inputs`, which fix more sizes. Raises `GuardError` if a constraint breaks."""
+    sizes, fixed = Sizes(), []
+    for tensor, port in _readings(guards, inputs):
+        sizes.add(tensor, port.shape or ())
+        fixed += tensor_guards(tensor, port.shape, None)
+    constraints = [guard for guard in guards if guard.kind == "constraint" and guard.checked]
+    decided = set(constraints) - set(undecided(constraints, sizes))
+    return Guards(guard for guard in guards if guard not in decided).extended(fixed)
+
+
+def _readings(guards: Iterable[Guard], inputs: Sequence[Port]) -> list[tuple[Expr, Port]]:
+    ranked = (port for port in inputs if port.is_tensor and port.shape is not None)
+    return [(x, port) for (x, _), port in zip(input_readings(guards), ranked, strict=False)]
+
+
 def narrowing_guards(guards: Iterable[Guard]) -> list[Guard]:
     """For each int64 input that `guards` know of, the guard that its values fit in int32."""
     return [
@@ -43,10 +59,9 @@ def bound_guards(
     guards: Iterable[Guard], inputs: Sequence[Port], bounds: Mapping[str, Bound]
 ) -> list[Guard]:
     """That each bounded name is in its range, and is the same in all dims that have it."""
-    ranked = (port for port in inputs if port.is_tensor and port.shape is not None)
     symbols = {name: symbol(name) for name in bounds}
     pairs = []
-    for (tensor, _), port in zip(input_readings(guards), ranked, strict=False):
+    for tensor, port in _readings(guards, inputs):
         for axis, text in port.free_dims.items():
             with suppress(UnreadableError):  # It has a name without a bound.
                 formula = symbols.get(text) or parse(text, symbols.get)

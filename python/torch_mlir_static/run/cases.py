@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from torch_mlir_static.errors import Error, GuardError, InputError
-from torch_mlir_static.guards.constraints import Sizes, undecided
-from torch_mlir_static.guards.derived import input_readings
+from torch_mlir_static.frontends.pins import filled
+from torch_mlir_static.guards.derived import with_shapes
 from torch_mlir_static.program import Bound, Entry
 from torch_mlir_static.run import samples
 from torch_mlir_static.run.convention import Convention
@@ -90,7 +90,7 @@ def _at_size(convention: Convention, sizes: Mapping[str, int], seed: int) -> Cas
         replace(slot, shape=convention.dims.shape(port, sizes)) if port.free_dims else slot
         for port, slot in zip(entry.inputs, convention.inputs, strict=True)
     ]
-    _check_constraints(entry, [slot.shape for slot in slots if slot.is_tensor])
+    with_shapes(entry.guards, [filled(port, sizes) for port in entry.inputs])
     if entry.examples is not None:
         pairs = list(zip(entry.examples, slots, strict=True))
         arrays = [samples.resized(example, slot.shape) for example, slot in pairs]
@@ -100,14 +100,6 @@ def _at_size(convention: Convention, sizes: Mapping[str, int], seed: int) -> Cas
             if all(slot.fits(example.shape) for example, slot in pairs):
                 raise
     return _seeded(entry, samples.seeded(entry.inputs, slots, seed, entry.reference is None))
-
-
-def _check_constraints(entry: Entry, shapes: Sequence[Sequence[int | None] | None]) -> None:
-    sizes = Sizes()
-    ranked = (shape for shape in shapes if shape is not None)
-    for (reading, _), shape in zip(input_readings(entry.guards), ranked, strict=False):
-        sizes.add(reading, shape)
-    undecided((g for g in entry.guards if g.kind == "constraint" and g.checked), sizes)
 
 
 def _seeded(entry: Entry, candidates: Iterator[list[Array]]) -> Case:
