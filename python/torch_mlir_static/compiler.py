@@ -13,13 +13,14 @@ from torch_mlir_static.errors import Error, InputError
 from torch_mlir_static.frontends import buckets, templates
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
-from torch_mlir_static.passes import asserts, pad, ports, simplify
+from torch_mlir_static.passes import asserts, pad, ports, simplify, weights
 from torch_mlir_static.program import Pass, Program
 from torch_mlir_static.run import linked
 from torch_mlir_static.run.compiled import Compiled
 from torch_mlir_static.support import progress, switches
 
 PASSES: tuple[Pass, ...] = (
+    weights.EXTERNALIZE,
     *frontends.ONNX_PASSES,
     report.NOTE_SOURCES,
     asserts.GATHER,

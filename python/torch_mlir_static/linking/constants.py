@@ -9,12 +9,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.ir import literals, ops, stock
 from torch_mlir_static.support.arrays import Array
 
 _MIN_ELEMENTS = 32
 """Tools need smaller constants in sight: axes, shapes and zero points."""
 _SAMPLE_BYTES = 64
+_TOSA_ELEMENTS = {"f16", "bf16", "f32", "f64", "i8", "i16", "i32", "i64"}
+_RESHAPE = """func.func @reshape() -> {new} {{
+  %old = "tosa.const"() <{{values = dense_resource<__elided__> : {old}}}> : () -> {old}
+  %shape = tosa.const_shape {{values = dense<{shape}> : tensor<{rank}xindex>}}
+    : () -> !tosa.shape<{rank}>
+  %new = tosa.reshape %old, %shape : ({old}, !tosa.shape<{rank}>) -> {new}
+  return %new : {new}
+}}"""
 
 
 def constants_in(module: ir.Module) -> list[tuple[ir.Operation, ir.Attribute]]:
@@ -68,7 +76,8 @@ class Pool:
     def __init__(self, context: ir.Context) -> None:
         self._context = context
         self._arrays: dict[Hashable, list[Array]] = {}
-        self._resources: dict[tuple[int, str], ir.Attribute] = {}
+        self._resources: dict[tuple[int, str], dict[str, ir.Attribute]] = {}
+        """By their data and element type, then by their type."""
 
     def array(self, array: Array) -> Array:
         """Our copy of `array`: the same object for all that have its type and its bits."""
@@ -85,10 +94,24 @@ class Pool:
         if weight.resource is None:  # The context keeps one of each.
             return weight.to_attribute(self._context)
         weight = replace(weight, data=self.array(weight.data))
-        key = id(weight.data), weight.type
-        if key not in self._resources:
-            self._resources[key] = weight.to_attribute(self._context)
-        return self._resources[key]
+        element = str(ir.Type.parse(weight.type, self._context).element_type)
+        views = self._resources.setdefault((id(weight.data), element), {})
+        if weight.type not in views:
+            first = next(iter(views.values()), None)
+            is_view = first is not None and element in _TOSA_ELEMENTS
+            new = _reshaped(first, weight.type) if is_view else weight.to_attribute(self._context)
+            views[weight.type] = new
+        return views[weight.type]
+
+
+def _reshaped(resource: ir.Attribute, type: str) -> ir.Attribute:
+    """The same resource with another shape. The C API cannot make that, but TOSA's folder does."""
+    shape = ir.Type.parse(type, resource.context).shape
+    text = _RESHAPE.format(old=resource.type, new=type, shape=shape, rank=len(shape))
+    module = ir.Module.parse(text, resource.context)
+    assign(constants_in(module)[0][0], resource)
+    stock.run(module, "canonicalize", "sharing a weight")
+    return constants_in(module)[0][1]
 
 
 def _bits(array: Array) -> Array:

@@ -1,5 +1,7 @@
 """Lets several functions use one constant, so that text too holds its elements once."""
 
+import itertools
+
 from torch_mlir import ir
 
 from torch_mlir_static.ir import ops
@@ -15,22 +17,23 @@ def share(module: ir.Module) -> None:
     uses: dict[ir.Attribute, list[ir.Operation]] = {}
     for op, value in constants_in(module):
         uses.setdefault(value, []).append(op)
-    symbols = ir.SymbolTable(module.operation)
-    for number, (value, found) in enumerate(uses.items()):
+    taken = set(map(ops.symbol, ops.functions(module)))
+    names = (name for n in itertools.count() if (name := f"constant_{n}") not in taken)
+    for value, found in uses.items():
         if len(set(map(ops.function_of, found))) < 2 or not isinstance(value, ir.DenseElementsAttr):
             continue
         if (weight := Weight.of(value)) is None:
             continue
         if found[0].name in _DENSE_ONLY:
-            _call_for(found, symbols.insert(_getter(found[0], f"constant_{number}")).value)
+            _call_for(found, _add_getter(module, found[0], next(names)))
         else:
-            named = Weight(weight.data.copy(), weight.type, f"constant_{number}")
+            named = Weight(weight.data.copy(), weight.type, next(names))
             resource = named.to_attribute(module.context)
             for op in found:
                 assign(op, resource)
 
 
-def _getter(constant: ir.Operation, name: str) -> ir.Operation:
+def _add_getter(module: ir.Module, constant: ir.Operation, name: str) -> str:
     with constant.context:
         attributes = {
             "sym_name": ir.StringAttr.get(name),
@@ -38,12 +41,16 @@ def _getter(constant: ir.Operation, name: str) -> ir.Operation:
             "function_type": ir.TypeAttr.get(ir.FunctionType.get([], [constant.result.type])),
         }
     function = ir.Operation.create(
-        "func.func", attributes=attributes, regions=1, loc=constant.location, ip=False
+        "func.func",
+        attributes=attributes,
+        regions=1,
+        loc=constant.location,
+        ip=ir.InsertionPoint(module.body),
     )
     body = ir.Block.create_at_start(function.regions[0])
     value = constant.clone(ir.InsertionPoint(body)).result
     Builder(body, constant.location).create("func.return", [], [value])
-    return function.operation
+    return name
 
 
 def _call_for(constants: list[ir.Operation], getter: str) -> None:

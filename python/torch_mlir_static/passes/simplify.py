@@ -25,7 +25,7 @@ def simplify(module: ir.Module, entries: Collection[str] = ()) -> None:
 
     `entries` names the functions that are called from outside: by default the one entry function.
     """
-    _inline(module, entries or [ops.symbol(ops.entry_function(module))])
+    inline(module, entries or [ops.symbol(ops.entry_function(module))])
     passes.resolve(module)
     signatures.flatten_results(module)
     passes.run_stock(module, _NORMALIZE, "normalizing")
@@ -77,7 +77,7 @@ def _holds_flash_attention(module: ir.Module) -> bool:
     return "aten._scaled_dot_product_flash_attention_for_cpu" in names
 
 
-def _inline(module: ir.Module, entries: Collection[str]) -> None:
+def inline(module: ir.Module, entries: Collection[str]) -> None:
     """A function that is called becomes part of its callers, and needs no pins of its own."""
     functions = list(ops.functions(module))
     if len(functions) == 1:

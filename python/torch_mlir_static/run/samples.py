@@ -67,11 +67,20 @@ def read_npz(path: str | os.PathLike[str]) -> dict[str, Array]:
 
 
 def resized(example: Array, shape: Sequence[int | None] | None) -> Array:
-    """`example`, cut or repeated to each size in `shape`."""
+    """`example`, cut or repeated to each size in `shape`.
+
+    Repeated floats shrink a little, since equal ones leave the indices of a sort or a maximum open.
+    Whole numbers stay, which may be a mask.
+    """
+    own = tuple(map(slice, example.shape))
     for axis, size in enumerate(shape or ()):
         if size is not None and example.shape[axis] not in (size, 0):
             example = example.take(range(size), axis, mode="wrap")
-    return example
+    if example.dtype.kind in "iub" or np.array_equal(example, example.real.astype(float).round()):
+        return example
+    scales = np.random.default_rng(0).uniform(0.8, 1, example.shape)
+    scales[own] = 1
+    return np.asarray(example * scales).astype(example.dtype)
 
 
 def hostile(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
