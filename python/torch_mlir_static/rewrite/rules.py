@@ -34,6 +34,8 @@ class Stage(IntEnum):
     """Operands without a sign."""
     OP = auto()
     """The op itself."""
+    REST = auto()
+    """The forms that its rule declines, and that may have to be refused."""
     SHAPE = auto()
     """What is known of the results of an op that stays."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from torch_mlir import ir
 
-from torch_mlir_static.ir import literals
+from torch_mlir_static.ir import literals, ops
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import TensorType
 
@@ -92,6 +92,13 @@ class Tensor:
     def literal(self) -> NDArray[Any] | None:
         """The elements, if they are a literal."""
         return literals.read(self.value)
+
+    def splat(self) -> Any:
+        """The one value of all elements, if they are a literal that says so. Else None."""
+        op = ops.producer(self.value)
+        value = None if op is None else literals.attribute_of(op)
+        is_splat = isinstance(value, ir.DenseElementsAttr) and value.is_splat
+        return literals.elements(value).item() if is_splat and self.numel else None
 
     def emit(
         self,

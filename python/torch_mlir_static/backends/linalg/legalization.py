@@ -3,6 +3,7 @@
 import sys
 
 from torch_mlir_static.backends import rules
+from torch_mlir_static.backends.linalg import refusals
 from torch_mlir_static.backends.rules import (
     convolutions,
     functions,
@@ -15,9 +16,21 @@ from torch_mlir_static.backends.rules import (
     reductions,
     views,
 )
-from torch_mlir_static.rewrite import Rules, rules_in
+from torch_mlir_static.rewrite import Node, Rules, rule, rules_in
+from torch_mlir_static.rewrite.aten import final
+from torch_mlir_static.rewrite.tensor import Tensor, where
 
 _RESIZES = ("nearest", "bilinear", "upsample_nearest2d")
+
+
+@rule("bitwise_left_shift.Tensor bitwise_right_shift.Tensor", dynamic=True)
+def shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:
+    """x << n -> where(0 <= n < bits, x << n, 0), as LLVM leaves other amounts undefined"""
+    bits = int(x.dtype.lstrip("sui"))
+    is_defined = (amount >= 0) & (amount < bits)
+    shifted = final(node.again(x, where(is_defined, amount, bits - 1)))
+    return shifted if "right" in node.name else where(is_defined, shifted, 0)
+
 
 RULES = Rules(
     *rules.WRONGLY_CONVERTED,
@@ -40,5 +53,5 @@ RULES = Rules(
     promotion.clamp.given(always=True),
     reductions.nan_first,
     views.dynamic_view,
-    *rules_in(sys.modules[__name__]),
+    *rules_in(refusals, sys.modules[__name__]),
 )

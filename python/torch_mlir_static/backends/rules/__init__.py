@@ -19,6 +19,7 @@ from torch_mlir_static.backends.rules import (
     reductions,
     scalars,
     scatters,
+    softmax,
     sorting,
     views,
 )
@@ -26,11 +27,14 @@ from torch_mlir_static.rewrite import rules_in
 
 WRONGLY_DECOMPOSED = (
     division.fmod,
+    functions.drop_all,
     integers.unregistered_bit_operator,
+    moments.instance_norm,
     pools.adaptive_avg_pool,
     pools.adaptive_max_pool,
     reductions.mean,
     scatters.index_put,
+    softmax.cross_entropy,
     views.roll,
 )
 """For every output type: these stand in for a decomposition that is wrong or missing."""
@@ -42,12 +46,14 @@ WRONGLY_CONVERTED = (
     empties.pad_nothing,
     empties.reduce_nothing,
     empties.scatter_nothing,
+    functions.is_close,
     grids.grid_sample,
     indexing.masked_select,
     integers.bit_operator,
     integers.widen,
     integers.widen_bytes,
     matrices.det,
+    moments.variance,
     pads.pad,
     promotion.promote,
     promotion.promote_input,
@@ -63,6 +69,7 @@ WRONGLY_CONVERTED = (
     scatters.embedding_bag,
     scatters.fold_columns,
     scatters.max_unpool,
+    softmax.attention,
     sorting.median,
     sorting.stable_sort,
 )
@@ -70,11 +77,13 @@ WRONGLY_CONVERTED = (
 
 WHOLE_TENSORS_ONLY = (
     *WRONGLY_CONVERTED,
-    *rules_in(moments, scalars),
+    *rules_in(scalars),
     division.remainder,
     indexing.index,
     indexing.repeat_each,
     matrices.norm,
+    moments.group_norm,
+    moments.layer_norm,
     pads.named_pad,
     promotion.clamp,
     promotion.integer_product,

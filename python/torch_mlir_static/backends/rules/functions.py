@@ -21,6 +21,14 @@ def is_close(node: Node, x: Tensor, y: Tensor, rtol: float, atol: float, nans: b
     return close | (x.is_nan() & y.is_nan()) if nans else close
 
 
+@rule("dropout", keep=True, dynamic=True)
+def drop_all(node: Node, x: Tensor, chance: float, is_training: bool) -> Tensor:
+    """dropout(x, 1) -> x * 0, which torch-mlir's decomposition would divide by 0"""
+    if not is_training:
+        return x
+    return x * 0 if chance == 1 else node.decline("it keeps some elements")
+
+
 @rule("signbit", keep=True, dynamic=True)
 def sign_bit(node: Node, x: Tensor) -> Tensor:
     """signbit(x) -> x < 0 or 1 / x < 0, which finds -0.0 too"""

@@ -114,9 +114,13 @@ def group_norm(node: Node, x: Tensor, weight: Any, bias: Any, *options: Any) -> 
 @rule("instance_norm", keep=True, dynamic=True)
 def instance_norm(node: Node, x: Tensor, weight: Any, bias: Any, *options: Any) -> list[Tensor]:
     """instance_norm(x) -> layer_norm(each channel), then its weight and bias"""
-    _mean, _variance, uses_input, _momentum, epsilon, _cudnn = options
-    if not uses_input or x.rank < 3:
-        node.decline("it uses running statistics")
-    moments = Moments.of(x, range(2, x.rank))
-    normal = moments.centred * moments.inverse_deviation(epsilon)
+    mean, variance, uses_input, _momentum, epsilon, _cudnn = options
+    if x.rank < 3:
+        node.decline("it has no batch of channels")
+    if uses_input:
+        moments = Moments.of(x, range(2, x.rank))
+        normal = moments.centred * moments.inverse_deviation(epsilon)
+    else:  # torch-mlir's decomposition would use the input's statistics all the same.
+        centred = _affine(x, None, -mean, x.rank - 2)
+        normal = _affine(centred, (variance + epsilon).unary("rsqrt"), None, x.rank - 2)
     return _as_results(node, _affine(normal, weight, bias, x.rank - 2))

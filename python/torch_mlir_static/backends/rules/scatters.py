@@ -24,6 +24,9 @@ from torch_mlir_static.rewrite.tensor import (
     where,
 )
 
+_MEAN, _MAXIMUM = 1, 2
+"""Modes of `embedding_bag`."""
+
 
 def write(node: Node, table: Tensor, rows: Index, updates: Tensor, adds: bool) -> Tensor:
     """`table[rows] = updates`, or `+=`, for 2-d tensors. Of two plain writes, the later wins."""
@@ -230,16 +233,22 @@ def embedding_bag(
     node: Node, table: Tensor, index: Tensor, offsets: Tensor, _: bool, mode: int, *rest: Any
 ) -> list[Tensor]:
     """embedding_bag(table, i, offsets) -> zeros[the bag of each i] += table[i]"""
-    _sparse, weights, _last, padding = rest
-    if mode > 1 or padding is not None or any(result.is_used for result in node.results[1:]):
-        node.decline("it takes a maximum, skips an index, or gives its bags")
-    count = node.result.shape[0]
-    starts = offsets.to(INDEX).slice(0, 0, count)
-    bags = (index.iota(index.numel).unsqueeze(1) >= starts).to(INDEX).sum(1) - 1
+    _sparse, weights, has_last_offset, padding = rest
+    if any(result.is_used for result in node.results[1:]):
+        node.decline("it gives its bags")
+    count, turns = node.result.shape[0], index.iota(index.numel)
+    starts = offsets.to(INDEX)
+    bags = (turns.unsqueeze(1) >= starts.slice(0, 0, count)).to(INDEX).sum(1) - 1
+    if padding is not None:  # What belongs to no bag goes to a spare one.
+        bags = where(~index.eq(padding % table.shape[0]), bags, count)
+    if has_last_offset:
+        bags = where(turns < starts.slice(0, count, count + 1), bags, count)
     rows = take(table, 0, index)
     rows = rows if weights is None else rows * weights.unsqueeze(1)
-    total = write(node, table.full(node.result.shape, 0), bags, rows, True)
-    if mode == 1:
-        sizes = _hits(count, bags).to(table.dtype).sum(1)
-        total = total / sizes.binary("maximum", 1).unsqueeze(1)
-    return [total, *node.results[1:]]
+    sizes = _hits(count, bags).to(table.dtype).sum(1).unsqueeze(1)
+    if mode == _MAXIMUM:
+        total = where(sizes > 0, _arrivals(count, bags, rows, -math.inf).max(1)[0], 0)
+    else:
+        zeros = table.full(node.result.resized(0, count + 1), 0)
+        total = write(node, zeros, bags, rows, True).slice(0, 0, count)
+    return [total / sizes.binary("maximum", 1) if mode == _MEAN else total, *node.results[1:]]

@@ -6,7 +6,6 @@ from torch_mlir_static.backends import rules
 from torch_mlir_static.backends.rules import (
     convolutions,
     empties,
-    functions,
     indexing,
     interpolation,
     pools,
@@ -19,7 +18,6 @@ RULES = Rules(
     *rules.WHOLE_TENSORS_ONLY,
     convolutions.untranspose.given(pads_output=False),
     empties.uninitialized,
-    functions.is_close,
     indexing.plain_embedding,
     indexing.select_one,
     interpolation.interpolate,
