@@ -61,17 +61,17 @@ def debugging(
 
 
 def rules() -> "dict[str, list[Rule[Any]]]":
-    """Every Python rule, by the package that holds it. ONNX's are there if that extra is."""
+    """Every Python rule, by the modules that hold it. ONNX's are there if that extra is."""
     from torch_mlir_static.rewrite import Rule, Rules
 
     found: dict[str, list[Rule[Any]]] = {}
-    for package in ("frontends.onnx", "passes", "backends")[find_spec("onnx") is None :]:
+    for package in ("passes", "backends", *(["frontends.onnx"] if find_spec("onnx") else [])):
         home = import_module(f"torch_mlir_static.{package}")
         for item in pkgutil.walk_packages(home.__path__, f"{home.__name__}."):
             for value in vars(import_module(item.name)).values():
                 if isinstance(value, Rule | Rules):
                     in_value = [value] if isinstance(value, Rule) else value
-                    found.setdefault(package, []).extend(in_value)
+                    found.setdefault(item.name.partition(".")[2], []).extend(in_value)
     return found
 
 

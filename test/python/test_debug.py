@@ -71,7 +71,7 @@ def test_the_command_prints_the_ir_after_each_pass(capfd):
 
 
 def test_the_driver_runs_the_passes_of_compile():
-    flags = "--torch-static-pipeline=target=stablehlo input-shape=0:4", "--mlir-print-ir-after-all"
+    flags = "--torch-static-pipeline=target=stablehlo input-shape=x:4", "--mlir-print-ir-after-all"
     done = subprocess.run(
         [sys.executable, "-m", "torch_mlir_static_opt", SORT, *flags],
         capture_output=True,

@@ -5,6 +5,7 @@ from torch_mlir import ir
 from torch_mlir_static.errors import Error
 from torch_mlir_static_opt import contexts, printing
 from torch_mlir_static_opt.command import Command
+from torch_mlir_static_opt.diagnostics import Input
 from torch_mlir_static_opt.instrumentation import Instrumentation
 from torch_mlir_static_opt.reading import Chunk
 from torch_mlir_static_opt.reporter import Reporter
@@ -12,12 +13,12 @@ from torch_mlir_static_opt.runner import Runner
 
 
 class Processor:
-    def __init__(self, command: Command, reporter: Reporter, is_light: bool) -> None:
+    def __init__(self, command: Command, source: Input, reporter: Reporter, is_light: bool) -> None:
         self._command = command
         self._reporter = reporter
         self._is_light = is_light
         self._instrumentation = Instrumentation(command)
-        self._runner = Runner(command, self._instrumentation)
+        self._runner = Runner(command, source, self._instrumentation)
 
     def process(self, chunk: Chunk) -> bytes:
         """The output for `chunk`: nothing if it fails."""

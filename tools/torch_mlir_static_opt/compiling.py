@@ -22,6 +22,7 @@ def has_work(module: ir.Module) -> bool:
 
 def start(
     module: ir.Module,
+    text: bytes,
     target: str = "torch",
     input_shape: Iterable[str] = (),
     dim: Iterable[str] = (),
@@ -30,6 +31,7 @@ def start(
     allow_dynamic: bool = False,
     runtime_asserts: bool = False,
 ) -> Program:
+    """`text` is the input as written, which has the names of the arguments."""
     request = Request(
         target=backends.named(target),
         pins=parse_pins(input_shape, dim, max_dim),
@@ -39,7 +41,7 @@ def start(
     )
     unpinned = passes.clone(module)
     with _without_diagnostics(module.context):
-        return mlir.adopt(module, request, lambda: unpinned)
+        return mlir.adopt(module, request, lambda: unpinned, text)
 
 
 def run(name: str, program: Program) -> None:

@@ -11,6 +11,7 @@ from torch_mlir.passmanager import PassManager
 from torch_mlir_static.errors import InputError
 from torch_mlir_static_opt import table
 from torch_mlir_static_opt.command import Command, is_ours
+from torch_mlir_static_opt.diagnostics import Input
 from torch_mlir_static_opt.instrumentation import Instrumentation
 from torch_mlir_static_opt.pipelines import Step
 
@@ -18,7 +19,8 @@ from torch_mlir_static_opt.pipelines import Step
 class Runner:
     """Raises `MLIRError` or the package's `Error` where a pass fails."""
 
-    def __init__(self, command: Command, instrumentation: Instrumentation) -> None:
+    def __init__(self, command: Command, source: Input, instrumentation: Instrumentation) -> None:
+        self._source = source
         self._command = command
         self._instrumentation = instrumentation
         self._verifies = command.is_on("verify-each", default=True)
@@ -64,7 +66,8 @@ class Runner:
         _check_root(steps[0], root)
         if not compiling.has_work(root):
             return
-        program = compiling.start(root, **table.keywords(steps[0]))
+        text = "\n".join(self._source.lines).encode()
+        program = compiling.start(root, text, **table.keywords(steps[0]))
         for step in steps:
             with self._around(step, root):
                 compiling.run(step.name, program)

@@ -47,7 +47,7 @@ def _run(command: Command) -> int:
     from torch_mlir_static_opt.chunks import Processor
 
     reporter = Reporter(command, source)
-    processor = Processor(command, reporter, is_light)
+    processor = Processor(command, source, reporter, is_light)
     separator = f"{command.output_split_marker}\n" if command.output_split_marker else ""
     with _debugging(command):
         output = separator.encode().join([processor.process(chunk) for chunk in chunks])

@@ -81,7 +81,7 @@ OF_COMPILE = {
     "allow-dynamic": Option("bool", "Go on where shapes stay dynamic"),
     "runtime-asserts": Option("bool", "Check the model's constraints in the IR"),
 }
-"""The options of each pass of `compile`, which are the parameters of `compiling.start`."""
+"""The options of each pass of `compile`, which are the keywords of `compiling.start`."""
 
 PIPELINE = "torch-static-pipeline"
 

@@ -12,7 +12,7 @@ from unaided import CRASHES, FAILS, HANGS, WRONG
 
 import torch_mlir_static as tms
 from torch_mlir_static import passes
-from torch_mlir_static.ir import tables
+from torch_mlir_static.ir import ops, tables
 
 NO_OPTIONS = (None, None, None)
 STFT = ("aten.stft.center", ones(64), 16, *NO_OPTIONS)
@@ -77,7 +77,7 @@ SHAPE_LIBRARY = [
     ("aten.norm.ScalarOpt_dim", ones(3, 6), 0, [0], False),
     ("aten.polar", ones(3), ones(2, 3)),
     ("aten.repeat_interleave.self_int", ones(3, 6), 2, -1, None),
-    (*STFT, False, "reflect", False, None, True, None),
+    ("aten.stft.center", ones(64), 15, 4, None, None, True, "reflect", False, None, True, None),
 ]
 INFER_TYPES = (
     "--torch-shape-refinement-pipeline",
@@ -149,7 +149,9 @@ def tuple_from_end():
         [(3, 4)],
     )[0]
     result = trace.call("prim.TupleIndex", pair, -1, eager=4)
-    assert unaided.outcome(trace, result, "--canonicalize") == CRASHES
+    # It reads before the first element. What lies there makes it crash, or give up.
+    failure, module = unaided.run(trace.text([result]), "--canonicalize")
+    assert failure == CRASHES or "prim.TupleIndex" in map(ops.name_of, ops.walk(module))
 
 
 def tuple_result():
