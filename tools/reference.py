@@ -1,18 +1,18 @@
 """Writes the pages of the manual that are made from the code.
 
-    python tools/reference.py [--check]
+python tools/reference.py [--check]
 """
 
 import argparse
-import io
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import torch_mlir_static as tms
-from torch_mlir_static import backends, debug
+from torch_mlir_static import backends, compiler, debug, frontends
+from torch_mlir_static.frontends.pins import Pins
+from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.ir import tables
 from torch_mlir_static.passes.mutation import writes
 from torch_mlir_static.rewrite import Rule
@@ -23,8 +23,8 @@ EXAMPLE = Path("test/Driver/walkthrough.mlir")
 NOTE = "This page is written by `tools/reference.py`."
 
 FAMILIES = {
-    "frontends.onnx.to_onnx": "ONNX rules that run while shapes are resolved",
-    "frontends.onnx": "Other ONNX rules",
+    "frontends.onnx.to_onnx": "Rules from ONNX to ONNX",
+    "frontends.onnx.to_aten": "Rules from ONNX to aten",
     "passes.pad": "Padding rules",
     "passes": "Rules of other passes",
 }
@@ -65,7 +65,7 @@ def _patterns() -> str:
     return _paragraphs(
         "The first part of a name is the file in `lib/Transforms/`.",
         _table(["Pattern", "Ops", "What it does"], rows),
-        f"`{writes.NAME}`, in Python, follows [writes in place](../folding.md#mutable-tensors).",
+        f"`{writes.NAME}`, in Python, follows [writes in place](../passes.md#mutable-tensors).",
     ).rstrip()
 
 
@@ -107,13 +107,15 @@ def _rules() -> dict[str, str]:
     }
     families |= {"backends": "Other rules for back ends", **FAMILIES}
     left = debug.rules()
-    listed = {(rule.name, rule.summary) for target in targets for rule in target.rules}
+    listed = {("backends", name) for name in used}
     for package, title in families.items():
         homes = [home for home in left if f"{home}.".startswith(f"{package}.")]
         found = [rule for home in homes for rule in left.pop(home)]
-        if found := [rule for rule in found if (rule.name, rule.summary) not in listed]:
+        # The back ends share rules. Elsewhere, two packages may each have a rule of one name.
+        scope = "backends" if package.startswith("backends") else package
+        if found := [rule for rule in found if (scope, rule.name) not in listed]:
             sections[title] = _rule_table(found, {})
-            listed |= {(rule.name, rule.summary) for rule in found}
+            listed |= {(scope, rule.name) for rule in found}
     return sections
 
 
@@ -143,11 +145,9 @@ def _ops(ops: Iterable[str]) -> str:
 
 
 def _text(summary: str) -> str:
-    """Code stays code, and no character is taken for Markdown."""
-    if "`" not in summary and (code := re.fullmatch(r"(.*? -> .*?)(, [a-z]+ [a-z-]+ .*)?", summary)):
-        summary = f"`{code[1]}`{code[2] or ''}"
-    parts = summary.split("`")
-    parts[::2] = [re.sub(r"([*<\[])", r"\\\1", part) for part in parts[::2]]
+    """Outside backticks, no character is taken for Markdown."""
+    parts = summary.replace(" -> ", " → ").split("`")
+    parts[::2] = [re.sub(r"([*<\[]|(?<!\w)_)", r"\\\1", part) for part in parts[::2]]
     return "`".join(parts).replace("|", r"\|")
 
 
@@ -160,26 +160,25 @@ def _paragraphs(*texts: str) -> str:
 
 
 def walkthrough() -> str:
-    with debug.debugging(print_ir=True, file=(log := io.StringIO())):
-        tms.compile(ROOT / EXAMPLE, input_shapes={"x": [3, 4]}, output_type="stablehlo")
-    _, *dumps = re.split(r"// -----// IR Dump After (\S+) //----- //\n", log.getvalue())
-    source = re.sub(r"(?m)^//.*\n", "", (ROOT / EXAMPLE).read_text()).strip()
-    parts, last = [], None
-    for name, dump in zip(dumps[::2], dumps[1::2], strict=True):
-        function = "\n".join(line[2:] for line in dump.strip().splitlines()[1:-1])
-        summary = _text(table.find(name).summary)
-        shown = "Nothing changes here." if function == last else f"```mlir\n{function}\n```"
-        parts.append(f"## `{name}`\n\n{summary}." + (" " if function == last else "\n\n") + shown)
-        last = function
+    request = Request(pins=Pins({"x": [3, 4]}), target=backends.named("stablehlo"))
+    program = frontends.load(ROOT / EXAMPLE, request)
+
+    def function() -> str:
+        lines = str(program.function(program.main)).strip().splitlines()
+        return "\n".join(["```mlir", *map(str.rstrip, lines), "```"])
+
+    parts = [last := function()]
+    for step, (name, found) in zip(compiler.PASSES, table.of_compile().items(), strict=True):
+        step.run(program)
+        change = " Nothing changes here." if function() == last else f"\n\n{(last := function())}"
+        parts.append(f"## `{name}`\n\n{_text(found.summary)}.{change}")
     return _paragraphs(
         "# The IR after each pass",
-        f"{NOTE} The example is the test `{EXAMPLE}`: ONNX operators that reshape each row of `x` "
-        "to 2 by 2, with a shape that is computed from the input's own, and then apply Mish and "
-        "a running sum.",
-        f"```sh\ntorch-mlir-static compile {EXAMPLE} --input-shape x:3,4 --output-type stablehlo "
-        "--print-ir-after-all\n```",
-        f"```mlir\n{source}\n```",
-        "The frontend gives `x` its pinned shape. The passes do all the rest.",
+        f"{NOTE} The example is a test: ONNX operators that reshape each row of `x` to 2 by 2, "
+        "with a shape that is computed from that of `x`, then apply LeakyRelu and a running sum.",
+        f"```sh\ntorch-mlir-static compile {EXAMPLE} \\\n"
+        "  --input-shape x:3,4 --output-type stablehlo --print-ir-after-all\n```",
+        "The frontend gives `x` its pinned shape, and leaves the rest to the passes:",
         *parts,
     )
 

@@ -4,11 +4,11 @@
 
 // CHECK: torch-static-resolve-onnx
 // CHECK-NOT: onnx.Shape
-// CHECK: "onnx.Mish"{{.*}} -> !torch.vtensor<[3,2,2],f32>
+// CHECK: "onnx.LeakyRelu"{{.*}} -> !torch.vtensor<[3,2,2],f32>
 // CHECK: torch-static-convert-onnx
-// CHECK: torch.aten.mish
+// CHECK: torch.aten.leaky_relu
 // CHECK: torch-static-decompose
-// CHECK: torch.aten.tanh
+// CHECK: torch.aten.minimum
 // CHECK: torch-static-validate
 // CHECK: func.func @main(%arg0: tensor<3x4xf32>) -> tensor<3x2x2xf32>
 func.func @main(%x: !torch.vtensor<[?,4],f32>) -> !torch.vtensor<[?,?,?],f32>
@@ -17,7 +17,7 @@ func.func @main(%x: !torch.vtensor<[?,4],f32>) -> !torch.vtensor<[?,?,?],f32>
   %square = torch.operator "onnx.Constant"() {torch.onnx.value = dense<2> : tensor<2xsi64>} : () -> !torch.vtensor<[2],si64>
   %shape = torch.operator "onnx.Concat"(%rows, %square) {torch.onnx.axis = 0 : si64} : (!torch.vtensor<[1],si64>, !torch.vtensor<[2],si64>) -> !torch.vtensor<[3],si64>
   %y = torch.operator "onnx.Reshape"(%x, %shape) : (!torch.vtensor<[?,4],f32>, !torch.vtensor<[3],si64>) -> !torch.vtensor<[?,?,?],f32>
-  %z = torch.operator "onnx.Mish"(%y) : (!torch.vtensor<[?,?,?],f32>) -> !torch.vtensor<[?,?,?],f32>
+  %z = torch.operator "onnx.LeakyRelu"(%y) : (!torch.vtensor<[?,?,?],f32>) -> !torch.vtensor<[?,?,?],f32>
   %axis = torch.operator "onnx.Constant"() {torch.onnx.value = dense<0> : tensor<si64>} : () -> !torch.vtensor<[],si64>
   %sums = torch.operator "onnx.CumSum"(%z, %axis) : (!torch.vtensor<[?,?,?],f32>, !torch.vtensor<[],si64>) -> !torch.vtensor<[?,?,?],f32>
   return %sums : !torch.vtensor<[?,?,?],f32>
