@@ -169,7 +169,8 @@ class Importer:
         kind: str = node.op_type
         if node.domain in STANDARD_DOMAINS:
             return kind
-        is_clear = kind in _SAME_IN_MICROSOFT or not protos.schema_of(kind, self._opset)
+        is_taken = kind == "Attention" or protos.schema_of(kind, self._opset)
+        is_clear = kind in _SAME_IN_MICROSOFT or not is_taken
         return kind if node.domain == "com.microsoft" and is_clear else f"{node.domain}.{kind}"
 
     def _attribute(self, attribute: onnx.AttributeProto) -> Any:
