@@ -10,12 +10,12 @@ import torch_mlir_static as tms
 
 
 class Fusions(Cases):
-    """onnxruntime infers the types of these; ONNX cannot."""
+    """Every node is of onnxruntime's domain."""
 
     def model(self):
-        for node in self.nodes:
-            node.domain = "com.microsoft"
         whole = super().model()
+        for node in whole.graph.node:
+            node.domain = "com.microsoft"
         whole.opset_import.add(domain="com.microsoft", version=1)
         return whole
 
