@@ -41,6 +41,7 @@ BACKEND = Backend(
     lacks=frozenset(
         {
             Feature.ASSERTS,
+            Feature.COMPLEX,
             Feature.CONTROL_FLOW,
             Feature.RESIZE,
             Feature.SCATTER,

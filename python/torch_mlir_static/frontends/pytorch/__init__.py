@@ -68,7 +68,7 @@ def load(source: Callable[..., Any] | ExportedProgram | Path, request: Request) 
         "main",
         tuple(replace(port, shape=s) for port, s in zip(model.inputs, shapes, strict=True)),
         examples=_examples(model, shapes, request),
-        reference=Reference(model, traces, state, results.as_pairs(request.target)),
+        reference=Reference(model, traces, state, results.as_pairs(request.target, model.call)),
         guards=Guards(
             [*guards, *on_memory, *(guard for each in pending for guard in each.left_out())]
         ),

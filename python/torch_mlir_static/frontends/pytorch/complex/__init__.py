@@ -40,7 +40,7 @@ class Pairs:
         ):
             return NotImplemented
         tensors = [x for x in operands if isinstance(x, Tensor) and x.is_complex()]
-        if tensors and op not in fourier.RULES and not any(map(self._is_known, tensors)):
+        if op not in fourier.RULES and not all(map(self._is_known, tensors)):
             return NotImplemented
         if op in rules.ON_WHOLE:
             return rule(op, *args, **kwargs)

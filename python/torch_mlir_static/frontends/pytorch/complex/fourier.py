@@ -11,6 +11,7 @@ import torch
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.complex.pair import Pair, product
 
+aten: Any = torch.ops.aten
 prims: Any = torch.ops.prims
 
 _ONE_MATRIX = 512
@@ -86,10 +87,27 @@ RULES: internals.Table = {
 }
 
 
+def _stft(x: Any, n_fft: int, hop: Any = None, width: Any = None, window: Any = None, *rest: Any) -> Any:
+    return internals.STFT(x, n_fft, hop, width, window, False, "constant", *rest)
+
+
+def _frequencies(count: int, n: int, d: float = 1.0, *, dtype: Any = None, **_: Any) -> Any:
+    return torch.arange(count).to(dtype or torch.get_default_dtype()) * (1 / (n * d))
+
+
+def _signed_frequencies(n: int, d: float = 1.0, **options: Any) -> Any:
+    rising = _frequencies(n // 2 + 1, n, d, **options)
+    return torch.cat([rising[: (n + 1) // 2], -rising[1:].flip(0)])
+
+
 def decompositions() -> internals.Table:
-    """PyTorch's own, from its functions to those three."""
+    """From PyTorch's functions to those three. Nearly all are its own."""
+    own = internals.all_decompositions()
     return {
-        op: rule
-        for op, rule in internals.all_decompositions().items()
-        if str(op).startswith(("aten.fft_", "aten.stft", "aten.istft"))
+        **{op: rule for op, rule in own.items() if str(op).startswith("aten.fft_")},
+        aten.stft.center: internals.STFT,
+        aten.stft.default: _stft,
+        aten.istft.default: internals.ISTFT,
+        aten.fft_fftfreq.default: _signed_frequencies,
+        aten.fft_rfftfreq.default: lambda n, *d, **kw: _frequencies(n // 2 + 1, n, *d, **kw),
     }

@@ -9,6 +9,7 @@ from traceback import walk_stack
 from typing import Any
 
 import torch
+from torch._functorch import pyfunctorch
 from torch._higher_order_ops import utils as hop_utils
 from torch._subclasses import fake_tensor, functional_tensor
 from torch.fx.experimental import symbolic_shapes
@@ -26,7 +27,8 @@ DATA_DEPENDENT_ERRORS = (
 def is_traced(tensor: torch.Tensor) -> bool:
     """Whether `tensor` stands for a value of a trace, and holds no data."""
     kinds = (functional_tensor.FunctionalTensor, fake_tensor.FakeTensor)
-    return isinstance(tensor, kinds) or torch._is_functional_tensor(tensor)
+    is_transformed = torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+    return isinstance(tensor, kinds) or torch._is_functional_tensor(tensor) or is_transformed
 
 
 def is_in_model_code() -> bool:
@@ -34,10 +36,15 @@ def is_in_model_code() -> bool:
     return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FUNCTIONAL) is not None
 
 
+def untransformed() -> AbstractContextManager[Any]:
+    """Steps out of `torch.vmap`, `torch.func.grad` and their kin."""
+    return pyfunctorch.temporarily_clear_interpreter_stack()
+
+
 @contextmanager
 def untraced() -> Iterator[None]:
     """Within a trace, compute on real tensors."""
-    with torch._C.DisableTorchFunction(), _python_dispatch._disable_current_modes():
+    with torch._C.DisableTorchFunction(), _python_dispatch._disable_current_modes(), untransformed():
         yield
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch import _refs
 from torch.utils import _pytree
 
 aten: Any = torch.ops.aten
@@ -21,6 +22,8 @@ GROUPED_MM = aten._grouped_mm.default
 FUSED_ATTENTION = aten._native_multi_head_attention.default
 FUSED_ENCODER_LAYER = aten._transformer_encoder_layer_fwd.default
 
+STFT: Any = _refs.stft
+ISTFT: Any = _refs.istft
 PYTHON_ASSERT = torch._assert
 PACK = torch._pack_padded_sequence
 UNPACK = torch._pad_packed_sequence

@@ -30,7 +30,7 @@ from torch.utils._sympy.printers import PythonPrinter
 
 from torch_mlir_static.frontends.pytorch import logs
 from torch_mlir_static.frontends.pytorch.internals.failing import loud
-from torch_mlir_static.frontends.pytorch.internals.hooks import untraced
+from torch_mlir_static.frontends.pytorch.internals.hooks import untraced, untransformed
 from torch_mlir_static.frontends.pytorch.internals.questions import Question
 
 Table = dict[Any, Callable[..., Any]]
@@ -145,17 +145,19 @@ class Tracer:
         inputs: Sequence[torch.Tensor],
         table: Table,
         last: Table,
+        differentiates: bool,
     ) -> fx.GraphModule:
         """The graph of `function`, with the ops in `table` decomposed and no others.
 
         The rules in `last` see each op as it is about to enter the graph, free of all mutation.
+        A composite op that is kept whole has no gradient, so none is if `function` `differentiates`.
         """
         composite, rest = _split_decomp_table_to_cia_and_python_decomp(dict(table))
         rules = preferring(last, rest)
         composite = {
             op: rule
             for op, rule in composite.items()
-            if _is_aten(op) or rule is not _special_op_to_preserve_cia
+            if not differentiates and (_is_aten(op) or rule is not _special_op_to_preserve_cia)
         }
 
         def traced(*fakes: torch.Tensor) -> Any:
@@ -183,6 +185,13 @@ class Tracer:
                 *inputs
             )
 
+    def close(self) -> None:
+        """PyTorch's caches outlive the trace. Leave them no path to the callbacks and the model."""
+        shapes = self._shapes
+        shapes.guards = list(shapes.guards)
+        for hook in ("guard_or_defer_runtime_assert", "evaluate_sym_node"):
+            vars(shapes).pop(hook, None)
+
     def _watch_nodes(self) -> None:
         self._tracer = tracer = _current_tracer()
         create = tracer.create_node
@@ -201,7 +210,9 @@ class Tracer:
             fake = torch.empty_strided(
                 tensor.shape, tensor.stride(), dtype=tensor.dtype, device=tensor.device
             )
-        return functional_tensor.FunctionalTensor.to_functional(_track(self._tracer, fake, tensor))
+        with untransformed():
+            tracked = _track(self._tracer, fake, tensor)
+            return functional_tensor.FunctionalTensor.to_functional(tracked)
 
 
 @loud

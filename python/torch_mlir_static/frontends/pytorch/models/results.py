@@ -10,6 +10,7 @@ import torch
 
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.models import structure
+from torch_mlir_static.frontends.pytorch.models.calls import Call
 from torch_mlir_static.program import Feature, Target
 
 Path = tuple[Any, ...]
@@ -32,8 +33,9 @@ class Nesting:
     nest: Callable[[list[Any]], Any]
 
 
-def as_pairs(target: Target) -> bool:
-    return not target.has(Feature.COMPLEX)
+def as_pairs(target: Target, call: Call) -> bool:
+    """Whether complex results become real ones. Complex inputs keep them as they are."""
+    return not target.has(Feature.COMPLEX) and not any(x.is_complex() for _, x in call.tensors)
 
 
 class Results:

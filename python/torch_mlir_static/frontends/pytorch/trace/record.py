@@ -28,6 +28,7 @@ class Plan:
     """A value of each bounded name. It picks the branches that are traced."""
     variable: frozenset[int] = frozenset()
     """The ids of the model's tensors whose present values the trace must not rely on."""
+    differentiates: bool = False
     strided: bool = False
     """Whether the inputs have the strides of their examples. If not, they are contiguous."""
     twins: Mapping[int, int] = field(default_factory=dict)
@@ -81,6 +82,8 @@ class Trace:
     """Sorted by name. With `Options.state`, they follow the graph's inputs and outputs."""
     changed_inputs: list[int] = field(default_factory=list)
     twins: Mapping[int, int] = field(default_factory=dict)
+    differentiates: bool = False
+    """Whether the model takes a gradient."""
     stride_use: Origin | None = None
     """A place that makes the results depend on the inputs' strides."""
     changed_attributes: list[str] = field(default_factory=list)

@@ -36,15 +36,11 @@ def attempt(model: Traceable, plan: Plan) -> Trace:
     better = replace(
         plan,
         variable=plan.variable | (trace.resolved & state),
+        differentiates=plan.differentiates or trace.differentiates,
         strided=plan.strided or bool(trace.stride_use and any(map(memory.layout, examples))),
         twins={**plan.twins, **memory.twins(examples, trace.changed_inputs)},
     )
-    same = (better.variable, better.strided, better.twins) == (
-        plan.variable,
-        plan.strided,
-        plan.twins,
-    )
-    return trace if same else attempt(model, better)
+    return trace if better == plan else attempt(model, better)
 
 
 class _Session(Substituting):
@@ -76,6 +72,8 @@ class _Session(Substituting):
             origin = self._model.origin() or frames.of_error(error, trace.objects.scopes)
             trace.error = failures.explained(error, origin, self._model.advice)
             trace.error.__cause__ = error
+        finally:
+            self._tracer.close()
         return trace
 
     def _run(self) -> None:
@@ -86,7 +84,7 @@ class _Session(Substituting):
         named = {name: self._named_size(name) for name in plan.bounds}
         inputs = [self._fake_input(index, named) for index in range(len(plan.shapes))]
         with internals.intercepting_checks(self._check), internals.around_subgraphs(self._subgraph):
-            trace.graph = self._tracer.trace(self._forward, inputs, table, pairs)
+            trace.graph = self._tracer.trace(self._forward, inputs, table, pairs, plan.differentiates)
         trace.frozen |= {id(x): (x, Origin()) for x in trace.objects.scripted}
         if any(internals.mutates(node.target) for node in trace.graph.graph.nodes):
             raise InputError(
@@ -130,7 +128,7 @@ class _Session(Substituting):
             with functions.builtins_on_sizes(options.pad):
                 returned = frames.run(model.function, args, kwargs)
             trace.stride_use = self._strides.first()
-            results = Results(returned, model.nesting, as_pairs(options.target))
+            results = Results(returned, model.nesting, as_pairs(options.target, model.call))
             written = {key for key, x in self._stand_ins.items() if self._was_changed(key, x)}
             trace.updates = state.updates(model, trace, written, self.map)
             carried = state.new_values(trace, self.map) if options.state else []
@@ -159,6 +157,7 @@ class _Session(Substituting):
         return self._stand_ins[id(tensor)]
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        self._trace.differentiates |= function is torch.autograd.grad
         if function in _READ_VALUES:
             name = function.__name__
             result = self._constants.apply(f"Tensor.{name}", function, *args, **kwargs)
