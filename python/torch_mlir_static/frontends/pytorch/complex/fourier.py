@@ -87,7 +87,9 @@ RULES: internals.Table = {
 }
 
 
-def _stft(x: Any, n_fft: int, hop: Any = None, width: Any = None, window: Any = None, *rest: Any) -> Any:
+def _stft(
+    x: Any, n_fft: int, hop: Any = None, width: Any = None, window: Any = None, *rest: Any
+) -> Any:
     return internals.STFT(x, n_fft, hop, width, window, False, "constant", *rest)
 
 

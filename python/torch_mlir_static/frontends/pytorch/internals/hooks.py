@@ -44,7 +44,11 @@ def untransformed() -> AbstractContextManager[Any]:
 @contextmanager
 def untraced() -> Iterator[None]:
     """Within a trace, compute on real tensors."""
-    with torch._C.DisableTorchFunction(), _python_dispatch._disable_current_modes(), untransformed():
+    with (
+        torch._C.DisableTorchFunction(),
+        _python_dispatch._disable_current_modes(),
+        untransformed(),
+    ):
         yield
 
 

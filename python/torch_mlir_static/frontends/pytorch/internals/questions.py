@@ -22,6 +22,8 @@ _LAYOUT_CODE = _files(
     *("_subclasses", "_prims_common", "_meta_registrations.py"),
 )
 
+_DECOMPOSITIONS = _files("_decomp", "_refs")
+
 
 class Question:
     """Whether a symbolic bool is true. Make it in the function that evaluates `node`."""
@@ -31,7 +33,9 @@ class Question:
         frame: Any = sys._getframe(2)
         self.is_check = False
         """Whether it holds, and the other answer would raise an error."""
+        self._is_from_cpp = False
         while frame.f_code.co_filename.startswith(_RELAYS):
+            self._is_from_cpp = frame.f_code.co_filename.endswith("sym_node.py")
             self.is_check |= frame.f_code.co_name == "expect_true" and bool(self.answer)
             frame = frame.f_back
         self._asker: FrameType = frame
@@ -42,7 +46,10 @@ class Question:
             return False
         fact = self._expr if self.answer else sympy.Not(self._expr)
         differs = isinstance(fact, sympy.Ne)
-        if self._asker.f_code.co_filename.startswith(_LAYOUT_CODE):
+        file = self._asker.f_code.co_filename
+        if file.startswith(_LAYOUT_CODE) or (
+            self._is_from_cpp and file.startswith(_DECOMPOSITIONS)
+        ):
             return differs or (isinstance(fact, sympy.Ge) and fact.rhs == 2 and not self.answer)
         is_not_one = (differs or isinstance(fact, sympy.Gt)) and fact.rhs == 1
         return is_not_one and _is_masked_attention(self._asker)

@@ -14,6 +14,7 @@ from torch import _meta_registrations, fx
 from torch._decomp import decomposition_table
 from torch._dispatch.python import enable_python_dispatcher
 from torch._dynamo.source import LocalSource
+from torch._export import utils as export_utils
 from torch._export.non_strict_utils import _NonStrictTorchFunctionHandler, _override_builtin_ops
 from torch._export.utils import _compiling_state_context, _special_op_to_preserve_cia
 from torch._guards import TracingContext, tracing
@@ -152,7 +153,9 @@ class Tracer:
         The rules in `last` see each op as it is about to enter the graph, free of all mutation.
         A composite op that is kept whole has no gradient, so none is if `function` `differentiates`.
         """
-        composite, rest = _split_decomp_table_to_cia_and_python_decomp(dict(table))
+        export_utils._materialize_cpp_cia_ops()  # The split would do it anew for each namespace.
+        with patch.object(export_utils, "_materialize_cpp_cia_ops", lambda: None):
+            composite, rest = _split_decomp_table_to_cia_and_python_decomp(dict(table))
         rules = preferring(last, rest)
         composite = {
             op: rule

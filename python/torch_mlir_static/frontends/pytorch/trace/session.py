@@ -84,7 +84,9 @@ class _Session(Substituting):
         named = {name: self._named_size(name) for name in plan.bounds}
         inputs = [self._fake_input(index, named) for index in range(len(plan.shapes))]
         with internals.intercepting_checks(self._check), internals.around_subgraphs(self._subgraph):
-            trace.graph = self._tracer.trace(self._forward, inputs, table, pairs, plan.differentiates)
+            trace.graph = self._tracer.trace(
+                self._forward, inputs, table, pairs, plan.differentiates
+            )
         trace.frozen |= {id(x): (x, Origin()) for x in trace.objects.scripted}
         if any(internals.mutates(node.target) for node in trace.graph.graph.nodes):
             raise InputError(
