@@ -26,10 +26,15 @@ def walk(root: ir.Module | ir.Operation) -> list[ir.Operation]:
     return find(root, None)
 
 
+def contains(root: ir.Module | ir.Operation, name: str) -> bool:
+    """Whether it holds an op of this full name. No op is handed to Python, so it is quick."""
+    return bool(plugin.tmsContains(op_handle(root), name.encode()))
+
+
 def find(root: ir.Module | ir.Operation, op_class: type[ir.OpView] | None) -> list[ir.Operation]:
     """The ops of one class, such as `func.CallOp`. The bindings filter them, which is quick."""
     found: list[ir.Operation] = []
-    if op_class and not plugin.tmsContains(op_handle(root), op_class.OPERATION_NAME.encode()):
+    if op_class and not contains(root, op_class.OPERATION_NAME):
         return found
 
     def visit(op: ir.Operation) -> ir.WalkResult:

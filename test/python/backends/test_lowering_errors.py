@@ -26,7 +26,7 @@ def line(offset):
 
 @pytest.fixture(scope="module")
 def error():
-    with pytest.raises(tms.LoweringError) as caught:
+    with tms.debugging(disable=["elementary.*"]), pytest.raises(tms.LoweringError) as caught:
         tms.compile(angles, (torch.rand(2, 3),), output_type="tosa")
     return caught.value
 

@@ -351,7 +351,7 @@ PROGRAMS = {
 
 
 LACKING = {
-    "tosa": r"sinh|cosh|atan2|asin|acos|atanh|conv2d\(x4\.double",
+    "tosa": r"conv2d\(x4\.double",
 }
 """The programs that a back end is known not to take: see docs/backends.md."""
 

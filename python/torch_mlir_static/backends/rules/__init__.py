@@ -5,6 +5,7 @@ Each file holds one family. A back end lists the rules that it needs, from these
 
 from torch_mlir_static.backends.rules import (
     division,
+    elementary,
     empties,
     functions,
     grids,
@@ -27,12 +28,15 @@ from torch_mlir_static.rewrite import rules_in
 
 WRONGLY_DECOMPOSED = (
     division.fmod,
+    elementary.log_of_sum,
+    elementary.log_sigmoid,
     functions.drop_all,
     integers.unregistered_bit_operator,
     moments.instance_norm,
     pools.adaptive_avg_pool,
     pools.adaptive_max_pool,
     reductions.mean,
+    reductions.running_log_of_sum,
     scatters.index_put,
     softmax.cross_entropy,
     views.roll,
@@ -42,6 +46,8 @@ WRONGLY_DECOMPOSED = (
 WRONGLY_CONVERTED = (
     *WRONGLY_DECOMPOSED,
     division.divide,
+    elementary.error_complement,
+    elementary.hypotenuse,
     empties.drop_empty_parts,
     empties.pad_nothing,
     empties.reduce_nothing,

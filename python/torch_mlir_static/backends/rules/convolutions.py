@@ -10,7 +10,7 @@ from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.tensor import Tensor, cat
 
 _MAX_TOSA_GROUPS = 31
-"""Stock's TOSA makes one convolution for each group, and refuses more unless it is depthwise."""
+"""torch-mlir's TOSA makes a convolution for each group, and refuses more unless depthwise."""
 
 
 @dataclass(frozen=True)

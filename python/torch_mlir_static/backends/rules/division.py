@@ -44,7 +44,7 @@ fmod = replace(divide.on("fmod.Tensor fmod.Scalar"), keep=True)
 
 
 def floor_size_remainders(module: ir.Module) -> None:
-    """remainder.int(a, b) -> a - (a // b) * b, as stock's takes the sign of `a`, like C's"""
+    """remainder.int(a, b) -> a - (a // b) * b, as torch-mlir's takes the sign of `a`, like C's"""
     for op in ops.find(module, dialect.AtenRemainderIntOp):
         builder, (a, b) = Builder(op), op.operands
         quotient = builder.op("aten.floordiv.int", a.type, a, b)

@@ -44,13 +44,13 @@ def copy_sign(node: Node, x: Tensor, sign: Tensor) -> Tensor:
 
 @rule("relu", dynamic=True)
 def relu(node: Node, x: Tensor) -> Tensor:
-    """relu(x) -> clamp(x, 0, inf), as stock's TOSA takes no integers, and caps infinity"""
+    """relu(x) -> clamp(x, 0, inf), as torch-mlir's TOSA takes no integers, and caps infinity"""
     return x.emit("clamp", x, 0.0, math.inf) if x.is_float else x.binary("maximum", 0)
 
 
 @rule("maximum minimum", dynamic=True)
 def extreme(node: Node, x: Tensor, y: Tensor) -> Tensor:
-    """maximum(x, y) -> where(x > y or x is NaN, x, y), as stock's linalg drops NaN"""
+    """maximum(x, y) -> where(x > y or x is NaN, x, y), as torch-mlir's linalg drops NaN"""
     if not x.is_float:
         node.decline("integers have no NaN")
     return where((x > y if node.name == "maximum" else x < y) | x.is_nan(), x, y)
@@ -58,13 +58,13 @@ def extreme(node: Node, x: Tensor, y: Tensor) -> Tensor:
 
 @rule("reciprocal", dynamic=True)
 def reciprocal(node: Node, x: Tensor) -> Tensor:
-    """reciprocal(x) -> 1 / x, as stock's linalg aborts on a zero"""
+    """reciprocal(x) -> 1 / x, as torch-mlir's linalg aborts on a zero"""
     return x.constant(1) / x
 
 
 @rule("gelu", dynamic=True)
 def gelu(node: Node, x: Tensor, approximation: str) -> Tensor:
-    """gelu(x, "tanh") -> its formula, of which stock's linalg has a constant wrong"""
+    """gelu(x, "tanh") -> its formula, of which torch-mlir's linalg has a constant wrong"""
     if approximation != "tanh" or x.dtype not in ("f32", "f64"):
         node.decline("it is not the tanh form in f32 or f64")
     inner = (x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)

@@ -14,6 +14,9 @@ from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, broadcast, whe
 Index = Tensor | NDArray[Any]
 """Positions, as an array where they are constant."""
 
+_MAX_TABLE = 1 << 16
+"""Constant indices along several dims are added up at compile time only up to this many."""
+
 
 def known(index: Tensor) -> Index:
     array = index.literal()
@@ -27,21 +30,28 @@ def _wrapped(index: NDArray[Any], size: int) -> NDArray[Any]:
     return np.where(index < 0, index + size, index)
 
 
-def flat_index(indices: Sequence[Index], sizes: Sequence[int]) -> Index:
-    """The flat positions in a tensor of `sizes`, given one index for each dim, of either sign."""
-    constant: NDArray[Any] = np.zeros((), np.int64)
-    terms = []
+def flat_index(indices: Sequence[Index], sizes: Sequence[int], x: Tensor | None = None) -> Index:
+    """The flat positions in a tensor of `sizes`, given one index for each dim, of either sign.
+
+    Constant indices give an array. With `x` to compute beside, a large one is left to run time.
+    """
+    constants, terms = [], []
     for dim, (index, size) in enumerate(zip(indices, sizes, strict=True)):
         stride = math.prod(sizes[dim + 1 :])
         if isinstance(index, Tensor):
-            index = index.to(INDEX)
+            x = index = index.to(INDEX)
             index = where(index < 0, index + size, index)
             terms.append(index if stride == 1 else index * stride)
         else:
-            constant = constant + _wrapped(index, size) * stride
-    if terms and len(terms) < len(indices):
-        terms.append(terms[0].constant(constant))
-    return sum(terms[1:], terms[0]) if terms else constant
+            constants.append(_wrapped(index, size) * stride)
+    count = math.prod(np.broadcast_shapes(*(constant.shape for constant in constants)))
+    if x is None or count <= max(_MAX_TABLE, *(constant.size for constant in constants), 0):
+        total: NDArray[Any] = sum(constants, np.zeros((), np.int64))
+        if x is None or not terms:
+            return total
+        constants = [total] if constants else []
+    terms += [x.constant(constant, INDEX) for constant in constants]
+    return sum(terms[1:], terms[0])
 
 
 def coordinates(index: Tensor, dim: int, rank: int) -> list[Index]:
@@ -104,7 +114,7 @@ def index(
     dims = list(found)
     if dims[-1] - dims[0] == len(dims) - 1:
         start, stop = dims[0], dims[-1] + 1
-        rows = flat_index(list(found.values()), x.shape[start:stop])
+        rows = flat_index(list(found.values()), x.shape[start:stop], x)
         merged = x.reshape(*x.shape[:start], math.prod(x.shape[start:stop]), *x.shape[stop:])
         return take(merged, start, rows)
     subscript = Subscript(x, found)
@@ -125,7 +135,7 @@ def masked_select(node: Node, x: Tensor, mask: Tensor) -> Tensor:
 def gather(node: Node, x: Tensor, dim: int, index: Tensor, _sparse: bool) -> Tensor:
     """gather(x, dim, i) -> index_select(flatten(x), flat positions)"""
     x, index = x.reshape(*x.shape or (1,)), index.reshape(*index.shape or (1,))
-    rows = flat_index(coordinates(index, dim, x.rank), x.shape)
+    rows = flat_index(coordinates(index, dim, x.rank), x.shape, x)
     return take(x.flatten(), 0, rows).reshape(*node.result.shape)
 
 
@@ -133,7 +143,7 @@ def gather(node: Node, x: Tensor, dim: int, index: Tensor, _sparse: bool) -> Ten
 def select_rows(node: Node, x: Tensor, dim: int, index: Tensor) -> Tensor:
     """index_select(x, dim, i) -> embedding(x as rows, i)
 
-    Stock's TOSA builds the coordinates of every element, which takes many times the result.
+    torch-mlir's TOSA builds the coordinates of every element, which takes many times the result.
     """
     x, array = x.reshape(*x.shape or (1,)), index.literal()
     if array is not None and (sliced := as_slices(x, dim, _wrapped(array.ravel(), x.shape[dim]))):

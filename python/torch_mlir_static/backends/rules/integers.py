@@ -16,7 +16,7 @@ from torch_mlir_static.rewrite.tensor import BOOL, Number, Operand, Tensor, cat,
     dynamic=True,
 )
 def widen(node: Node, *operands: Any) -> list[Tensor]:
-    """max(x: ui8) -> to(max(to(x, si32)), ui8), as stock takes bytes and booleans for signed"""
+    """max(x: ui8) -> to(max(to(x, si32)), ui8), as torch-mlir takes bytes and bools for signed"""
     narrow = operands[0].dtype
     if narrow not in ("ui8", BOOL):
         node.decline("its operand has a sign")
@@ -74,7 +74,7 @@ def cast(node: Node, x: Tensor, _dtype: int, *options: Any) -> Tensor:
 
 @rule(forms("add sub", "{}.Tensor", "{}.Scalar"))
 def add_int64(node: Node, x: Tensor, y: Operand, alpha: Number) -> Tensor:
-    """add(x: si64, y) -> sum(stack([x, y])), as stock's TOSA would add in 32 bits"""
+    """add(x: si64, y) -> sum(stack([x, y])), as torch-mlir's TOSA would add in 32 bits"""
     if node.result.dtype != "si64":
         node.decline("its result is not si64")
     factor = -alpha if node.name.startswith("sub") else alpha
@@ -84,7 +84,7 @@ def add_int64(node: Node, x: Tensor, y: Operand, alpha: Number) -> Tensor:
 
 @rule("neg", dynamic=True)
 def negate(node: Node, x: Tensor) -> Tensor:
-    """neg(x: si64) -> mul(x, -1), as stock's linalg would go through f32"""
+    """neg(x: si64) -> mul(x, -1), as torch-mlir's linalg would go through f32"""
     if x.is_float:
         node.decline("its operand is a float")
     return x * -1

@@ -10,7 +10,7 @@ MAX_ROWS = 64
 
 
 def determinant(x: Tensor) -> Tensor | None:
-    """Gaussian elimination with pivoting. Stock's has none, and aborts on a zero pivot."""
+    """Gaussian elimination with pivoting. torch-mlir's has none, and aborts on a zero pivot."""
     size = x.shape[-1]
     if not 0 < size <= MAX_ROWS:
         return None

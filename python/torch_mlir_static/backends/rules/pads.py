@@ -25,7 +25,7 @@ def constant_pad(node: Node, x: Tensor, pads: list[int], fill: Number) -> Tensor
 
 @rule("constant_pad_nd")
 def precise_fill(node: Node, x: Tensor, pads: list[int], fill: Number) -> Tensor:
-    """constant_pad_nd(x: f64, [1, 0], 0.1) -> cat([full(0.1), x]), as stock's fill is an f32"""
+    """constant_pad_nd(x: f64, [1, 0], 0.1) -> cat([full(0.1), x]), as torch-mlir fills in f32"""
     if x.dtype != "f64" or float(np.float32(fill)) == fill:
         node.decline("f32 holds its fill")
     for dim, before, after in _by_dim(pads):

@@ -1,4 +1,4 @@
-"""PyTorch's type promotion, spelled out as casts where stock's conversions would guess."""
+"""PyTorch's type promotion, spelled out as casts where torch-mlir's conversions would guess."""
 
 from typing import Any
 
@@ -17,13 +17,13 @@ def as_tensor(node: Node, item: Operand, dtype: str) -> Tensor:
 
 
 def _is_plain(item: Operand, dtype: str, node: Node) -> bool:
-    """Whether stock can be trusted to use `item` as a value of `dtype`."""
+    """Whether torch-mlir can be trusted to use `item` as a value of `dtype`."""
     if isinstance(item, Tensor):
         return item.dtype == dtype
     if isinstance(item, bool) or dtype not in ("si32", "si64", "f16", "bf16", "f32"):
         return False
     if node.result.dtype == BOOL and isinstance(item, float):
-        # Stock compares in f64, where 0.1 is not the f32 0.1, and which TOSA does not have.
+        # torch-mlir compares in f64, where 0.1 is not the f32 0.1, and which TOSA does not have.
         return node.target.has(Feature.FLOAT64) and as_array(item, dtype).item() == item
     return is_float(dtype) or abs(item) < np.iinfo(np.int32).max
 

@@ -1,6 +1,6 @@
 """The quantize and dequantize ops of PyTorch's export flow, from their definitions.
 
-Stock's TOSA takes unsigned bytes for signed there, and only its linalg has scales by channel.
+torch-mlir's TOSA takes unsigned bytes for signed there, and only its linalg has scales by channel.
 """
 
 from collections.abc import Callable

@@ -23,7 +23,7 @@ def any_over_dims(node: Node, x: Tensor, dims: list[int] | None, _keep: bool) ->
 
 @rule("min.dim", dynamic=True)
 def integer_min(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
-    """min.dim(x: si64) -> ~max.dim(~x), as stock's TOSA negates, which overflows"""
+    """min.dim(x: si64) -> ~max.dim(~x), as torch-mlir's TOSA negates, which overflows"""
     if x.is_float:
         node.decline("its operand is a float")
     types = [(result.shape, result.dtype) for result in node.results]
@@ -44,7 +44,7 @@ def wide_indices(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
 
 @rule("max.dim min.dim", dynamic=True)
 def nan_first(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
-    """max.dim(x)[1] -> the place of the first NaN if there is one, which stock passes over"""
+    """max.dim(x)[1] -> the place of the first NaN if there is one, which torch-mlir passes over"""
     shape = node.result.shape
     if not x.is_float or not node.results[1].is_used:
         node.decline("it has no NaN, or its indices are unused")
@@ -66,7 +66,7 @@ def sum_in_f32(node: Node, x: Tensor, *options: Any) -> Tensor:
 
 @rule("mean mean.dim", keep=True)
 def mean(node: Node, x: Tensor, *options: Any) -> Tensor:
-    """mean(x: f16) -> to(sum(to(x, f32)) / n, f16), as stock's sum overflows before it divides"""
+    """mean(x: f16) -> to(sum(to(x, f32)) / n, f16), as torch-mlir's sum in f16 overflows"""
     result = node.result
     if not x.numel or not result.is_float:
         node.decline("its operand is empty, or its result is no float")
@@ -100,6 +100,14 @@ def running_product(node: Node, x: Tensor, dim: int, _dtype: Any) -> Tensor:
     x = x.to(node.result.dtype)
     for shift in _shifts(x.shape[dim] if x.rank else 1):
         x = x * x.pad(dim, shift, -shift, 1)
+    return x
+
+
+@rule("logcumsumexp", keep=True)
+def running_log_of_sum(node: Node, x: Tensor, dim: int) -> Tensor:
+    """logcumsumexp(x) -> x = logaddexp(x, shift(x, 1))..., where torch-mlir's overflows"""
+    for shift in _shifts(x.shape[dim] if x.rank else 1):
+        x = x.binary("logaddexp", x.pad(dim, shift, -shift, -np.inf))
     return x
 
 

@@ -203,20 +203,21 @@ def diagonal_scatter(node: Node, x: Tensor, part: Tensor, *where_to: int) -> Ten
     return write(node, x.reshape(x.numel, 1), rows, updates, False).reshape(*x.shape)
 
 
-@rule("col2im")
+@rule("col2im", keep=True)
 def fold_columns(node: Node, x: Tensor, size: list[int], *options: list[int]) -> Tensor:
-    """col2im(x) -> padded zeros[the place of each element of each block] += x, then cropped"""
-    sources = []
+    """col2im(x) -> along each axis, zeros[the place of each element of each block] += x"""
+    axes = []
     for extent, kernel, dilation, padding, stride in zip(size, *options, strict=True):
         starts = np.arange(0, extent + 2 * padding - dilation * (kernel - 1), stride)
-        sources.append(np.arange(kernel)[:, None] * dilation + starts)
-    top, left = options[2]
-    height, width = size[0] + 2 * top, size[1] + 2 * left
-    rows = sources[0][:, None, :, None] * width + sources[1][None, :, None, :]
-    updates = x.reshape(x.numel // rows.size, rows.size).movedim(0, 1)
-    image = _arrivals(height * width, rows, updates, 0).sum(1).movedim(0, 1)
-    image = image.reshape(*node.result.shape[:-2], height, width)
-    return image.pad(-2, -top, -top).pad(-1, -left, -left)
+        axes.append((np.arange(kernel)[:, None] * dilation + starts, extent, padding))
+    (kernel_rows, rows), (kernel_columns, columns) = (targets.shape for targets, *_ in axes)
+    blocks = kernel_rows, kernel_columns, rows, columns
+    x = x.reshape(x.numel // math.prod(blocks), *blocks).permute([1, 3, 2, 4, 0])
+    for targets, extent, padding in axes:  # The sums along an axis then go to the end.
+        updates = x.reshape(targets.size, x.numel // targets.size)
+        x = _arrivals(extent + 2 * padding, targets, updates, 0).sum(1)
+        x = x.slice(0, padding, padding + extent).movedim(0, 1)
+    return x.reshape(*node.result.shape)
 
 
 @rule("max_unpool2d max_unpool3d")

@@ -21,7 +21,7 @@ def slice_bounds(
 
 @rule("roll", keep=True, dynamic=True)
 def roll(node: Node, x: Tensor, shifts: list[int], dims: list[int]) -> Tensor:
-    """roll(x, 8) -> cat([x[-2:], x[:-2]]) for a size of 6, where stock would not wrap the shift"""
+    """roll(x, 8) -> cat([x[-2:], x[:-2]]) for a size of 6, as torch-mlir does not wrap a shift"""
     if DYNAMIC in ([x.shape[dim] for dim in dims] or x.shape):
         node.decline("a dim that it rolls is dynamic")
     rolled = x if dims else x.flatten()
@@ -36,7 +36,7 @@ def roll(node: Node, x: Tensor, shifts: list[int], dims: list[int]) -> Tensor:
 def dynamic_view(node: Node, x: Tensor, sizes: Any) -> Tensor:
     """view(x: [?,?,4], [-1, 4]) -> view(view(x, [-1]), [-1, 4])
 
-    Stock's linalg would pair the dynamic dims from the left, and take the other one to be 1.
+    torch-mlir's linalg would pair the dynamic dims from the left, and take the other one to be 1.
     """
     if not isinstance(x, Tensor) or 1 in (x.rank, node.result.rank):
         node.decline("one side is flat already")
@@ -59,7 +59,7 @@ def unfold(node: Node, x: Tensor, dim: int, size: int, step: int) -> Tensor:
 def diagonal(node: Node, x: Tensor, offset: int, first: int, second: int) -> Tensor:
     """diagonal(x) -> index_select(flatten(x), [0, n + 1, 2n + 2...])
 
-    Stock's TOSA multiplies by a mask, which turns an infinity off the diagonal into NaN.
+    torch-mlir's TOSA multiplies by a mask, which turns an infinity off the diagonal into NaN.
     """
     pair = [first % x.rank, second % x.rank]
     moved = x.permute([dim for dim in range(x.rank) if dim not in pair] + pair)

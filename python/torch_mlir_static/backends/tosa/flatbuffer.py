@@ -21,7 +21,10 @@ def write(module: ir.Module, stream: BinaryIO) -> None:
     if spec is None or not spec.submodule_search_locations:
         raise InputError(f"a .tosa file needs Arm's TOSA tools: {INSTALL}")
     if len(list(ops.functions(module))) > 1:
-        raise InputError("a .tosa file holds one function; save this module as .mlirbc")
+        raise InputError(
+            "a .tosa file holds one function; save each with compiled[name].save(...), "
+            "or this module as .mlirbc"
+        )
     tool = Path(spec.submodule_search_locations[0], "bin", "tosa-translate")
     with tempfile.TemporaryDirectory(prefix="torch-mlir-static-") as folder:
         source, result = Path(folder, "module.mlirbc"), Path(folder, "module.tosa")

@@ -12,6 +12,8 @@ from torch_mlir.execution_engine import ExecutionEngine
 from torch_mlir_static.backends import Backend
 from torch_mlir_static.errors import Error
 from torch_mlir_static.ir import ops
+from torch_mlir_static.program import Target
+from torch_mlir_static.rewrite import Node, Reader, Rules, rewrite_all, rule
 from torch_mlir_static.run.engines import Function, kernels, remembering
 from torch_mlir_static.run.engines.prepare import as_linalg, run_passes
 from torch_mlir_static.run.signature import Signature, Slot
@@ -35,7 +37,8 @@ _TO_LLVM = (
     "func.func(convert-linalg-to-loops,convert-complex-to-standard,"
     "math-extend-to-supported-types,math-expand-ops{ops=rsqrt}),"
     "convert-math-to-funcs,expand-strided-metadata,lower-affine,arith-expand,convert-scf-to-cf,"
-    "convert-math-to-llvm,convert-math-to-libm,finalize-memref-to-llvm,convert-arith-to-llvm,"
+    "convert-math-to-llvm{approximate-log1p=false},convert-math-to-libm,"
+    "finalize-memref-to-llvm,convert-arith-to-llvm,"
     "convert-index-to-llvm,convert-ub-to-llvm,convert-complex-to-llvm,convert-func-to-llvm,"
     "convert-cf-to-llvm,reconcile-unrealized-casts,canonicalize{region-simplify=disabled}"
 )
@@ -96,6 +99,8 @@ class _LlvmFunction:
             entry.attributes["sym_visibility"] = ir.StringAttr.get("public")
         self._signature = Signature.of_function(entry)
         run_passes(module, _TO_BUFFERS)
+        if ops.contains(module, "math.expm1"):
+            rewrite_all(module, Rules(_exp_less_one), Target(name="llvm"), Reader())
         heavy = kernels.outline(module)
         names = [function.attributes["sym_name"].value for function in heavy.body.operations]
         self._engine = _engine(module, opt_level=0)
@@ -118,6 +123,19 @@ class _LlvmFunction:
         for allocation in {int(value["allocated"]) for port, value in found if port.is_tensor}:
             _free(allocation)
         return outputs
+
+
+@rule("expm1", "math")
+def _exp_less_one(node: Node[ir.Value], x: ir.Value) -> ir.Value:
+    """expm1(x) -> tanh(x / 2) * (exp(x) + 1), as MLIR's exp(x) - 1 loses a small x"""
+
+    def emit(name: str, *operands: ir.Value, **attributes: ir.Attribute) -> ir.Value:
+        return node.builder.create(name, [x.type], operands, attributes).result
+
+    half, one = (ir.FloatAttr.get(x.type, number, node.op.location) for number in (0.5, 1))
+    tangent = emit("math.tanh", emit("arith.mulf", x, emit("arith.constant", value=half)))
+    factor = emit("arith.addf", emit("math.exp", x), emit("arith.constant", value=one))
+    return emit("arith.mulf", tangent, factor)
 
 
 def _engine(module: ir.Module, opt_level: int, exported: Sequence[str] = ()) -> ExecutionEngine:
