@@ -77,6 +77,18 @@ class Padding:
     """The bounds that the caller gave for sizes that depend on data."""
 
 
+@dataclass(frozen=True)
+class Prospect:
+    """What padding found in a module that it left as it was."""
+
+    names: Mapping[str, Origin]
+    """The sizes that depend on data, by their keys in `max_dims`."""
+    unbounded: Sequence[str]
+    """Those of `names` that need a bound and have none."""
+    refusal: str
+    """Which op cannot be padded and why, if there is one."""
+
+
 class Trees(Protocol):
     """Between the nested values of a model's own call and flat arrays."""
 
@@ -211,6 +223,11 @@ class Options:
     record_folds: bool = False
     """Whether `Program.folds` is wanted."""
 
+    @property
+    def pads(self) -> bool:
+        """Whether the caller asks for the calling convention of a padded function."""
+        return self.pad or bool(self.max_dims)
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -236,6 +253,7 @@ class Program:
     arrays: dict[ir.Attribute, NDArray[Any]] = field(default_factory=dict)
     """The elements of the literals that a frontend had at hand, which are slow to read from IR."""
     started: float = field(default_factory=time.perf_counter)
+    prospect: Prospect | None = None
     report: Report | None = None
     """What stayed dynamic, once that is checked."""
     resolved: ir.Module | None = None

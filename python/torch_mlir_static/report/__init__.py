@@ -36,7 +36,7 @@ def explain(source: Program, started: float) -> Report:
     """Report on `source.module` as it is now. `started` is a `time.perf_counter()` value."""
     module = source.module
     dynamic = passes.count_dynamic(module)
-    has_cause = dynamic or analysis.raising(module)
+    has_cause = dynamic or analysis.raising(module) or (source.prospect and source.options.pads)
     return Report(
         causes=find_causes(source, analysis.analyze(module)) if has_cause else (),
         dynamic_before=source.dynamic_before,

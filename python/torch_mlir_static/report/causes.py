@@ -13,7 +13,7 @@ from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.passes.mutation import views, writes
 from torch_mlir_static.program import Program
-from torch_mlir_static.report import hints, roles
+from torch_mlir_static.report import hints, padding, roles
 from torch_mlir_static.report.chains import Chains, Upstream, owner
 from torch_mlir_static.report.declined import Declined
 from torch_mlir_static.report.flow import Flow
@@ -50,8 +50,8 @@ def find_causes(source: Program, analysis: Analysis) -> tuple[Cause, ...]:
     for root in flow.roots:
         affected = sum(count for mask, count in masks.items() if mask & root.bit)
         if affected or root.why is Why.RAISES:
-            causes.append(_cause(flow, chains, declined, root, affected))
-    return tuple(sorted(causes, key=lambda cause: -cause.affected))
+            causes.append((root, _cause(flow, chains, declined, root, affected)))
+    return tuple(sorted(padding.advised(source, flow, causes), key=lambda cause: -cause.affected))
 
 
 def _cause(flow: Flow, chains: Chains, declined: Declined, root: Root, affected: int) -> Cause:

@@ -210,7 +210,11 @@ FAMILIES = {
             "adaptive": lambda x: (F.adaptive_avg_pool1d(x, 3), F.adaptive_max_pool1d(x, 1)),
             "pads": lambda x: (F.pad(x, (1, 3), "replicate"), F.pad(x, (-1, 2), value=5)),
             "frames": lambda x: x.unfold(2, 4, 2),
-            "norms": lambda x: (F.instance_norm(x), F.group_norm(x, 2), F.layer_norm(x, x.shape[1:])),
+            "norms": lambda x: (
+                F.instance_norm(x),
+                F.group_norm(x, 2),
+                F.layer_norm(x, x.shape[1:]),
+            ),
             "nearest": lambda x: (F.interpolate(x, scale_factor=2), F.interpolate(x, size=7)),
             "linear": lambda x: F.interpolate(x, scale_factor=1.5, mode="linear"),
         },
@@ -224,11 +228,15 @@ FAMILIES = {
             "adaptive": lambda x: (F.adaptive_avg_pool2d(x, (2, 3)), F.adaptive_max_pool2d(x, 2)),
             "bilinear": lambda x: F.interpolate(x, size=(5, 6), mode="bilinear"),
             "back_up": lambda x: x + F.interpolate(F.max_pool2d(x, 2), size=x.shape[2:]),
-            "bicubic": lambda x: F.interpolate(x, scale_factor=2, mode="bicubic", align_corners=True),
+            "bicubic": lambda x: F.interpolate(
+                x, scale_factor=2, mode="bicubic", align_corners=True
+            ),
             "tokens": lambda x: x.flatten(2).mT.softmax(1).mT.reshape(x.shape),
             "shuffle": lambda x: (F.pixel_shuffle(x, 2), F.pad(x, (1, 2, 2, 1), "reflect")),
             "patches": lambda x: F.unfold(x, 3, padding=1, stride=2),
-            "sampled": lambda x: F.grid_sample(x, x[:, :2].permute(0, 2, 3, 1), align_corners=False),
+            "sampled": lambda x: F.grid_sample(
+                x, x[:, :2].permute(0, 2, 3, 1), align_corners=False
+            ),
             "local_norm": lambda x: (F.local_response_norm(x, 2), F.lp_pool2d(x, 2, 2)),
         },
     ),
@@ -237,7 +245,11 @@ FAMILIES = {
         {
             "network": layer(
                 lambda: nn.Sequential(
-                    nn.Conv2d(4, 2, 3), nn.PReLU(2), nn.GroupNorm(1, 2), nn.Flatten(), nn.Linear(32, 3)
+                    nn.Conv2d(4, 2, 3),
+                    nn.PReLU(2),
+                    nn.GroupNorm(1, 2),
+                    nn.Flatten(),
+                    nn.Linear(32, 3),
                 )
             ),
             "statistics": lambda x: F.batch_norm(x, None, None, training=True),

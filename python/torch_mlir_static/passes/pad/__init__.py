@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from torch_mlir import ir
@@ -24,7 +24,7 @@ from torch_mlir_static.passes.pad.reader import PaddedReader
 from torch_mlir_static.passes.pad.rules import RULES
 from torch_mlir_static.passes.pad.scope import Scope, UnboundedError
 from torch_mlir_static.passes.pad.walk import Walk
-from torch_mlir_static.program import Entry, Feature, Padding, Pass, Program
+from torch_mlir_static.program import Entry, Feature, Padding, Pass, Program, Prospect
 from torch_mlir_static.rewrite import RefusedError
 from torch_mlir_static.rewrite.node import describe
 from torch_mlir_static.support import dim_names
@@ -48,15 +48,15 @@ class Outcome:
     has_static_outputs: bool = True
 
 
-def attempt(program: Program, entries: Sequence[Entry], shows: bool) -> Outcome:
+def _attempt(program: Program, shows: bool) -> Outcome:
     """Pad a copy of the module. If it `shows`, the functions get the calling convention."""
     prepared, unbounded = passes.clone(program.module), []
-    prepare(prepared, RULES, program.target)
+    prepare(prepared, program.target)
     while True:
         bounds = {**program.options.max_dims, **dict.fromkeys(unbounded, TRIAL_BOUND)}
         outcome = Outcome(passes.clone(prepared), unbounded=unbounded)
         try:
-            for entry in entries:
+            for entry in program.entries:
                 _pad_function(
                     replace(program, module=outcome.module), entry, bounds, shows, outcome
                 )
@@ -86,7 +86,7 @@ def _pad_function(
             walk.visit(op)
         outcome.has_static_outputs &= convention.give_outputs(function, entry, reader, shows)
     except RefusedError as refusal:
-        raise RefusedError(f"{describe(scope.op)} cannot be padded: {refusal}") from None
+        raise RefusedError(f"{_describe(scope.op)} cannot be padded: {refusal}") from None
     finally:
         outcome.names.update(scope.names)
     reader.sweep()
@@ -104,7 +104,12 @@ def _pad_function(
     outcome.entries.append(padded)
 
 
-def has_bounded_inputs(program: Program, entry: Entry) -> bool:
+def _describe(op: ir.Operation) -> str:
+    called = Origin.of(op.location).op
+    return describe(op) + (f", a part of {called}," if called not in ops.name_of(op) else "")
+
+
+def _has_bounded_inputs(program: Program, entry: Entry) -> bool:
     """Whether every dim of every input is static or has a bound."""
     limits = {name: bound.most for name, bound in entry.bounds.items()}
     for position, argument in enumerate(ops.block_arguments(program.function(entry))):
@@ -119,7 +124,7 @@ def has_bounded_inputs(program: Program, entry: Entry) -> bool:
 
 
 def _needs_padding(program: Program) -> bool:
-    """Whether the passes that follow would leave a dynamic shape, or a loop that the target lacks."""
+    """Whether the passes that follow leave a dynamic shape, or a loop that the target lacks."""
     lacks_loops = not program.target.has(Feature.CONTROL_FLOW)
 
     def is_stuck(module: ir.Module) -> bool:
@@ -140,16 +145,16 @@ def _pad(program: Program) -> None:
 
     Where that cannot be done for want of a bound, the module stays as it is, for the report.
     """
-    options = program.options
-    shows = options.pad or bool(options.max_dims)
-    if not options.static or not all(has_bounded_inputs(program, e) for e in program.entries):
+    options, shows = program.options, program.options.pads
+    if not options.static or not all(_has_bounded_inputs(program, e) for e in program.entries):
         return
     if not (shows or _needs_padding(program)) or analysis.raising(program.module):
         return
-    outcome = attempt(program, program.entries, shows)
+    outcome = _attempt(program, shows)
     if shows and outcome.refusal:
         raise LoweringError(outcome.refusal)
     if outcome.module is None or outcome.unbounded or not (shows or outcome.has_static_outputs):
+        program.prospect = Prospect(outcome.names, outcome.unbounded, outcome.refusal)
         return
     for old in list(program.module.body.operations):
         old.erase()

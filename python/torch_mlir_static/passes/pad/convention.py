@@ -44,7 +44,9 @@ def take_inputs(function: ir.Operation, entry: Entry, reader: PaddedReader) -> d
         argument.set_type(TensorType(extents(scope, shape), declared.dtype).to_ir(function.context))
         if (tensor := Tensor.of(scope.builder, argument)) is None:
             raise RefusedError(f"input {port.name!r} of type {declared} cannot be padded")
-        reader.replaced[argument] = Padded(scope, tensor, tuple(shape))
+        x = Padded(scope, tensor, tuple(shape))
+        # Integers that overflow are outside the domain of TOSA's ops, in the padding too.
+        reader.replaced[argument] = x if tensor.is_float or x.dtype == BOOL else x.holding(0)
     return named
 
 

@@ -7,26 +7,26 @@ from torch_mlir import ir
 from torch_mlir_static import passes
 from torch_mlir_static.ir import ops, signatures
 from torch_mlir_static.ir.types import TensorType
+from torch_mlir_static.passes.pad.rules import RULES
 from torch_mlir_static.program import Target
-from torch_mlir_static.rewrite import Rules
 
 _RANDOM = ("rand", "bernoulli", "normal", "uniform", "dropout", "multinomial", "exponential")
 
 
-def prepare(module: ir.Module, rules: Rules, target: Target) -> None:
+def prepare(module: ir.Module, target: Target) -> None:
     """Decompose the ops that have no rule, if any meets a dynamic shape, and merge equal ops."""
     signatures.refine_results(module)
-    walked = ops.walk(module)
-    names = {ops.name_of(op) for op in walked if _needs_rule(op)}
-    if not all(map(rules.for_op, names)):
-        passes.decompose(module, [*target.kept_ops, *(op for rule in rules for op in rule.ops)])
+    if any(map(lacks_rule, ops.walk(module))):
+        passes.decompose(module, [*target.kept_ops, *(op for rule in RULES for op in rule.ops)])
         signatures.refine_results(module)
     for function in ops.functions(module):
         _merge_equal_ops(function.regions[0].blocks[0])
 
 
-def _needs_rule(op: ir.Operation) -> bool:
-    if not op.name.startswith(("torch.aten.", "torch.prims.")):
+def lacks_rule(op: ir.Operation) -> bool:
+    """Whether `op` meets a dynamic shape, and padding has no rule for it."""
+    name = ops.name_of(op)
+    if not name.startswith(("aten.", "prims.", "torchvision.")) or RULES.for_op(name):
         return False
     types = map(TensorType.of, [*op.results, *op.operands])
     return any(type is not None and not type.is_static for type in types)

@@ -22,56 +22,13 @@ _MAX_DEPTH = 100
 _MAX_LITERAL = 1 << 16
 """A larger literal is not read."""
 
-_PICKS = [
-    "view",
-    "reshape",
-    "_unsafe_view",
-    "flatten",
-    "unflatten",
-    "squeeze",
-    "unsqueeze",
-    "expand",
-    "broadcast_to",
-    "permute",
-    "t",
-    "transpose",
-    "slice",
-    "select",
-    "index",
-    "index_select",
-    "gather",
-    "embedding",
-    "flip",
-    "roll",
-    "repeat",
-    "clone",
-    "contiguous",
-    "detach",
-    "alias",
-    "amax",
-    "amin",
-    "max",
-    "min",
-    "median",
-    "sort",
-    "topk",
-    "mean",
-    "cummax",
-    "cummin",
-    "tensor_static_info_cast",
-    "to",
-    "_to_copy",
-    "convert_element_type",
-    "type_as",
-    "item",
-    "Int",
-    "Float",
-    "IntImplicit",
-    "NumToTensor",
-    "cat",
-    "stack",
-    "ListConstruct",
-]
+_PICKING = """
+    view reshape _unsafe_view flatten unflatten squeeze unsqueeze expand broadcast_to permute t
+    transpose slice select index index_select gather embedding flip roll repeat clone contiguous
+    detach alias amax amin max min median sort topk mean cummax cummin tensor_static_info_cast to
+    _to_copy convert_element_type type_as item Int Float IntImplicit NumToTensor cat stack
+"""
+_PICKS = _PICKING.split()
 """Ops whose (first) result lies within the range of their first operand, but for a cast."""
 
 _MONOTONE: dict[str, Callable[..., Any]] = {
@@ -146,12 +103,16 @@ class Ranges:
         name, dtype = [*ops.name_of(op).split("."), ""][:2][-1] or op.name[6:], _dtype(value)
         if op.name in ("torch.constant.int", "torch.constant.float", "torch.constant.bool"):
             return _hull(ops.constant(value))
+        if op.name.endswith("view.dtype"):
+            return _ANY
         if name == "literal" and 0 < _numel(value) <= _MAX_LITERAL:
             array = literals.read(value)
             return _ANY if array is None else _hull(array.min().item(), array.max().item())
         if name in ("argmax", "argmin") or (name in _PICKS and value != op.results[0]):
             return 0, _places(op)
-        if name == "ListConstruct" or op.name.endswith(".other"):
+        if name == "ListConstruct" or op.name.endswith(
+            ("min.other", "max.other", "min.int", "max.int")
+        ):
             return _hull(*itertools.chain(*map(operand, range(len(op.operands)))))
         if name in _PICKS or (name in ("all", "any", "Bool") and _numel(op.operands[0])):
             return operand(0)

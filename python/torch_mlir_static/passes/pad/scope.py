@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -41,7 +42,7 @@ class UnboundedError(Exception):
 
 
 class Scope:
-    """All ops are emitted in one block and in order, so what is emitted once serves from then on."""
+    """All ops are emitted in one block and in order, so what is emitted serves from then on."""
 
     def __init__(
         self, anchor: ir.Operation, bounds: Mapping[str, int], taken: Sequence[str]
@@ -131,7 +132,7 @@ class Scope:
         return self.symbol("", flag, *self.ranges.of(flag.value))
 
     def limited(self, name: str, number: Tensor, low: int, high: int) -> Dim:
-        """`number`, for which `fits` is false outside the range. It is held within it regardless."""
+        """`number`, for which `fits` is false outside the range. It is clamped to that."""
         held = clamp(number, low, high)
         self.require(self.truth(held.eq(number)))
         return self.symbol(name, held, low, high)
@@ -154,6 +155,18 @@ class Scope:
         name = stem if self._uses[stem] == 1 else f"{stem}_{self._uses[stem]}"
         self.names[name] = origin
         return name
+
+    @contextmanager
+    def sharing_names(self) -> Iterator[Callable[[], None]]:
+        """Gives what starts each side of a branch or trip of a loop. One bound serves them all."""
+        before, used = self._uses.copy(), self._uses.copy()
+
+        def restart() -> None:
+            used.update(self._uses - used)
+            self._uses = before.copy()
+
+        yield restart
+        self._uses |= used
 
     def _sum(self, dim: Size, dtype: str) -> Tensor:
         parts = []

@@ -17,6 +17,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from torch_mlir_static.rewrite import RefusedError
+
 MAX_GRID = 1 << 20
 """Up to this many combinations of its symbols' values, an expression is evaluated for them all."""
 
@@ -40,7 +42,7 @@ Grid: TypeAlias = dict[Atom, Any]
 
 @dataclass(frozen=True)
 class Size:
-    """`==` compares the forms. The other comparisons give a truth."""
+    """`==` compares the forms. A rule that takes it for a plain number refuses its op."""
 
     terms: tuple[tuple[Term, int], ...]
     """Each product of atoms with its factor."""
@@ -77,8 +79,10 @@ class Size:
     def __rmod__(self, other: int) -> Dim:
         return other - other // self * self
 
-    def __bool__(self) -> NoReturn:
-        raise TypeError("a size has no truth at compile time")
+    def __index__(self, *_: Any) -> NoReturn:
+        raise RefusedError("a number that it needs at compile time varies")
+
+    __bool__ = __lt__ = __le__ = __gt__ = __ge__ = __index__
 
 
 Dim: TypeAlias = int | Size

@@ -23,7 +23,7 @@ Shape: TypeAlias = tuple[Dim, ...]
 
 @dataclass(frozen=True, eq=False)
 class Padded:
-    """A tensor at the bounds of `shape`. Its padding may hold anything, unless `fills` says more."""
+    """A tensor at the bounds of `shape`. Its padding may hold anything, but see `fills`."""
 
     scope: Scope
     stored: Tensor
@@ -31,7 +31,7 @@ class Padded:
     fills: Mapping[int, Number] = field(default_factory=dict)
     """By axis: what all elements hold that lie past the true size along it."""
     viewed: Padded | None = None
-    """What this is a reshape of, where that takes a gather. A rule that reads it saves the gather."""
+    """What this is a reshape of, where that takes a gather. A rule may read it instead."""
 
     @staticmethod
     def of(

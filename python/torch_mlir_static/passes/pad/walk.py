@@ -89,12 +89,14 @@ class Walk:
         truth = self._number(op.operands[0])
         self._reader.dead.append(op)
         sides = []
-        for region, taken in zip(op.regions, (truth, 1 - truth), strict=True):
-            if taken != 0:
-                with self._only_if(taken):
-                    sides.append(self._inline(region.blocks[0], op))
-            else:
-                _empty(region.blocks[0])
+        with self._scope.sharing_names() as restart:
+            for region, taken in zip(op.regions, (truth, 1 - truth), strict=True):
+                restart()
+                if taken != 0:
+                    with self._only_if(taken):
+                        sides.append(self._inline(region.blocks[0], op))
+                else:
+                    _empty(region.blocks[0])
         self._give(op, self._choose(truth, sides[0], sides[-1]))
 
     def _loop(self, op: ir.Operation) -> None:
@@ -112,22 +114,24 @@ class Walk:
         limit = scope.bounds.get(name, MAX_OPEN_TRIPS if is_open else sizes.most(trips))
         cost, trip, ranges = passes.count_ops(op), 0, None
         reader.dead.append(op)
-        while (runs := self._flag(sizes.both(runs, sizes.at_least(trips, trip + 1)))) != 0:
-            before, ranges = ranges, self._ranges(state) if is_open else None
-            if name in scope.bounds and trip == limit:
-                scope.require(1 - runs)
-                break
-            if is_open and name not in scope.bounds and (trip == limit or ranges == before):
-                raise UnboundedError(name, scope.names[name])
-            self._budget -= cost
-            if self._budget < 0 or (not is_open and cost * (limit - trip - 1) > self._budget):
-                raise RefusedError(
-                    f"its trips are over the unrolling budget of {loops.MAX_UNROLLED_OPS:,} ops"
-                )
-            with self._only_if(runs):
-                goes_on, *state = self._trip(op, [trip, *state])
-            results = self._choose(runs, state, results)
-            runs, trip = sizes.both(runs, goes_on), trip + 1
+        with scope.sharing_names() as restart:
+            while (runs := self._flag(sizes.both(runs, sizes.at_least(trips, trip + 1)))) != 0:
+                before, ranges = ranges, self._ranges(state) if is_open else None
+                if name in scope.bounds and trip == limit:
+                    scope.require(1 - runs)
+                    break
+                if is_open and name not in scope.bounds and (trip == limit or ranges == before):
+                    raise UnboundedError(name, scope.names[name])
+                self._budget -= cost
+                if self._budget < 0 or (not is_open and cost * (limit - trip - 1) > self._budget):
+                    raise RefusedError(
+                        f"its trips are over the unrolling budget of {loops.MAX_UNROLLED_OPS:,} ops"
+                    )
+                restart()
+                with self._only_if(runs):
+                    goes_on, *state = self._trip(op, [trip, *state])
+                results = self._choose(runs, state, results)
+                runs, trip = sizes.both(runs, goes_on), trip + 1
         _empty(op.regions[0].blocks[0])
         self._give(op, results)
 

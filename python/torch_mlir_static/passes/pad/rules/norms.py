@@ -35,7 +35,7 @@ def _affine(x: Padded, weight: Optional, bias: Optional, by_channel: bool) -> Pa
 def layer_norm(
     node: Op, x: Padded, dims: list[Dim], weight: Optional, bias: Optional, epsilon: float, *_: Any
 ) -> list[Padded]:
-    """layer_norm(x: [n, 8], [8]) -> the same at the bounds; over n, by the true mean and variance"""
+    """layer_norm(x: [n, 8], [8]) -> the same at the bounds; over n, by the true moments"""
     x, axes = x.assuming([*x.shape[: -len(dims)], *dims]), range(x.rank - len(dims), x.rank)
     if not x.varying(axes):
         shapes = [x.shape, *[reduced(x, axes, keep=True)] * 2]
