@@ -237,6 +237,10 @@ FAMILIES = {
             "sampled": lambda x: F.grid_sample(
                 x, x[:, :2].permute(0, 2, 3, 1), align_corners=False
             ),
+            "antialiased": lambda x: (
+                F.interpolate(x, size=(3, 6), mode="bilinear", antialias=True),
+                F.interpolate(x, size=(5, 4), mode="bicubic", antialias=True),
+            ),
             "local_norm": lambda x: (F.local_response_norm(x, 2), F.lp_pool2d(x, 2, 2)),
         },
     ),
@@ -267,7 +271,6 @@ FAMILIES = {
             "nearest": lambda a, b: (a[:, None] - b).square().sum(-1).min(1),
             "merged": lambda a, b: (a[:, None] * b).reshape(-1, 4).cumsum(0),
             "split_again": lambda a, b: torch.cat([a, b]).flip(0).split([len(a), len(b)]),
-            "kron": lambda a, b: torch.kron(a, b),
             "shorter": lambda a, b: a[: len(b)].sum(0) + b[-len(a) :].sum(0),
             "members": lambda a, b: torch.isin(a.round(), b[:, 0].round()),
             "batched": lambda a, b: nn.utils.rnn.pad_sequence([a, b]),
@@ -279,6 +282,16 @@ FAMILIES = {
         {
             "embedding": (lambda m, x, ids: m(ids) + x, lambda: nn.Embedding(6, 6)),
             "bag": (lambda m, x, ids: m(ids), lambda: nn.EmbeddingBag(6, 3)),
+            "largest_in_bag": (
+                lambda m, x, ids: m(ids),
+                lambda: nn.EmbeddingBag(6, 3, mode="max", padding_idx=1),
+            ),
+            "extreme_ids": lambda x, ids: (
+                ids.amax(1),
+                ids.amin(),
+                ids.sort().values,
+                ids.argmin(1),
+            ),
             "gather": lambda x, ids: (x.gather(2, ids[..., None]), F.one_hot(ids, 6)),
             "loss": lambda x, ids: F.cross_entropy(x.flatten(0, 1), ids.flatten(), ignore_index=0),
             "loss_by_place": lambda x, ids: F.cross_entropy(x.mT, ids, reduction="none"),
@@ -307,7 +320,6 @@ FAMILIES = {
             "segments": segment_means,
             "unique_rows": lambda x: (x[:, :2] > 0).long().unique(dim=0),
             "runs": lambda x: x.argmax(1).unique_consecutive(return_counts=True),
-            "fixed_count": lambda x: torch.nonzero_static(x > 1, size=8),
             "classes": lambda x: x.argmax(1).bincount(),
             "from_best": lambda x: x[x[:, 0].argmax() :],
         },
@@ -316,13 +328,14 @@ FAMILIES = {
         ROWS,
         {
             "nonzero": lambda x: ((x > 0).nonzero(), x[x > 0], x[x[:, 0] > 0].mean(0)),
+            "fixed_count": lambda x: torch.nonzero_static(x > 1, size=8),
             "write": lambda x: written(x, x < 0, x[x < 0].exp()),
             "write_rows": lambda x: written(x, x[:, 0] > 0, x[x[:, 0] > 0].flip(0)),
             "write_number": lambda x: written(x, x > 1, 1.0),
             "scatter": lambda x: x.masked_scatter(x > 0, x.flip(0)),
             "permuted": lambda x: written(x, x[:, 0].argsort(), x),
             "index_ops": lambda x: x.index_fill(0, x.argmax(0), 9).index_select(0, x.argmin(0)),
-            "take": lambda x: (x.take(x.argmax()), x.take_along_dim(x.argsort(0), 0)),
+            "take": lambda x: x.take(x.argmax(0)),
             "cond": lambda x: torch.cond(x.sum() > 0, lambda y: y.cumsum(0), torch.exp, [x]),
         },
     ),

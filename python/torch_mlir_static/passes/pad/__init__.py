@@ -109,7 +109,7 @@ def _describe(op: ir.Operation) -> str:
     return describe(op) + (f", a part of {called}," if called not in ops.name_of(op) else "")
 
 
-def _has_bounded_inputs(program: Program, entry: Entry) -> bool:
+def has_bounded_inputs(program: Program, entry: Entry) -> bool:
     """Whether every dim of every input is static or has a bound."""
     limits = {name: bound.most for name, bound in entry.bounds.items()}
     for position, argument in enumerate(ops.block_arguments(program.function(entry))):
@@ -146,7 +146,7 @@ def _pad(program: Program) -> None:
     Where that cannot be done for want of a bound, the module stays as it is, for the report.
     """
     options, shows = program.options, program.options.pads
-    if not options.static or not all(_has_bounded_inputs(program, e) for e in program.entries):
+    if not options.static or not all(has_bounded_inputs(program, e) for e in program.entries):
         return
     if not (shows or _needs_padding(program)) or analysis.raising(program.module):
         return

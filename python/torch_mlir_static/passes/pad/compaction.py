@@ -48,7 +48,7 @@ def total(ends: Tensor) -> Tensor:
 def compact(flags: Padded, low: int = 0) -> tuple[Padded, Tensor]:
     """The flat places, at the bounds, of the true `flags`; and how many there are up to each."""
     scope = flags.scope
-    ends = prefix_sum(scope, flags.like(flags.tensor.to(BOOL)).filled(False).flatten().to(INDEX))
+    ends = prefix_sum(scope, flags.to(BOOL).filled(False).flatten().to(INDEX))
     count = scope.counted(total(ends), low, most(sizes.product(flags.shape)))
     return Padded(scope, passed(scope, ends, most(count)), (count,)), ends
 

@@ -46,10 +46,7 @@ _MONOTONE: dict[str, Callable[..., Any]] = {
         ),
     ),
     "relu": lambda x: max(x, 0),
-    "ceil": np.ceil,
-    "floor": np.floor,
-    "round": np.round,
-    "trunc": np.trunc,
+    **{name: getattr(np, name) for name in ("ceil", "floor", "round", "trunc")},
 }
 """Each rises or falls with each operand, so that its extremes are at the ends of their ranges."""
 
@@ -64,7 +61,7 @@ _LOGIC: dict[str, Callable[..., Any]] = {
 _FIXED: dict[str, Range] = {
     **dict.fromkeys(("sigmoid", "softmax", "_softmax"), (0, 1)),
     **dict.fromkeys(("tanh", "sin", "cos", "sign", "erf"), (-1, 1)),
-    **dict.fromkeys(("exp", "softplus", "sqrt"), (0, math.inf)),
+    **dict.fromkeys(("softplus", "sqrt"), (0, math.inf)),
 }
 
 
@@ -134,6 +131,8 @@ class Ranges:
                 return _hull(*operand(1), *operand(2))
             case "masked_fill" | "constant_pad_nd":
                 return _hull(*operand(0), *operand(2))
+            case "exp":  # A back end's may be a little above the true one.
+                return 0, np.exp(np.float64(operand(0)[1])) * 1.001
             case "abs":
                 return 0, max(map(abs, operand(0)))
             case "remainder":

@@ -29,8 +29,7 @@ class PaddedReader(Reader):
     def __init__(self, scope: Scope, rules: Rules, target: Target) -> None:
         self.scope, self.rules = scope, rules
         self.driver = Driver(rules, target, self)
-        self.replaced: dict[ir.Value, Any] = {}
-        """What stands for each value that is to go."""
+        self.replaced = scope.replaced
         self.dead: list[ir.Operation] = []
         self._numbers: dict[ir.Value, Any] = {}
         """The numbers that static tensors give. Their ops stay, for the ops that are not padded."""
@@ -50,8 +49,7 @@ class PaddedReader(Reader):
         if self._asked and value in list(self._asked[-1][0].results):
             type = TensorType.of(value)
             dtype = str(value.type) if type is None else str(type.dtype)
-            rank = None if type is None or type.shape is None else len(type.shape)
-            return Result(self.scope, dtype, rank, any(True for _ in value.uses))
+            return Result(self.scope, dtype, type and type.shape, any(True for _ in value.uses))
         return self.get(value)
 
     def get(self, value: ir.Value) -> Any:
@@ -95,7 +93,7 @@ class PaddedReader(Reader):
     def bind(self, value: ir.Value, item: Any) -> None:
         """Let `item` stand for `value`. What is static goes straight to the users."""
         type = TensorType.of(value)
-        if isinstance(item, Padded) and type is not None:
+        if isinstance(item, Padded) and type is not None and any(True for _ in value.uses):
             item = _as_declared(item, type)
             if item.is_static and item.stored.value.type == value.type:
                 value.replace_all_uses_with(item.stored.value)
@@ -126,8 +124,8 @@ class PaddedReader(Reader):
 
 def _as_declared(x: Padded, type: TensorType) -> Padded:
     """The IR may know a size, or have squeezed a dim, where the rule cannot tell."""
-    if type.dtype in DTYPE_CODES and type.dtype != x.dtype:
-        x = x.like(x.tensor.to(type.dtype))
+    if type.dtype in DTYPE_CODES:
+        x = x.to(type.dtype)
     if type.shape is None:
         return x
     if len(type.shape) != x.rank:

@@ -61,6 +61,8 @@ class Scope:
         """For each size that is the broadcast of others: those."""
         self.selections: dict[Any, list[Padded]] = {}
         """For each mask, the places of its true elements."""
+        self.replaced: dict[ir.Value, Any] = {}
+        """What stands for each value of the source function that is to go."""
         self.cache: dict[Any, Tensor] = {}
         self._uses = Counter(taken)
 

@@ -54,7 +54,10 @@ def stretched(x: Padded, shape: Sequence[Dim]) -> Tensor:
 
 
 def expand(x: Padded, shape: Sequence[Dim]) -> Padded:
-    return x.like(stretched(x, shape).expand(extents(x.scope, shape)), shape)
+    added = len(shape) - x.rank
+    is_plain = all(own in (1, new) for own, new in zip(x.shape, shape[added:], strict=True))
+    fills = {a + added: x.fills[a] for a in x.varying() if is_plain and a in x.fills}
+    return Padded.of(x.scope, stretched(x, shape).expand(extents(x.scope, shape)), shape, fills)
 
 
 def choose(truth: Dim, a: Padded, b: Padded) -> Padded:
@@ -95,7 +98,10 @@ def reshape(x: Padded, shape: Sequence[Dim]) -> Padded:
     groups = list(_groups(x.shape, shape))
     is_free = [_is_dense(old) and _is_dense(new) for old, new in groups]
     if all(is_free) and tensor.numel == math.prod(bounds):
-        return x.like(tensor.reshape(*bounds), shape)
+        result = x.like(tensor.reshape(*bounds), shape)
+        moved = zip(x.varying(), result.varying(), strict=False)
+        fills = {new: x.fills[old] for old, new in moved if old in x.fills}
+        return replace(result, fills=fills) if len(x.varying()) == len(result.varying()) else result
     tensor = tensor.reshape(*(math.prod(map(most, old)) for old, _ in groups))
     for axis, (old, new) in enumerate(groups):
         if is_free[axis]:

@@ -16,9 +16,15 @@ from torch_mlir_static.passes.pad.scope import MAX_SIZE, Scope
 from torch_mlir_static.passes.pad.sizes import Atom, Dim, Grid, Size, most
 from torch_mlir_static.rewrite import Node, RefusedError
 from torch_mlir_static.rewrite.aten import leaves
-from torch_mlir_static.rewrite.tensor import BOOL, Number, Tensor, where
+from torch_mlir_static.rewrite.tensor import BOOL, Number, Tensor, is_float, where
 
 Shape: TypeAlias = tuple[Dim, ...]
+
+VANISHING = math.nan
+"""The fill that a softmax leaves: 0, but in a row whose true elements are all NaN too.
+
+It equals no fill that a rule asks for. Only a sum of products along the row may take it for 0.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,15 +82,32 @@ class Padded:
     def like(self, tensor: Tensor, shape: Iterable[Dim] | None = None) -> Padded:
         return Padded.of(self.scope, tensor, self.shape if shape is None else shape)
 
+    def to(self, dtype: str) -> Padded:
+        """A float outside the range of an integer type is outside the domain of a cast."""
+        if dtype == self.dtype:
+            return self
+        x = self.holding(0) if self.stored.is_float and dtype.startswith(("si", "ui")) else self
+        kept = (0, VANISHING) if is_float(dtype) else (0,)
+        fills = {axis: fill for axis, fill in x.fills.items() if fill in kept}
+        return Padded(self.scope, x.tensor.to(dtype), self.shape, fills)
+
     def filled(self, fill: Number, axes: Iterable[int] | None = None) -> Tensor:
         """The tensor with `fill` in the padding along `axes`, or along all."""
         needed = [axis for axis in self.varying(axes) if self.fills.get(axis) != fill]
         if not needed:
             return self.tensor
-        cache, key = self.scope.cache, (self.stored.value, self.shape, fill, *needed)
+        cache, key = self.scope.cache, self._key(fill, needed)
         if key not in cache:
             cache[key] = where(self.scope.mask(self.shape, needed), self.tensor, fill)
         return self.scope.here(cache[key])
+
+    def _key(self, fill: Number, axes: Iterable[int]) -> tuple[Any, ...]:
+        return self.stored.value, self.shape, fill, *axes
+
+    def preferably(self, fill: Number) -> Padded:
+        """The same values with `fill` along an axis, if a rule has paid for that already."""
+        axes = (axis for axis in self.varying() if self._key(fill, [axis]) in self.scope.cache)
+        return next((self.holding(fill, [axis]) for axis in axes), self)
 
     def holding(self, fill: Number, axes: Iterable[int] | None = None) -> Padded:
         """As `filled`, and knows it."""
@@ -124,12 +147,17 @@ Scalar: TypeAlias = Number | Size | Real
 
 @dataclass(frozen=True)
 class Result:
-    """A result of the op that a rule is asked about. Its shape is for the rule to find."""
+    """A result of the op that a rule is asked about. Its sizes are for the rule to find."""
 
     scope: Scope
     dtype: str
-    rank: int | None
+    shape: tuple[int | None, ...] | None
+    """As the IR declares it."""
     is_used: bool
+
+    @property
+    def rank(self) -> int | None:
+        return None if self.shape is None else len(self.shape)
 
 
 Op: TypeAlias = Node[Result]

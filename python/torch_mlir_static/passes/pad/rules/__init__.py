@@ -8,10 +8,11 @@ from torch_mlir_static.passes.pad.rules import (
     numbers,
     pads,
     products,
-    recurrent,
     reductions,
     resizing,
+    samples,
     scatters,
+    searching,
     selection,
     slices,
     sorting,
@@ -23,5 +24,6 @@ from torch_mlir_static.rewrite import Rules, rules_in
 
 RULES = Rules(
     *rules_in(numbers, creation, elementwise, views, slices, pads, reductions, norms, products),
-    *rules_in(windows, resizing, sorting, indexing, scatters, selection, suppression, recurrent),
+    *rules_in(windows, resizing, sorting, indexing, scatters, selection, suppression, samples),
+    *rules_in(searching),
 )

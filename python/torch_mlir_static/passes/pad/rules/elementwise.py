@@ -1,11 +1,14 @@
 """Ops in which each element depends on those at its own place alone. Padding does them no harm."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
+from torch_mlir_static.ir import literals, ops
 from torch_mlir_static.passes.pad import shaping
 from torch_mlir_static.passes.pad.sizes import Size
 from torch_mlir_static.passes.pad.values import (
+    VANISHING,
     Op,
     Padded,
     Real,
@@ -22,13 +25,13 @@ from torch_mlir_static.rewrite.tensor import BOOL, Tensor, is_float, where
 
 _KEEP_ZERO = (
     "abs neg relu relu6 leaky_relu gelu silu tanh sin sqrt square sign floor ceil round trunc erf "
-    "to.dtype to.dtype_layout to.device to.prim_Device _to_copy "
 )
 _DIVISIONS = forms("remainder fmod", "{}.Tensor") + "div.Tensor_mode floor_divide "
 _WITH_NUMBER = (
     forms("add sub mul div remainder fmod eq ne lt le gt ge", "{}.Scalar")
     + "div.Scalar_mode pow.Tensor_Scalar "
 )
+_QUANTIZED = "quantized_decomposed.{}"
 _OTHERS = (
     "acos acosh asin asinh atan atanh cos cosh sinh tan exp exp2 expm1 log log2 log10 log1p erfc "
     "erfinv rsqrt reciprocal sgn signbit frac fix sigmoid logit log_sigmoid softplus elu selu celu "
@@ -37,24 +40,29 @@ _OTHERS = (
     "bitwise_not logical_and logical_or logical_xor maximum minimum fmax fmin max.other min.other "
     "atan2 hypot logaddexp logaddexp2 heaviside isclose addcmul addcdiv pow.Tensor_Tensor "
     "floor_divide.Scalar xlogy.Tensor copysign.Tensor ldexp.Tensor lerp.Tensor lerp.Scalar "
-    "where.self clamp.Tensor clamp_min.Tensor clamp_max.Tensor masked_fill.Tensor rand_like "
+    "clamp.Tensor clamp_min.Tensor clamp_max.Tensor rand_like "
     "randn_like dropout uniform normal_functional bernoulli fake_quantize_per_tensor_affine "
     + forms("add sub mul div eq ne lt le gt ge __and__ __or__ __xor__", "{}.Tensor")
     + forms("and or xor left_shift right_shift", "bitwise_{}.Tensor")
     + forms("and or xor", "bitwise_{}.Scalar")
     + forms("and or xor lshift rshift", "__{}__.Scalar")
+    + forms("left right", "bitwise_{}_shift.Tensor_Scalar")
+    + "__lshift__.Tensor __rshift__.Tensor absolute float_power.Tensor_Tensor "
     + "pow.Scalar rsub.Scalar "
 )
 
 
 @rule(
     forms(_KEEP_ZERO + _DIVISIONS + _WITH_NUMBER + _OTHERS, "aten.{}")
-    + "prims.convert_element_type prims.sqrt",
+    + forms(forms("quantize dequantize", "{}_per_tensor", "{}_per_tensor.tensor"), _QUANTIZED)
+    + "prims.sqrt",
     dialect="",
     scalars=True,
 )
 def each(node: Op, *operands: Any) -> Padded:
     """add(x, y) -> add(x, y) at the bounds. An integer divisor is kept from 0."""
+    if node.name == "eq.Scalar" and isinstance(operands[1], float):
+        operands = operands[0].preferably(operands[1]), operands[1]
     scope, tensors = node.result.scope, padded_in(operands)
     shape = shaping.common_shape(scope, *(x.shape for x in tensors))
     if _can_skip_view(tensors, shape):
@@ -67,8 +75,11 @@ def each(node: Op, *operands: Any) -> Padded:
         given = _safe(name, [*pair, *as_value(scope, given[2:])])
         return tensors[0].like(tensors[0].tensor.emit(name, *given, dtype=node.result.dtype))
     result = again(node, shape, *_safe(node.name, given))
+    fills = tensors[0].fills.items()
+    if node.name == "eq.Scalar" and operands[1] in (0, -math.inf):
+        return replace(result, fills={a: True for a, fill in fills if fill == operands[1]})
     if node.name in _KEEP_ZERO.split():
-        return replace(result, fills={a: 0 for a, fill in tensors[0].fills.items() if fill == 0})
+        return replace(result, fills={a: 0 for a, fill in fills if fill == 0})
     return result
 
 
@@ -106,19 +117,28 @@ def identity(node: Op, x: Padded, *_: Any) -> Padded:
     return x
 
 
-@rule("type_as to.other")
-def cast_like(node: Op, x: Padded, *_: Any) -> Padded:
-    """type_as(x, y) -> to(x, the type of y)"""
-    return x.like(x.tensor.to(node.result.dtype))
+@rule(
+    forms("dtype dtype_layout device prim_Device other", "aten.to.{}")
+    + "aten._to_copy aten.type_as prims.convert_element_type",
+    dialect="",
+)
+def cast(node: Op, x: Padded, *_: Any) -> Padded:
+    """to(x, int) -> to(x with 0 in its padding, int)"""
+    dtype = node.result.dtype
+    return shaping.reshape(x.viewed.to(dtype), x.shape) if x.viewed else x.to(dtype)
 
 
 @rule("copy fill.Tensor")
 def copy(node: Op, x: Padded, source: Padded, *_: Any) -> Padded:
     """copy(x, y) -> y, in the shape and type of x"""
-    return shaping.expand(source.like(source.tensor.to(x.dtype)), x.shape)
+    return shaping.expand(source.to(x.dtype), x.shape)
 
 
-@rule("where.Scalar where.ScalarSelf where.ScalarOther masked_fill.Scalar", scalars=True)
+@rule(
+    forms("self Scalar ScalarSelf ScalarOther", "where.{}")
+    + "masked_fill.Scalar masked_fill.Tensor",
+    scalars=True,
+)
 def choice(node: Op, *operands: Any) -> Padded:
     """masked_fill(x, mask, n) -> where(mask, n as a tensor, x)"""
     scope, dtype = node.result.scope, node.result.dtype
@@ -130,7 +150,22 @@ def choice(node: Op, *operands: Any) -> Padded:
         else as_tensor(scope, x, dtype)
         for x in sides
     )
-    return mask.like(where(shaping.stretched(mask, shape).to(BOOL), chosen, other), shape)
+    flags, fills = shaping.stretched(mask, shape).to(BOOL), {}
+    if isinstance(sides[1], Padded) and sides[1].shape == shape and _is_zero(sides[0]):
+        # A choice between whole rows and 0, as after the softmax of attention.
+        rows = ((1,) * len(shape) + mask.shape)[-len(shape) :]
+        kept = sides[1].fills.items()
+        fills = {axis: fill for axis, fill in kept if fill in (0, VANISHING) and rows[axis] == 1}
+    return Padded.of(scope, where(flags, chosen, other), shape, fills)
+
+
+def _is_zero(x: Padded | Scalar) -> bool:
+    if not isinstance(x, Padded):
+        return x == 0
+    maker = ops.producer(x.stored.value)
+    is_spread = maker is not None and ops.name_of(maker) == "aten.broadcast_to"
+    array = literals.read(maker.operands[0] if maker and is_spread else x.stored.value)
+    return array is not None and not array.any()
 
 
 @rule("clamp clamp_min clamp_max", scalars=True)
@@ -146,7 +181,7 @@ def clamp(node: Op, x: Padded, *limits: Any) -> Padded:
     return x.like(tensor)
 
 
-@rule("prelu bucketize.Tensor fake_quantize_per_channel_affine isin.Tensor_Tensor")
+@rule("prelu fake_quantize_per_channel_affine isin.Tensor_Tensor")
 def with_table(node: Op, x: Padded, *rest: Any) -> Padded:
     """prelu(x, weight) -> the same at the bounds, where only x has padding"""
     if not all(table.is_static for table in padded_in(rest)):

@@ -157,30 +157,43 @@ def item(node: Op, x: Padded) -> Scalar:
 
 def _read(scope: Scope, tensor: Tensor, value: ir.Value | None = None) -> Dim:
     low, high = own = scope.ranges.of(tensor.value)
-    for start, stop in _asserted(value) if value else ():
+    for start, stop in _asserted(scope, value) if value else ():
         low, high = max(low, start), min(high, stop)
     if (low, high) != own and low <= high:
         tensor = scope.tensor(scope.limited("", tensor, low, high), "si64")
     return scope.counted(tensor, *((low, high) if low <= high else own))
 
 
-def _asserted(value: ir.Value) -> Iterator[tuple[Any, Any]]:
+def _asserted(scope: Scope, value: ir.Value) -> Iterator[tuple[Any, Any]]:
     """The ranges that asserts put on `value`, as `torch._check(n <= 10)` does."""
     for use in value.uses:
         user, name = use.owner.operation, ops.name_of(use.owner)
         if name not in forms("le lt ge gt eq", "aten.{}.int").split() or not _is_asserted(user):
             continue
-        try:
-            limit = ops.constant(user.operands[1 - use.operand_number])
-        except ops.NotConstantError:
+        if (limit := _foreseen(scope, user.operands[1 - use.operand_number])) is None:
             continue
         strict = name[6] == "t"
         if name == "aten.eq.int":
-            yield limit, limit
+            yield sizes.least(limit), sizes.most(limit)
         elif (name[5] == "l") == (use.operand_number == 0):
-            yield -math.inf, limit - strict
+            yield -math.inf, sizes.most(limit) - strict
         else:
-            yield limit + strict, math.inf
+            yield sizes.least(limit) + strict, math.inf
+
+
+def _foreseen(scope: Scope, value: ir.Value) -> Any:
+    """An integer that the walk may not have reached yet, if it follows from those that it has."""
+    if value in scope.replaced or (op := ops.producer(value)) is None:
+        return scope.replaced.get(value)
+    if op.name == "torch.constant.int":
+        return ops.constant(value)
+    name = ops.name_of(op).partition(".")[2]
+    if name not in forms("size sym_size add sub mul floordiv min max", "{}.int").split():
+        return None
+    first, second = (_foreseen(scope, operand) for operand in op.operands)
+    if first is None or second is None:
+        return None
+    return first.shape[second] if "size" in name else _ON_INTEGERS[name[:-4]](first, second)
 
 
 def _is_asserted(op: ir.Operation) -> bool:

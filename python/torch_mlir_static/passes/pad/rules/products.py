@@ -5,7 +5,7 @@ from typing import Any
 
 from torch_mlir_static.passes.pad import shaping
 from torch_mlir_static.passes.pad.sizes import Dim, Size
-from torch_mlir_static.passes.pad.values import Op, Padded, again, extents
+from torch_mlir_static.passes.pad.values import VANISHING, Op, Padded, again, extents
 from torch_mlir_static.rewrite import rule
 from torch_mlir_static.rewrite.tensor import BOOL, Tensor, where
 
@@ -14,7 +14,11 @@ def _agreed(a: Padded, first: int, b: Padded, second: int) -> tuple[Padded, Padd
     """Both with one size along the contracted axes, and with zeros past it."""
     size = a.shape[first] if isinstance(b.shape[second], Size) else b.shape[second]
     a, b = a.assuming(a.resized(first, size)), b.assuming(b.resized(second, size))
-    return a.like(a.filled(0, [first])), b.like(b.filled(0, [second]))
+    return _zeroed(a, first), _zeroed(b, second)
+
+
+def _zeroed(x: Padded, axis: int) -> Padded:
+    return x if x.fills.get(axis % x.rank) is VANISHING else x.like(x.filled(0, [axis]))
 
 
 def product(a: Padded, b: Padded, dtype: str) -> Padded:

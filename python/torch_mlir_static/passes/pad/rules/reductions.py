@@ -2,12 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from torch_mlir_static.passes.pad import shaping, sizes
 from torch_mlir_static.passes.pad.ranges import limits
 from torch_mlir_static.passes.pad.sizes import Dim
-from torch_mlir_static.passes.pad.values import Op, Padded, Shape, again, again_many, extents
+from torch_mlir_static.passes.pad.values import (
+    VANISHING,
+    Op,
+    Padded,
+    Shape,
+    again,
+    again_many,
+    extents,
+)
 from torch_mlir_static.rewrite import forms, rule
 from torch_mlir_static.rewrite.tensor import Number, Tensor
 
@@ -61,21 +70,28 @@ def extreme(node: Op, x: Padded, dims: Any = None, keep: bool = False) -> list[P
 @rule("logsumexp")
 def log_sum_exp(node: Op, x: Padded, dims: list[int], keep: bool) -> list[Padded]:
     """logsumexp(x) -> logsumexp(x with -inf in its padding)"""
-    return _reduce(node, x.like(x.tensor.to(node.result.dtype)), -math.inf, dims, keep)
+    return _reduce(node, x.to(node.result.dtype), -math.inf, dims, keep)
 
 
-@rule("linalg_vector_norm norm.ScalarOpt_dim norm.Scalar")
+@rule("linalg_vector_norm linalg_norm norm.ScalarOpt_dim norm.Scalar")
 def norm(
     node: Op, x: Padded, order: Any, dims: Any = None, keep: bool = False, *_: Any
 ) -> list[Padded]:
     """vector_norm(x, p) -> the same of x with 0 in its padding, or infinity for a negative p"""
-    return _reduce(node, x, math.inf if (order or 0) < 0 else 0, dims, keep)
+    axes = axes_of(x, dims)
+    if node.name == "linalg_norm" and order is not None and len(axes) > 1:
+        node.refuse("of the norms of a matrix, only Frobenius's has a rule")
+    order, shape = 2 if order is None else order, reduced(x, axes, keep)
+    tensor = x.to(node.result.dtype).filled(math.inf if order < 0 else 0, axes)
+    operands = tensor, order, axes, keep, None
+    return [
+        x.like(tensor.emit("linalg_vector_norm", *operands, shape=extents(x.scope, shape)), shape)
+    ]
 
 
 def widened(x: Padded, dtype: str | None = None) -> Padded:
     """`x` in the type that PyTorch sums it in."""
-    wide = "f64" if (dtype or x.dtype) == "f64" else "f32"
-    return x if x.dtype == wide else x.like(x.tensor.to(wide))
+    return x.to("f64" if (dtype or x.dtype) == "f64" else "f32")
 
 
 def average(x: Padded, axes: Sequence[int], correction: float = 0) -> Tensor:
@@ -127,8 +143,11 @@ def variance(node: Op, x: Padded, *options: Any) -> list[Padded]:
 @rule("softmax.int _softmax log_softmax.int _log_softmax _safe_softmax")
 def softmax(node: Op, x: Padded, axis: int, _option: Any) -> Padded:
     """softmax(x) -> softmax(x with -inf in its padding)"""
-    x = x if x.tensor.is_float else x.like(x.tensor.to(node.result.dtype))
-    return again(node, x.shape, x.filled(-math.inf, [axis]))
+    x = x if x.tensor.is_float else x.to(node.result.dtype)
+    result = again(node, x.shape, x.filled(-math.inf, [axis]))
+    if "log" in node.name or not x.varying([axis]) or sizes.least(x.shape[axis]) < 1:
+        return result
+    return replace(result, fills={axis % x.rank: VANISHING})
 
 
 @rule("cumsum cumprod cummax cummin logcumsumexp")

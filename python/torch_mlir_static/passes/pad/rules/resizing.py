@@ -1,10 +1,11 @@
 """Interpolation, as gathers at places that are computed from the true sizes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from torch_mlir_static.passes.pad import shaping, sizes
 from torch_mlir_static.passes.pad.rules.numbers import precise, real, whole
+from torch_mlir_static.passes.pad.rules.products import product
 from torch_mlir_static.passes.pad.rules.reductions import widened
 from torch_mlir_static.passes.pad.scope import clamp, on_axis
 from torch_mlir_static.passes.pad.sizes import Dim, most
@@ -35,6 +36,25 @@ def upsample(node: Op, x: Padded, dims: list[Dim] | None, *options: Any) -> Padd
     return _resized(x, dims, scales[0] if node.name.endswith(".vec") else scales, mode, corners)
 
 
+@rule(forms("bilinear bicubic", "_upsample_{}2d_aa", "_upsample_{}2d_aa.vec"), scalars=True)
+def antialiased(node: Op, x: Padded, dims: list[Dim] | None, corners: bool, *scales: Any) -> Padded:
+    """upsample_aa(x: [n], m) -> x @ the [n, m] weights of a filter that widens with n / m"""
+    scales = scales[0] if node.name.endswith(".vec") else scales
+    scope, x = x.scope, widened(x)
+    for axis, new, step in _steps(x, dims, scales, corners):
+        rows, shape = x.movedim(axis, -1), (x.shape[axis], new)
+        centers = (scope.iota(most(new)).to("f32") + 0.5) * step
+        gaps = scope.iota(most(shape[0]), 0, 2).to("f32") + 0.5 - centers
+        far = abs(gaps) / step.binary("maximum", 1)
+        weights = (-far + 1).binary("maximum", 0)
+        if "cubic" in node.name:
+            weights = where(far < 1, _near(far, -0.5), where(far < 2, _far(far, -0.5), 0))
+        weights = x.like(weights.to(x.dtype), shape).filled(0, [0])
+        matrix = Padded.of(scope, weights / weights.sum(0), shape)
+        x = product(rows, matrix, x.dtype).movedim(-1, axis)
+    return x
+
+
 @rule("__interpolate.size_list_scale_list", scalars=True)
 def interpolate(node: Op, x: Padded, dims: Any, scales: Any, mode: str, *options: Any) -> Padded:
     """interpolate(x, size, mode) -> as upsample"""
@@ -45,9 +65,10 @@ def interpolate(node: Op, x: Padded, dims: Any, scales: Any, mode: str, *options
     return _resized(x, dims, scales, mode, bool(corners))
 
 
-def _resized(
-    x: Padded, dims: Any, scales: Sequence[Any] | None, mode: str, corners: bool
-) -> Padded:
+def _steps(
+    x: Padded, dims: Any, scales: Sequence[Any] | None, corners: bool
+) -> Iterator[tuple[int, Dim, Tensor]]:
+    """Each axis that changes, its new size, and how far apart its new elements are in the old."""
     scope = x.scope
     for n, scale in enumerate(scales or [None] * (x.rank - 2)):
         axis, old = n + 2, x.shape[n + 2]
@@ -58,9 +79,15 @@ def _resized(
             ratio = old - 1, sizes.maximum(new - 1, 1)
         else:
             ratio = (old, new) if scale is None else (1, scale)
-        step, places = precise(scope, real(scope, "div", *ratio)), scope.iota(most(new)).to("f32")
+        step = precise(scope, real(scope, "div", *ratio))
         if scale is not None and not corners:  # PyTorch copies an axis whose size stays.
             step = where(scope.tensor(sizes.equal(old, new), BOOL), step.constant(1), step)
+        yield axis, new, step
+
+
+def _resized(x: Padded, dims: Any, scales: Any, mode: str, corners: bool) -> Padded:
+    for axis, new, step in _steps(x, dims, scales, corners):
+        places = x.scope.iota(most(new)).to("f32")
         if mode.startswith("nearest"):
             source = (places if mode == "nearest" else places + 0.5) * step
             x = _at(x, axis, source.unary("floor"), new)
@@ -89,9 +116,9 @@ def _blended(x: Padded, axis: int, source: Tensor, size: Dim, mode: str) -> Padd
     return x.like(sum(others, first), x.resized(axis, size))
 
 
-def _near(distance: Tensor) -> Tensor:
-    return (distance * (_CUBIC + 2) - (_CUBIC + 3)) * distance * distance + 1
+def _near(distance: Tensor, slope: float = _CUBIC) -> Tensor:
+    return (distance * (slope + 2) - (slope + 3)) * distance * distance + 1
 
 
-def _far(distance: Tensor) -> Tensor:
-    return (((distance - 5) * distance + 8) * distance - 4) * _CUBIC
+def _far(distance: Tensor, slope: float = _CUBIC) -> Tensor:
+    return (((distance - 5) * distance + 8) * distance - 4) * slope

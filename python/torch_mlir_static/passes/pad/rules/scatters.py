@@ -6,15 +6,14 @@ from torch_mlir_static.passes.pad import compaction, shaping, sizes
 from torch_mlir_static.passes.pad.rules.indexing import Subscript, checked, covering, is_mask
 from torch_mlir_static.passes.pad.scope import clamp
 from torch_mlir_static.passes.pad.sizes import Dim, most
-from torch_mlir_static.passes.pad.values import Op, Padded, Scalar, again, as_tensor
+from torch_mlir_static.passes.pad.values import Op, Padded, Scalar, as_tensor, as_value
 from torch_mlir_static.rewrite import rule
 from torch_mlir_static.rewrite.selection import take
 from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, where
 
 
 def _without_leading_ones(values: Padded, rank: int, dtype: str) -> Padded:
-    values = shaping.reshape(values, values.shape[max(values.rank - rank, 0) :])
-    return values.like(values.tensor.to(dtype))
+    return shaping.reshape(values, values.shape[max(values.rank - rank, 0) :]).to(dtype)
 
 
 def put(x: Padded, indices: list[Padded | None], values: Padded, adds: bool) -> Padded:
@@ -38,7 +37,7 @@ def _put_by_mask(x: Padded, start: int, mask: Padded, values: Padded, adds: bool
     """Each true place gathers the value whose turn it is, so that nothing is scattered."""
     stop = start + mask.rank
     mask = mask.assuming(x.shape[start:stop])
-    flags = mask.like(mask.tensor.to(BOOL)).filled(False)
+    flags = mask.to(BOOL).filled(False)
     values = _without_leading_ones(values, x.rank - mask.rank + 1, x.dtype)
     values = shaping.reshape(values, (1,) * (x.rank - mask.rank + 1 - values.rank) + values.shape)
     count = values.shape[start]
@@ -101,8 +100,12 @@ def masked_scatter(node: Op, x: Padded, mask: Padded, source: Padded) -> Padded:
     "scatter.src scatter.value scatter_add scatter.reduce scatter.value_reduce scatter_reduce.two",
     scalars=True,
 )
-def scatter(node: Op, x: Padded, axis: int, index: Padded, source: Any, *_: Any) -> Padded:
+def scatter(node: Op, x: Padded, axis: int, index: Padded, source: Any, *options: Any) -> Padded:
     """scatter(x, axis, i, v) -> the same on x with a spare row, which the padding of i names"""
+    return scattered(node.name, x, axis, index, source, *options)
+
+
+def scattered(name: str, x: Padded, axis: int, index: Padded, source: Any, *options: Any) -> Padded:
     covering(x, index.shape, axis)
     places, tensor = checked(index, x.shape[axis]), x.tensor
     for other, extent in enumerate(places.tensor.shape):
@@ -112,4 +115,4 @@ def scatter(node: Op, x: Padded, axis: int, index: Padded, source: Any, *_: Any)
         tensor = tensor.pad(axis, 0, 1)
     source = covering(source, index.shape) if isinstance(source, Padded) else source
     spared = places.filled(most(x.shape[axis])).to("si64")
-    return x.like(again(node, tensor.shape, tensor, axis, spared, source).tensor)
+    return x.like(tensor.emit(name, tensor, axis, spared, as_value(x.scope, source), *options))

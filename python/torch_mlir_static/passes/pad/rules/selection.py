@@ -7,7 +7,7 @@ from torch_mlir_static.passes.pad.rules.scatters import put
 from torch_mlir_static.passes.pad.rules.sorting import in_order
 from torch_mlir_static.passes.pad.scope import MAX_SIZE, clamp
 from torch_mlir_static.passes.pad.sizes import Dim, least, most
-from torch_mlir_static.passes.pad.values import Op, Padded
+from torch_mlir_static.passes.pad.values import Op, Padded, resize
 from torch_mlir_static.rewrite import rule
 from torch_mlir_static.rewrite.selection import take
 from torch_mlir_static.rewrite.tensor import INDEX, cat, where
@@ -19,6 +19,13 @@ def nonzero(node: Op, x: Padded) -> Padded:
     columns = compaction.true_places(x if x.rank else shaping.flatten(x))
     table = cat([column.tensor.unsqueeze(1) for column in columns], 1)
     return x.like(table.to(node.result.dtype), (*columns[0].shape, x.rank))
+
+
+@rule("nonzero_static", scalars=True)
+def nonzero_static(node: Op, x: Padded, size: Dim, fill: int) -> Padded:
+    """nonzero_static(x, k, v) -> nonzero(x), cut or filled with v to k rows"""
+    found, size = nonzero(node, x), x.scope.size(size)
+    return x.like(resize(found.filled(fill), 0, most(size), fill), found.resized(0, size))
 
 
 @rule("masked_select")
@@ -135,7 +142,7 @@ def repeat_slices(
 def bincount(node: Op, x: Padded, weights: Padded | None, fewest: Dim) -> Padded:
     """bincount(x) -> zeros(max(x) + 1)[x] += 1"""
     scope, dtype = x.scope, node.result.dtype if weights else INDEX
-    wide = x.like(x.tensor.to("si64"))
+    wide = x.to("si64")
     needed = wide.filled(-1).max(0)[0].binary("minimum", MAX_SIZE) + 1
     count = scope.counted(needed, 0, scope.ranges.of(wide.stored.value)[1] + 1)
     count = scope.size(sizes.maximum(count, fewest))

@@ -91,7 +91,7 @@ def _pasted(x: Padded, part: Padded, axis: int, first: Dim, step: int) -> Padded
 def join(node: Op, parts: list[Padded], axis: int) -> Padded:
     """cat([x: [m], y: [n]]) -> cat at the bounds, and a gather that closes the gaps"""
     parts = [x for x in parts if x.shape != (0,)] or parts
-    return joined([x.like(x.tensor.to(node.result.dtype)) for x in parts], axis)
+    return joined([x.to(node.result.dtype) for x in parts], axis)
 
 
 @rule("stack")
@@ -116,9 +116,10 @@ def joined(parts: list[Padded], axis: int) -> Padded:
     if not any(isinstance(length, Size) for length in lengths[:-1]):
         return first.like(cat(tensors, axis), shape_with(total))
     if lengths[1:] == [1]:  # As when a cache grows by one step.
-        grown = resize(tensors[0], axis, most(total))
-        is_old = scope.iota(most(total), axis, first.rank) < scope.tensor(lengths[0])
-        return first.like(where(is_old, grown, tensors[1]), shape_with(total))
+        old = first.assuming(shape_with(lengths[0])).filled(0, [axis])
+        is_new = scope.iota(most(total), axis, first.rank).eq(scope.tensor(lengths[0]))
+        grown = where(is_new, tensors[1], resize(old, axis, most(total)))
+        return Padded.of(scope, grown, shape_with(total), {axis % first.rank: 0})
     places = iota = scope.iota(most(total))
     for end, length in zip(ends, lengths, strict=False):
         if isinstance(length, Size):

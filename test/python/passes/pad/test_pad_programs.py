@@ -1,0 +1,65 @@
+"""Padded programs against PyTorch and onnxruntime. `verify` fills the padding with the worst."""
+
+import itertools
+
+import bounded
+import bounded_random
+import pytest
+import torch
+from bounded_idioms import FAMILIES
+
+import torch_mlir_static as tms
+
+TYPES = ("tosa-1.0", "stablehlo", "linalg-on-tensors", "tosa")
+QUICK = ("mean_and_variance", "reflect_and_pool", "joined", "masked_rows", "unique", "durations")
+
+
+def compiled(case, output_type):
+    model, bounds = case.build(), dict(case.bounds)
+    args = case.sample(bounds) if isinstance(model, torch.nn.Module) else ()
+    if case.data_bound:
+        bounds["repeat_interleave"] = case.data_bound
+    options = {"input_shapes": case.shapes, "max_dims": bounds, "output_type": output_type}
+    return model, tms.compile(model, args, pad=True, **options)
+
+
+def check(case, output_type, note=""):
+    _, result = compiled(case, output_type)
+    assert all(bound.least <= case.least for bound in result.source.main.bounds.values()), note
+    verification = result.verify()
+    assert verification.ok and verification.compared, f"{note}\n{verification}"
+
+
+def in_turn(items, quick=()):
+    """Each item with one output type. Only those in `quick` run without --long."""
+    return [
+        pytest.param(item, output_type, marks=() if item in quick else pytest.mark.long)
+        for item, output_type in zip(items, itertools.cycle(TYPES))
+    ]
+
+
+@pytest.mark.parametrize(("name", "output_type"), in_turn(bounded.CASES, QUICK))
+def test_program(name, output_type):
+    check(bounded.CASES[name], output_type)
+
+
+@pytest.mark.parametrize(("family", "output_type"), in_turn(FAMILIES))
+def test_idioms(family, output_type):
+    check(FAMILIES[family].case(), output_type)
+
+
+@pytest.mark.parametrize(("seed", "output_type"), in_turn(range(24), quick=range(3)))
+def test_random_program(seed, output_type):
+    case, text = bounded_random.program(seed)
+    check(case, output_type, text)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("output_type", TYPES[:3])
+@pytest.mark.parametrize("name", ["top_three", "masked_rows", "durations"])
+def test_every_size(name, output_type):
+    case = bounded.CASES[name]
+    model, result = compiled(case, output_type)
+    for size in range(case.least, case.bounds.get("n", 8) + 1):
+        args = case.sample({"n": size}, seed=size)
+        torch.testing.assert_close(result(*args), model(*args), equal_nan=True)
