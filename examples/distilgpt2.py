@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 from transformers.integrations.executorch import TorchExportableModuleWithStaticCache
 
 import torch_mlir_static as tms
@@ -21,7 +21,7 @@ MAX_PROMPT, MAX_LENGTH = 16, 64
 
 def compile_decoder(model: Any, output_type: str) -> tms.Linked:
     """`prefill` takes any prompt up to its bound, and `decode` takes one token."""
-    model.generation_config.cache_implementation = "static"
+    model.generation_config = GenerationConfig(use_cache=True, cache_implementation="static")
     step = TorchExportableModuleWithStaticCache(model, batch_size=1, max_cache_len=MAX_LENGTH)
     token = {"input_ids": torch.tensor([[0]]), "cache_position": torch.tensor([0])}
     prefill = tms.compile(

@@ -37,6 +37,8 @@ class Pins:
             raise InputError("dims maps names to sizes, as in {'batch': 1}")
         if not isinstance(self.max_dims, Mapping):
             raise InputError("max_dims maps names to bounds, as in {'n': 128}")
+        if odd := [name for name in (*self.dims, *self.max_dims) if not isinstance(name, str)]:
+            raise InputError(f"the keys of dims and max_dims are names, not {odd[0]!r}")
         dims = {name: checked_size(f"dim {name!r}", size) for name, size in self.dims.items()}
         max_dims = {name: checked_bound(name, size) for name, size in self.max_dims.items()}
         if both := [name for name in dims if name in max_dims]:
