@@ -19,9 +19,9 @@ from torch_mlir_static.run import linked
 from torch_mlir_static.run.compiled import Compiled
 from torch_mlir_static.support import progress, switches
 
+_IMPORT = (weights.EXTERNALIZE, *frontends.ONNX_PASSES)
 PASSES: tuple[Pass, ...] = (
-    weights.EXTERNALIZE,
-    *frontends.ONNX_PASSES,
+    *_IMPORT,
     report.NOTE_SOURCES,
     asserts.GATHER,
     simplify.SIMPLIFY,
@@ -107,7 +107,9 @@ def _template(model: Any, requests: Sequence[Request]) -> Program | None:
     if len(requests) > 2 and not requests[0].record_folds:
         progress.enter("importing")
         with suppress(Error):
-            return frontends.load(model, templates.request_for(requests))
+            template = frontends.load(model, templates.request_for(requests))
+            run_passes(template, _IMPORT)
+            return template
     return None
 
 

@@ -1,7 +1,6 @@
 """A model that is loaded once for all its buckets, with the sizes that differ left free.
 
-Tracing is most of the time that a PyTorch model takes, and a trace with free sizes costs only
-twice as much as one without.
+Reaching `aten` ops takes most of the time, and with free sizes it costs only about twice as much.
 """
 
 from collections.abc import Sequence

@@ -23,7 +23,7 @@ _HAVE_SETTINGS = {
 
 def _externalize(program: Program) -> None:
     """Turn the weights into arguments, if they are to be external"""
-    if not program.options.external_weights:
+    if not program.options.external_weights or program.main.weights:
         return
     simplify.inline(program.module, [entry.name for entry in program.entries])
     for entry in program.entries:
