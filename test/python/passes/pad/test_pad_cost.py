@@ -40,7 +40,7 @@ def test_attention_fills_its_scores_once():
 
 def select_and_write(x):
     out, mask = x.clone(), x > 1
-    out[mask] = x[mask].cumsum(0).sign()
+    out[mask] = x[mask].flip(0)
     return mask.nonzero(), x[mask], out
 
 

@@ -1,6 +1,7 @@
 """Ops in which each element depends on those at its own place alone. Padding does them no harm."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +22,7 @@ from torch_mlir_static.passes.pad.values import (
 )
 from torch_mlir_static.rewrite import forms, rule
 from torch_mlir_static.rewrite.dtypes import result_type, tensor_form
-from torch_mlir_static.rewrite.tensor import BOOL, Tensor, is_float, where
+from torch_mlir_static.rewrite.tensor import BOOL, Number, Tensor, is_float, where
 
 _KEEP_ZERO = (
     "abs neg relu relu6 leaky_relu gelu silu tanh sin sqrt square sign floor ceil round trunc erf "
@@ -61,8 +62,9 @@ _OTHERS = (
 )
 def each(node: Op, *operands: Any) -> Padded:
     """add(x, y) -> add(x, y) at the bounds. An integer divisor is kept from 0."""
-    if node.name == "eq.Scalar" and isinstance(operands[1], float):
-        operands = operands[0].preferably(operands[1]), operands[1]
+    mapping = _fill_mapping(node.name, operands)
+    if mapping:
+        operands = operands[0].preferably(mapping[0]), *operands[1:]
     scope, tensors = node.result.scope, padded_in(operands)
     shape = shaping.common_shape(scope, *(x.shape for x in tensors))
     if _can_skip_view(tensors, shape):
@@ -75,12 +77,17 @@ def each(node: Op, *operands: Any) -> Padded:
         given = _safe(name, [*pair, *as_value(scope, given[2:])])
         return tensors[0].like(tensors[0].tensor.emit(name, *given, dtype=node.result.dtype))
     result = again(node, shape, *_safe(node.name, given))
-    fills = tensors[0].fills.items()
-    if node.name == "eq.Scalar" and operands[1] in (0, -math.inf):
-        return replace(result, fills={a: True for a, fill in fills if fill == operands[1]})
-    if node.name in _KEEP_ZERO.split():
-        return replace(result, fills={a: 0 for a, fill in fills if fill == 0})
+    if mapping:
+        axes = (axis for axis, fill in tensors[0].fills.items() if fill == mapping[0])
+        return replace(result, fills=dict.fromkeys(axes, mapping[1]))
     return result
+
+
+def _fill_mapping(name: str, operands: Sequence[Any]) -> tuple[Number, Number] | None:
+    """A fill of the first operand, and what the op makes of it."""
+    if name == "eq.Scalar" and operands[1] == -math.inf:  # As attention finds its empty rows.
+        return -math.inf, True
+    return (0, 0) if name in _KEEP_ZERO.split() else None
 
 
 def _safe(name: str, operands: list[Any]) -> list[Any]:
