@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from torch_mlir import ir
 
     from torch_mlir_static.report import Report
+    from torch_mlir_static.support.coding import Coding
 
     Arrays = Sequence[NDArray[Any]]
 
@@ -128,6 +129,17 @@ class Entry:
     """The weights that have become the last arguments, sorted by name."""
     frozen: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     """The shape of each tensor of a PyTorch model that the function takes to be constant."""
+    input_codings: Mapping[int, Coding] = field(default_factory=dict)
+    """By place, the inputs that the function takes as int8 codes."""
+    output_codings: Mapping[int, Coding] = field(default_factory=dict)
+    output_steps: Mapping[int, float] = field(default_factory=dict)
+    """By place, the distance between two values of each output that is quantized."""
+
+    def own_counts(self, function: ir.Operation) -> tuple[int, int]:
+        """How many arguments and results of `function` are the model's own inputs and outputs."""
+        type = function.attributes["function_type"].value
+        arguments, results = self._added_names(type)
+        return len(type.inputs) - len(arguments), len(type.results) - len(results)
 
     def port_names(self, function: ir.Operation) -> tuple[list[str], list[str]]:
         """The names of all arguments and of all results of `function`, which is this entry's.
@@ -135,15 +147,18 @@ class Entry:
         No two arguments share a name, nor do two results.
         """
         type = function.attributes["function_type"].value
+        arguments, results = self._added_names(type)
+        return (
+            _names("input", [port.name for port in self.inputs], arguments, len(type.inputs)),
+            _names("output", self.output_names, results, len(type.results)),
+        )
+
+    def _added_names(self, type: ir.FunctionType) -> tuple[list[str], list[str]]:
         sizes = ["sizes"] if self.padding and self.padding.sizes else []
         checks = ["fits"] if self.padding else []
         if self.padding and _rank(type.results[len(type.results) - 1]):
             checks.append("shapes")
-        inputs = [port.name for port in self.inputs]
-        return (
-            _names("input", inputs, [*self.state, *sizes, *self.weights], len(type.inputs)),
-            _names("output", self.output_names, [*self.state, *checks], len(type.results)),
-        )
+        return [*self.state, *sizes, *self.weights], [*self.state, *checks]
 
 
 def _names(kind: str, own: Sequence[str], trailing: Sequence[str], count: int) -> list[str]:
@@ -192,6 +207,8 @@ class Target:
     lacks: frozenset[Feature] = frozenset()
     converts: bool = True
     """Whether the module leaves the torch dialect."""
+    rescales: bool = False
+    """Whether it computes in integers between a dequantize and a quantize."""
 
     @property
     def kept_ops(self) -> tuple[str, ...]:

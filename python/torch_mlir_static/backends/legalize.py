@@ -5,8 +5,9 @@ from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import passes
 from torch_mlir_static.backends.record import Backend
+from torch_mlir_static.backends.rules import quantization
 from torch_mlir_static.ir import ops
-from torch_mlir_static.rewrite import driver
+from torch_mlir_static.rewrite import Rules, driver
 from torch_mlir_static.rewrite.aten import TensorReader
 
 _MAX_ROUNDS = 8
@@ -15,16 +16,28 @@ _MAX_ROUNDS = 8
 
 def run(module: ir.Module, backend: Backend) -> dict[ir.Operation, str]:
     """Rewrite `module` in place. Gives the ops that a rule refuses, each with the reason."""
+    _remove_control_flow(module, backend)
+    refused = _rewrite_until_done(module, backend)
+    driver.unmark(module)
+    quantization.release_codes(module)
+    for step in () if refused else backend.last_steps:
+        step(module)
+    return refused
+
+
+def partly(module: ir.Module, backend: Backend, rules: Rules) -> None:
+    """Apply only `rules`. What they refuse is left for `run` to report."""
+    _remove_control_flow(module, backend)
+    if driver.Driver(rules, backend, TensorReader()).run(ops.walk(module)):
+        passes.decompose(module, backend.kept_ops)
+
+
+def _remove_control_flow(module: ir.Module, backend: Backend) -> None:
     has_control_flow = ops.find(module, dialect.PrimLoopOp) or ops.find(module, dialect.PrimIfOp)
     if has_control_flow and backend.control_flow:
         for step in backend.control_flow:
             step(module)
         passes.decompose(module, backend.kept_ops)
-    refused = _rewrite_until_done(module, backend)
-    driver.unmark(module)
-    for step in () if refused else backend.last_steps:
-        step(module)
-    return refused
 
 
 def _rewrite_until_done(module: ir.Module, backend: Backend) -> dict[ir.Operation, str]:

@@ -20,6 +20,8 @@ def _legalize(program: Program) -> None:
     """Rewrite the ops that the back end lacks or gets wrong"""
     module = program.module
     was_static = not passes.count_dynamic(module)
+    with _explaining(program, tries_ops=False) as backend:
+        backend.lower_quantized(program)
     with _explaining(program) as backend:
         _run_rules(module, backend)
     # Ops that no rule took are decomposed only now, so the static check is made once more.

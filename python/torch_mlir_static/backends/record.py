@@ -31,6 +31,8 @@ class Backend(Target):
     """Where it stands in a list of output types."""
     variants: Sequence[str] = ()
     """The chief names that its folder's `variant` takes."""
+    lower_quantized: Callable[[Program], None] = lambda _: None
+    """Replaces the quantized parts of a module, before the rules make float arithmetic of them."""
     control_flow: Sequence[Step] = ()
     """What rids a module of the loops and branches that the conversion lacks."""
     rules: Rules

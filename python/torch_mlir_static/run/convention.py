@@ -19,6 +19,7 @@ from torch_mlir_static.run.program import Resident
 from torch_mlir_static.run.signature import Signature, Slot
 from torch_mlir_static.run.sizes import BoundedDims
 from torch_mlir_static.support.arrays import Array, with_sign_of
+from torch_mlir_static.support.coding import Coding
 
 Filler = Callable[[tuple[int, ...], np.dtype[Any]], Array]
 """Makes the array of a shape and dtype into whose corner an input is copied."""
@@ -58,6 +59,7 @@ class Convention:
     ) -> list[Array | Resident]:
         """All that the function takes, for inputs that `accept` gave."""
         entry, slots = self.entry, iter(self.signature.arguments)
+        inputs = [_encoded(x, entry.input_codings.get(place)) for place, x in enumerate(inputs)]
         arguments: list[Array | Resident] = [
             _padded(narrowed(array, slot, f"input {label}"), slot, filler)
             for array, label, slot in zip(inputs, self._labels, slots, strict=False)
@@ -72,6 +74,8 @@ class Convention:
 
     def results(self, raw: Sequence[Array]) -> Results:
         entry, arrays = self.entry, list(raw)
+        for place, coding in entry.output_codings.items():
+            arrays[place] = _decoded(arrays[place], coding, entry.result_dtypes[place])
         if len(arrays) == len(entry.result_dtypes):
             arrays = list(map(_widened, arrays, entry.result_dtypes))
         sizes = arrays.pop().tolist() if entry.padding and arrays[-1].ndim else []
@@ -139,6 +143,18 @@ def _padded(array: Array, slot: Slot, filler: Filler) -> Array:
     full = filler(tuple(size or 0 for size in slot.shape or ()), array.dtype)
     full[corner(array.shape)] = array
     return full
+
+
+def _encoded(array: Array, coding: Coding | None) -> Array:
+    """An input of int8 or uint8 holds codes already."""
+    if coding is None:
+        return array
+    return (Coding.of_integers(array.dtype) if array.dtype.kind in "iu" else coding).encode(array)
+
+
+def _decoded(codes: Array, coding: Coding, name: str | None) -> Array:
+    dtype = np.dtype(name)
+    return (Coding.of_integers(dtype) if dtype.kind in "iu" else coding).decode(codes).astype(dtype)
 
 
 def _widened(array: Array, name: str | None) -> Array:

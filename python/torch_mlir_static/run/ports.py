@@ -1,6 +1,6 @@
 """The arguments and results of a compiled function, with their names."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from torch_mlir import ir
@@ -8,6 +8,7 @@ from torch_mlir import ir
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.program import Entry, Port
 from torch_mlir_static.run.signature import Signature, Slot
+from torch_mlir_static.support.coding import Coding
 
 
 def ports_of(entry: Entry, function: ir.Operation) -> tuple[tuple[Port, ...], tuple[Port, ...]]:
@@ -16,13 +17,16 @@ def ports_of(entry: Entry, function: ir.Operation) -> tuple[tuple[Port, ...], tu
     arguments, results = entry.port_names(function)
     dtypes = [Port("", None, dtype) for dtype in entry.result_dtypes]
     return (
-        _ports(arguments, signature.arguments, entry.inputs),
-        _ports(results, signature.results, dtypes),
+        _ports(arguments, signature.arguments, entry.inputs, entry.input_codings),
+        _ports(results, signature.results, dtypes, entry.output_codings),
     )
 
 
 def _ports(
-    names: Sequence[str], slots: Sequence[Slot], sources: Sequence[Port]
+    names: Sequence[str],
+    slots: Sequence[Slot],
+    sources: Sequence[Port],
+    codings: Mapping[int, Coding],
 ) -> tuple[Port, ...]:
     ports = [
         Port(name, slot.shape, _dtype(slot), is_tensor=slot.is_tensor)
@@ -32,6 +36,10 @@ def _ports(
         is_unsigned = source.dtype == f"u{port.dtype}"  # A back end's integers have no sign.
         dtype = source.dtype if is_unsigned else port.dtype
         ports[place] = replace(port, dtype=dtype, dim_names=source.dim_names)
+    for place, coding in codings.items():
+        ports[place] = replace(
+            ports[place], dtype="int8", scale=coding.scale, zero_point=coding.zero_point
+        )
     return tuple(ports)
 
 

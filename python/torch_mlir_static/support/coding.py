@@ -1,6 +1,9 @@
 """How signed 8-bit codes stand for real numbers."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +24,11 @@ class Coding:
     high: int = 127
     divides: bool = field(default=False, compare=False)
     """ONNX divides by the scale and PyTorch multiplies by its inverse, which may round otherwise."""
+
+    @staticmethod
+    def of_integers(dtype: np.dtype[Any]) -> Coding:
+        """The one whose numbers are the values of int8 or uint8."""
+        return Coding(1.0, -UNSIGNED_OFFSET * (dtype.kind == "u"))
 
     def encode(self, values: ArrayLike) -> Array:
         with np.errstate(over="ignore"):

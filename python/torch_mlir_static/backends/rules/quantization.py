@@ -1,20 +1,33 @@
-"""The quantize and dequantize ops of PyTorch's export flow, from their definitions.
+"""The quantize and dequantize ops that both frontends produce, from their definitions.
 
 torch-mlir's TOSA takes unsigned bytes for signed there, and only its linalg has scales by channel.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+from torch_mlir import ir
+from torch_mlir.dialects import torch as torch_dialect
+
 from torch_mlir_static.backends.rules.promotion import as_tensor
-from torch_mlir_static.rewrite import Node, rule
+from torch_mlir_static.ir import ops
+from torch_mlir_static.rewrite import Node, driver, rule
 from torch_mlir_static.rewrite.dtypes import result_type
 from torch_mlir_static.rewrite.tensor import Operand, Tensor
 
-_DIALECT = "quantized_decomposed"
+DIALECT = "quantized_decomposed"
+DIVIDES = "torch_static.divides"
+"""The attribute of a quantize op that divides by its scale, as ONNX does, which may round otherwise."""
+
+_HELD = "torch_static.held"
 
 
-@rule("quantize_per_tensor.tensor", _DIALECT, dynamic=True)
+def is_conversion(op: ir.Operation) -> bool:
+    return bool(op.name.startswith(f"torch.{DIALECT}."))
+
+
+@rule("quantize_per_tensor quantize_per_tensor.tensor", DIALECT, dynamic=True)
 def quantize(
     node: Node, x: Tensor, scale: Operand, zero: Operand, low: int, high: int, _dtype: int
 ) -> Tensor:
@@ -24,12 +37,29 @@ def quantize(
     return levels.to(node.result.dtype).reshape(*x.shape)
 
 
-@rule("dequantize_per_tensor.tensor", _DIALECT, dynamic=True)
+@rule("dequantize_per_tensor dequantize_per_tensor.tensor", DIALECT, dynamic=True)
 def dequantize(node: Node, x: Tensor, scale: Operand, zero: Operand | None, *_: Any) -> Tensor:
     """dequantize(x) -> (x - zero) * scale"""
-    dtype = result_type(node.result, scale)
+    x, dtype = _held(x), result_type(node.result, scale)
     steps = x.to(dtype) if zero is None else x.to(dtype) - as_tensor(node, zero, dtype)
     return (steps * as_tensor(node, scale, dtype)).to(node.result.dtype).reshape(*x.shape)
+
+
+def _held(x: Tensor) -> Tensor:
+    """Hide a weight's codes from the folds, which would store it in floats."""
+    if x.dtype not in ("si8", "ui8") or not x.rank or x.literal() is None:
+        return x
+    name = {"name": ir.StringAttr.get(_HELD, x.value.context)}
+    return replace(
+        x, value=x.builder.create("torch.operator", [x.value.type], [x.value], name).result
+    )
+
+
+def release_codes(module: ir.Module) -> None:
+    """Undo what `dequantize` did to keep the weights 8 bits wide, once nothing is folded any more."""
+    for op in ops.find(module, torch_dialect.OperatorOp):
+        if ops.name_of(op) == _HELD:
+            driver.replace(op, list(op.operands))
 
 
 def _fake_quantize(
@@ -42,11 +72,7 @@ def _fake_quantize(
     return dequantize(node, _clamp(levels, low, high), scale, zero)
 
 
-quantize_by_number = quantize.on("quantize_per_tensor", _DIALECT)
-dequantize_by_number = dequantize.on("dequantize_per_tensor", _DIALECT)
-
-
-@rule("quantize_per_channel dequantize_per_channel", _DIALECT, dynamic=True)
+@rule("quantize_per_channel dequantize_per_channel", DIALECT, dynamic=True)
 def by_channel(
     node: Node, x: Tensor, scale: Tensor, zero: Tensor | None, axis: int, *rest: Any
 ) -> Tensor:
@@ -67,6 +93,8 @@ _BY_TENSOR: dict[str, Callable[..., Tensor]] = {
 
 def _in_steps(node: Node, x: Tensor, scale: Operand) -> Tensor:
     dtype = "f64" if isinstance(scale, Tensor) and scale.rank and scale.dtype == "f64" else "f32"
+    if DIVIDES in node.op.attributes:
+        return x.to(dtype) / as_tensor(node, scale, dtype)
     inverse = scale.unary("reciprocal") if isinstance(scale, Tensor) else 1 / scale
     return x.to(dtype) * as_tensor(node, inverse, dtype)
 

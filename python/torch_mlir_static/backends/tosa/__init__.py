@@ -7,12 +7,12 @@ from torch_mlir import ir
 
 from torch_mlir_static.backends import origins
 from torch_mlir_static.backends.record import Backend, per_function
-from torch_mlir_static.backends.rules import division
+from torch_mlir_static.backends.rules import division, quantization
 from torch_mlir_static.backends.tosa import conformance, finishing, flatbuffer, legalization
 from torch_mlir_static.backends.tosa.versions import Version
-from torch_mlir_static.ir import stock
+from torch_mlir_static.ir import ops, stock
 from torch_mlir_static.passes import branches, loops
-from torch_mlir_static.program import Feature
+from torch_mlir_static.program import Feature, Program
 
 # torch-mlir's own pipeline, without `tosa-layerwise-constant-fold`. That copies each weight that
 # is transposed, twice over, one element at a time.
@@ -38,6 +38,13 @@ def _to_linalg(module: ir.Module) -> None:
         "tosa-to-arith{include-apply-rescale}),stablehlo-convert-to-signless,canonicalize"
     )
     stock.run(module, pipeline, "lowering to linalg")
+
+
+def _lower_quantized(program: Program, allows_float: bool) -> None:
+    if not allows_float or any(map(quantization.is_conversion, ops.walk(program.module))):
+        from torch_mlir_static.backends.tosa import quantized
+
+        quantized.lower(program, allows_float)
 
 
 BACKEND = Backend(
@@ -70,6 +77,8 @@ def variant(name: str) -> Backend:
     return replace(
         BACKEND,
         name=str(version),
+        rescales=True,
+        lower_quantized=partial(_lower_quantized, allows_float="fp" in version.profiles),
         rules=legalization.LEVEL_8K,
         finish=partial(finishing.finish, is_versioned=True),
         validate=partial(conformance.validate, version=version),

@@ -8,6 +8,9 @@ from torch_mlir_static.backends.tosa.ranges import Range
 from torch_mlir_static.backends.tosa.values import Value, final, select
 from torch_mlir_static.rewrite import Node, rule
 
+FITS = "torch_static.fits"
+"""The attribute of a sum that its maker knows not to overflow."""
+
 _INT32 = Range.of_width(32)
 _INDEXING = ("tosa.gather", "tosa.scatter")
 _MAX_FOLLOWED = 64
@@ -18,6 +21,9 @@ def wrapping_sum(node: Node[Value], x: Value, y: Value) -> Value:
     """x + y -> a sum of a negative and a positive number, with the sign bit set right afterwards"""
     if x.dtype != "i32":
         node.decline("it is not in 32-bit integers")
+    if FITS in node.op.attributes:
+        del node.op.attributes[FITS]
+        node.decline("it was made to fit")
     if x.range.combined(add if node.name == "add" else sub, y.range).within(_INT32):
         node.decline("it cannot overflow")
     if _is_only_an_index(node.result.value):

@@ -11,7 +11,7 @@ from torch_mlir_static.backends.rules import convolutions, interpolation, pads, 
 from torch_mlir_static.backends.tosa.quantized import codings, leftovers, ports
 from torch_mlir_static.backends.tosa.quantized.reader import IntegerReader
 from torch_mlir_static.backends.tosa.windows import MAX_WINDOW
-from torch_mlir_static.ir import ops
+from torch_mlir_static.ir import ops, stock
 from torch_mlir_static.program import Entry, Program
 from torch_mlir_static.rewrite import Rules
 
@@ -33,8 +33,9 @@ def lower(program: Program, allows_float: bool) -> None:
     module, backend = program.module, named(program.target)
     kept = [rule for rule in backend.rules if rule.keep and "upsample" not in rule.name]
     legalize.partly(module, backend, Rules(*kept, interpolation.upsample, *_SIMPLER))
-    module.context.get_dialect_descriptor("tosa")
-    module.context.get_dialect_descriptor("torch_c")
+    # A pass loads the dialects that it emits, and the bindings have no other way to load `torch_c`.
+    empty = ir.Module.create(module.operation.location)
+    stock.run(empty, "func.func(convert-torch-to-tosa)", "loading TOSA")
     for entry in program.entries:
         _lower(program, entry, program.function(entry), allows_float)
 
@@ -46,7 +47,7 @@ def _lower(program: Program, entry: Entry, function: ir.Operation, allows_float:
         entry.input_codings = ports.open_inputs(function, inputs, reader)
     reader.run(program.target)
     found = ports.output_codings(function, outputs, reader)
-    floats = [v for v in ops.terminator(function).operands]
+    floats = list(ops.terminator(function).operands)
     entry.output_steps = {
         place: 1.0 if codings.dtype_of(floats[place]) in codings.BYTES else coding.scale
         for place, coding in found.items()

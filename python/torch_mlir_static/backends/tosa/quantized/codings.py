@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from torch_mlir import ir
 
-from torch_mlir_static.backends.rules.quantization import DIVIDES
+from torch_mlir_static.backends.rules.quantization import DIALECT, DIVIDES
 from torch_mlir_static.ir import literals, ops
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.support.coding import UNSIGNED_OFFSET, Coding
 
-DIALECT = "quantized_decomposed"
 QUANTIZE = (f"{DIALECT}.quantize_per_tensor", f"{DIALECT}.quantize_per_tensor.tensor")
 DEQUANTIZE = (f"{DIALECT}.dequantize_per_tensor", f"{DIALECT}.dequantize_per_tensor.tensor")
 BYTES = ("si8", "ui8")
@@ -67,7 +66,9 @@ def ends(value: ir.Value) -> Iterator[ir.Operation]:
         for use in pending.pop().uses:
             user = use.owner.operation
             first, *others = [*user.results] or [None]
-            if ops.name_of(user) not in _COMMUTING or any(any(True for _ in r.uses) for r in others):
+            if ops.name_of(user) not in _COMMUTING or any(
+                any(True for _ in r.uses) for r in others
+            ):
                 yield user
             elif first not in seen:
                 seen.add(first)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from torch_mlir_static.backends.tosa.quantized import codings, reals
-from torch_mlir_static.backends.tosa.quantized.codings import DIALECT
+from torch_mlir_static.backends.rules.quantization import DIALECT
+from torch_mlir_static.backends.tosa.quantized import codings
 from torch_mlir_static.backends.tosa.quantized.reals import Coded, Constant, Real
 from torch_mlir_static.backends.tosa.quantized.wide import Wide
 from torch_mlir_static.rewrite import Node, rule
@@ -27,7 +27,7 @@ def quantize(node: Node, x: Real, *parameters: Any) -> Real:
     if isinstance(x, Wide):
         return Coded.of_integers(x.encode(coding), dtype, coding)
     levels = coding.encode(x.table).astype(np.int64)
-    return Coded(x.codes, reals.integer_grid(dtype).decode(levels).astype(dtype), coding, levels)
+    return Coded(x.codes, Coding.of_integers(dtype).decode(levels).astype(dtype), coding, levels)
 
 
 @rule("dequantize_per_tensor dequantize_per_tensor.tensor dequantize_per_channel", DIALECT)

@@ -68,7 +68,8 @@ def _split(x: Wide) -> tuple[Wide, Laid, Array]:
     x = x.plain()
     ints = combine("maximum", x.ints, x.ints.constant(max(x.least, 1)))
     zeros = ints.holding(ints.value.unary("clz"))
-    top = combine("logical_left_shift", ints, integers.add(zeros, zeros.constant(2), "sub"))
+    amount = integers.add(zeros, zeros.constant(2), "sub")
+    top = combine("logical_left_shift", ints, amount.holding(amount.value & 31))
     mantissa = Wide.of(integers.multiply(top, top.constant(1), 3), 2**26, 2**27, 2**-26)
     places = (31 - CODES).clip(*(math.floor(math.log2(max(end, 1))) for end in (x.least, x.most)))
     return mantissa, integers.rescale(zeros, 1, "i8"), x.unit * 2.0**places

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from torch_mlir_static.backends.tosa.quantized import curves, functions, integers, reals, reductions
+from torch_mlir_static.backends.tosa.quantized import curves, functions, integers, reductions
 from torch_mlir_static.backends.tosa.quantized.choices import comparable
 from torch_mlir_static.backends.tosa.quantized.functions import FUNCTIONS
 from torch_mlir_static.backends.tosa.quantized.integers import CODES, compact
@@ -19,6 +19,11 @@ from torch_mlir_static.backends.tosa.quantized.wide import Wide
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.tensor import BOOL, as_array
 from torch_mlir_static.support.arrays import Array
+from torch_mlir_static.support.coding import Coding
+
+_ON_CODES = ("maximum", "minimum", "to", "where")
+"""The ops whose result may be a tensor of codes, and no float one."""
+_UNDER_HALF = 0.498
 
 
 @rule(" ".join(FUNCTIONS))
@@ -31,7 +36,7 @@ def elementwise(node: Node, *operands: Any) -> Real:
         return Constant(np.broadcast_to(values, result.shape))
     if tabulated := _tabulate(node, operands):
         return tabulated.moved(partial(expand, shape=result.shape))
-    if kind not in _ARITHMETIC or not (result.is_float or kind in ("maximum", "minimum", "where")):
+    if kind not in _ARITHMETIC or not (result.is_float or kind in _ON_CODES):
         node.decline("it is no function of one quantized tensor")
     if any(isinstance(item, Laid) for item in operands[kind == "where" :]):
         node.decline("an operand is not quantized")
@@ -163,6 +168,20 @@ def _where(node: Node, condition: Any, x: Real, y: Real) -> Real:
     return meaning(combine("select", condition, *ints))
 
 
+def _cast(node: Node, x: Wide, *_: Any) -> Real:
+    """To 8 bits it rounds towards zero, as a resize of codes does."""
+    if node.result.is_float:
+        return x
+    dtype, (low, high) = as_array(0, node.result.dtype).dtype, x.interval
+    if dtype.name not in ("int8", "uint8"):
+        node.decline("it casts a number that is not quantized")
+    if low <= np.iinfo(dtype).min - 1 or high >= np.iinfo(dtype).max + 1:
+        node.decline("it casts a number that may not fit")
+    half = x.clipped(-_UNDER_HALF, _UNDER_HALF)
+    whole = x.shifted(-_UNDER_HALF) if low > -0.5 else x.add(half.scaled(-1))
+    return Coded.of_integers(whole.encode(Coding.of_integers(dtype)), dtype)
+
+
 def _flat_beyond(function: curves.Function, limit: float) -> Callable[..., Wide]:
     return lambda _, x: curves.interpolate(x, function, -limit, limit)
 
@@ -195,6 +214,6 @@ _ARITHMETIC: dict[str, Callable[..., Real]] = {
     "clamp": _clamp,
     "relu": lambda _, x: x.clipped(low=0),
     "where": _where,
-    "to": lambda _, x, *__: x,
+    "to": _cast,
 }
 """For operands that no table covers. A function of one tensor gets a `Wide` one."""

@@ -3,6 +3,7 @@
 from torch_mlir import ir
 
 from torch_mlir_static.backends import origins
+from torch_mlir_static.backends.rules.quantization import is_conversion
 from torch_mlir_static.backends.tosa.quantized import codings
 from torch_mlir_static.backends.tosa.quantized.reader import RULES, IntegerReader
 from torch_mlir_static.backends.tosa.quantized.reals import Constant
@@ -51,4 +52,4 @@ def _needs_float(op: ir.Operation, reader: IntegerReader) -> bool:
 def _only_serves(op: ir.Operation) -> bool:
     name = ops.name_of(op)
     is_glue = name in ("prim.ListConstruct", "func.return") or not op.results
-    return is_glue or name in codings.MOVES or name.startswith(codings.DIALECT)
+    return is_glue or name in codings.MOVES or is_conversion(op)

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from torch_mlir import ir
 
 from torch_mlir_static.backends.tosa.quantized import codings, layout, picking, reals
 from torch_mlir_static.backends.tosa.quantized.choices import comparable, shared_coding
@@ -12,6 +13,7 @@ from torch_mlir_static.backends.tosa.quantized.layout import Laid
 from torch_mlir_static.backends.tosa.quantized.reals import Coded, Constant, Real
 from torch_mlir_static.backends.tosa.quantized.weights import Weight
 from torch_mlir_static.backends.tosa.quantized.wide import Wide
+from torch_mlir_static.ir import ops
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.support.arrays import Array
 from torch_mlir_static.support.coding import Coding
@@ -85,8 +87,10 @@ def embedding(node: Node, table: Real, index: Constant | Laid, *_: Any) -> Real:
 
 def _as_coded(node: Node, x: Constant, like: Laid) -> Coded:
     if x.scale is None and node.result.dtype in codings.BYTES:
-        codes = reals.integer_grid(x.data.dtype).encode(x.data)
-        return Coded.of_integers(Laid.plain(like.value.constant(codes, "i8", x.shape)), x.data.dtype)
+        codes = Coding.of_integers(x.data.dtype).encode(x.data)
+        return Coded.of_integers(
+            Laid.plain(like.value.constant(codes, "i8", x.shape)), x.data.dtype
+        )
     weight = Weight.of(x)
     if weight.scale.size > 1 or weight.zero.size > 1:
         node.decline("its table has more than one scale")
@@ -124,6 +128,15 @@ def cat(node: Node, parts: list[Real], dim: int) -> Real:
     return meaning(layout.concatenate(ints, dim))
 
 
+def _is_only_pooled(value: ir.Value) -> bool:
+    """Whether only max pools see `value`, for which its least element serves as minus infinity."""
+    users = [(use.owner.operation, ops.name_of(use.owner)) for use in value.uses]
+    return all(
+        _is_only_pooled(op.result) if name == "aten.constant_pad_nd" else "max_pool" in name
+        for op, name in users
+    )
+
+
 @rule("constant_pad_nd")
 def pad(node: Node, x: Real, pads: list[int], fill: float) -> Real:
     """constant_pad_nd(x, fill) -> pad with the code of fill"""
@@ -131,6 +144,8 @@ def pad(node: Node, x: Real, pads: list[int], fill: float) -> Real:
     amounts = [(0, 0)] * (len(x.shape) - len(pairs)) + pairs[::-1]
     if isinstance(x, Constant):
         return Constant(np.pad(x.values, amounts, constant_values=fill))
+    if isinstance(x, Coded) and fill == -np.inf and _is_only_pooled(node.result.value):
+        fill = x.table.min()
     if coding := shared_coding(node, [x, filler := Constant(np.asarray(fill))]):
         (ints, _), meaning = comparable(node, [x, filler])
         return meaning(ints.pad(amounts, int(coding.encode(fill))))

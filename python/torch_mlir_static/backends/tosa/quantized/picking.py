@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from torch_mlir_static.backends.tosa.quantized import resizing
 from torch_mlir_static.backends.tosa.quantized.layout import Laid, concatenate
 from torch_mlir_static.support.arrays import Array
 
@@ -18,9 +19,11 @@ def expand(x: Any, shape: Sequence[int]) -> Any:
 
 
 def take(x: Any, dim: int, index: Array) -> Any:
-    """`numpy.take` for a 1-d `index`: as slices, which may be interleaved, if few will do."""
+    """`numpy.take` for a 1-d `index`: as a resize, or as a few slices that may be interleaved."""
     if not isinstance(x, Laid):
         return x.take(index, dim)
+    if enlarged := resizing.nearest(x, dim, index):
+        return enlarged
     periods = (n for n in range(1, min(_MAX_PERIOD, index.size) + 1) if index.size % n == 0)
     plans = ([_runs(index[phase::period]) for phase in range(period)] for period in periods)
     plan = min(plans, key=lambda phases: sum(_cost(run) for runs in phases for run in runs))
@@ -74,7 +77,9 @@ def _take_run(x: Laid, dim: int, run: Array) -> Laid:
 
 def _split(x: Laid, dim: int, inner: int) -> Laid:
     """`dim` as two that are stored side by side."""
-    order = [new for old in x.order for new in ([dim, dim + 1] if old == dim else [old + (old > dim)])]
+    order = [
+        new for old in x.order for new in ([dim, dim + 1] if old == dim else [old + (old > dim)])
+    ]
     shape = _resized(x, dim, x.shape[dim] // inner, inner)
     return Laid(x.value.reshape([shape[other] for other in order]), tuple(order))
 

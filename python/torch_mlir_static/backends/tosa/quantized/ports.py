@@ -58,12 +58,14 @@ def output_codings(function: ir.Operation, count: int, reader: IntegerReader) ->
         for place, x in enumerate(results)
         if isinstance(x, Coded)
         and (x.table.dtype.kind == "f" or x.table.dtype.name in ("int8", "uint8"))
-        and x.coding != reals.integer_grid(x.table.dtype)
+        and x.coding != Coding.of_integers(x.table.dtype)
         and reals.lies_on(x, x.grid)
     }
 
 
-def open_outputs(function: ir.Operation, found: Mapping[int, Coding], reader: IntegerReader) -> None:
+def open_outputs(
+    function: ir.Operation, found: Mapping[int, Coding], reader: IntegerReader
+) -> None:
     end = ops.terminator(function)
     for place in found:
         x = reader.known[end.operands[place]]

@@ -35,7 +35,9 @@ class Convolution:
     def result(self, shape: Sequence[int], channel: int, finish: Callable[[Value], Laid]) -> Wide:
         """`finish` gives the sums this `shape`, in which `channel` is the dim of the outputs."""
         weight, outputs = self.weight, len(self.weight.codes)
-        if any(varying_dims(a, weight.codes.ndim) not in ([], [0]) for a in (weight.scale, weight.zero)):
+        if any(
+            varying_dims(a, weight.codes.ndim) not in ([], [0]) for a in (weight.scale, weight.zero)
+        ):
             raise DeclinedError("the scales of its weight are not one for each output")
         scale = along(self.x.unit * weight.scale.ravel(), channel, len(shape))
         centred = weight.codes.reshape(outputs, -1) - weight.zero.reshape(-1, 1).astype(np.int16)
@@ -74,7 +76,9 @@ class Convolution:
         if (zeros == zeros[0]).all():
             return self._emit(x, codes, int(zeros[0]), bias)
         ones = np.ones_like(codes if self.groups > 1 else codes[:1])
-        totals = replace(self, weight=replace(self.weight, name=None))._emit(x, ones, 0, bias[:1] * 0)
+        totals = replace(self, weight=replace(self.weight, name=None))._emit(
+            x, ones, 0, bias[:1] * 0
+        )
         excess = integers.multiply(totals, totals.constant(zeros))
         return integers.add(self._emit(x, codes, 0, bias), excess, "sub")
 
@@ -159,7 +163,10 @@ def _product(x: Real, y: Real) -> Wide:
         sums = _linear(flipped, Weight.of(matrix), [shape[dim] for dim in order])
         return sums.moved(lambda v: v.transpose(order))
     like = reals.narrow(y if isinstance(x, Constant) else x).ints.value
-    a, b = (_factor(item, like).moved(partial(picking.expand, shape=(*batch, *item.shape[-2:]))) for item in (x, y))
+    a, b = (
+        _factor(item, like).moved(partial(picking.expand, shape=(*batch, *item.shape[-2:])))
+        for item in (x, y)
+    )
     left, right = (v.ints.stored().reshape([math.prod(batch), *v.shape[-2:]]) for v in (a, b))
     zeros = [left.constant(v.zero, shape=[1]) for v in (a, b)]
     sums = left.emit("matmul", left, right, *zeros, shape=[left.shape[0], *shape[-2:]], dtype="i32")

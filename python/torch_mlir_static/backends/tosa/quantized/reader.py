@@ -16,25 +16,27 @@ from torch_mlir_static.backends.tosa.quantized import (
     elementwise,
     integers,
     movement,
-    pools,
+    pooling,
     products,
     reductions,
+    resizing,
 )
 from torch_mlir_static.backends.tosa.quantized.integers import CODES
 from torch_mlir_static.backends.tosa.quantized.layout import Laid
-from torch_mlir_static.backends.tosa.quantized.reals import Coded, Constant, Real, integer_grid
+from torch_mlir_static.backends.tosa.quantized.reals import Coded, Constant, Real
 from torch_mlir_static.backends.tosa.quantized.wide import Wide
 from torch_mlir_static.backends.tosa.ranges import Ranges
 from torch_mlir_static.backends.tosa.values import Value
-from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.program import Target
 from torch_mlir_static.rewrite import DeclinedError, Driver, Node, Rule, Rules, rules_in
 from torch_mlir_static.rewrite.aten import TensorReader, leaves
 from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, as_array
+from torch_mlir_static.support.coding import Coding
 
-RULES = Rules(*rules_in(conversions, elementwise, movement, pools, products, reductions))
+RULES = Rules(*rules_in(conversions, elementwise, movement, pooling, products, reductions))
 
 _WITHOUT_EFFECT = ("tosa.", "torch_c.", "torch.constant.", "torch.vtensor.", "torch.prim.List")
 _TAKE_PLAIN_INTEGERS = ("where.self", "index_select", "embedding", "index.Tensor_hacked_twin")
@@ -60,13 +62,15 @@ class IntegerReader(TensorReader):
         """For the inputs that have become codes, what their users have instead."""
         self._cursor, self._ranges, self._names = _Cursor(self.ops[0]), Ranges(), names
         self._inputs: dict[ir.Value, Real | Laid] = {}
-        self._op: ir.Operation | None = None
+        self._results: list[ir.Value] = []
 
     def run(self, target: Target) -> None:
-        driver = Driver(RULES, target, self)
+        sums = resizing.bilinear.given(known=self.known).otherwise(reductions.total)
+        others = (rule for rule in RULES if rule is not reductions.total)
+        driver = Driver(Rules(sums, *others), target, self)
         for op in self.ops:
             self._cursor.move(op)
-            self._op = op
+            self._results = list(op.results)
             if not RULES.for_op(ops.name_of(op)):
                 continue
             node = driver.node(op, Builder(op))
@@ -91,7 +95,7 @@ class IntegerReader(TensorReader):
         if value in self.known:
             return self.known[value]
         item = super().read(builder, value)
-        if not isinstance(item, Tensor) or ops.producer(value) == self._op or not _is_full(item):
+        if not isinstance(item, Tensor) or value in self._results or not _is_full(item):
             return item
         if value not in self._inputs and (found := self._input(item)):
             self._inputs[value] = found
@@ -107,7 +111,7 @@ class IntegerReader(TensorReader):
         if tensor.dtype not in codings.BYTES:
             return ints
         table = as_array(CODES, tensor.dtype)
-        grid = integer_grid(table.dtype)
+        grid = Coding.of_integers(table.dtype)
         return Coded(ints, table, grid, grid.encode(table).astype(np.int64))
 
     def admit(self, rule: Rule[Any], node: Node) -> None:
@@ -132,7 +136,9 @@ class IntegerReader(TensorReader):
 
     def leave(self, ints: Laid, type: ir.Type | TensorType) -> ir.Value:
         """The inverse of `enter`."""
-        return self._cursor.create("torch_c.from_builtin_tensor", [type], [ints.stored().value]).result
+        return self._cursor.create(
+            "torch_c.from_builtin_tensor", [type], [ints.stored().value]
+        ).result
 
     def sweep(self, function: ir.Operation) -> None:
         for view in reversed(list(function.regions[0].blocks[0].operations)):

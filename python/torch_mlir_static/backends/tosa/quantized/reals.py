@@ -15,7 +15,7 @@ from torch_mlir_static.backends.tosa.quantized.layout import Laid
 from torch_mlir_static.backends.tosa.quantized.wide import Wide
 from torch_mlir_static.rewrite import DeclinedError
 from torch_mlir_static.support.arrays import Array
-from torch_mlir_static.support.coding import UNSIGNED_OFFSET, Coding
+from torch_mlir_static.support.coding import Coding
 
 _TOLERANCE = 1e-3
 """In steps: what float32 arithmetic leaves of a difference between two equal numbers."""
@@ -44,7 +44,9 @@ class Constant:
     def moved(self, move: Callable[[Any], Any]) -> Constant:
         def follow(array: Array) -> Array:
             is_one = array.size == 1
-            return array.reshape(()) if is_one else compact(move(np.broadcast_to(array, self.shape)))
+            return (
+                array.reshape(()) if is_one else compact(move(np.broadcast_to(array, self.shape)))
+            )
 
         scale = None if self.scale is None else follow(self.scale)
         return Constant(move(self.data), scale, follow(self.zero), self.name)
@@ -69,7 +71,7 @@ class Coded:
     @staticmethod
     def of_integers(codes: Laid, dtype: np.dtype[Any], coding: Coding | None = None) -> Coded:
         """A tensor of int8 or uint8, from codes that are in its order."""
-        grid = integer_grid(dtype)
+        grid = Coding.of_integers(dtype)
         return Coded(codes, grid.decode(CODES).astype(dtype), coding or grid)
 
     @property
@@ -79,7 +81,7 @@ class Coded:
     @property
     def grid(self) -> Coding:
         """The values that it is likely to be among."""
-        return self.coding if self.table.dtype.kind == "f" else integer_grid(self.table.dtype)
+        return self.coding if self.table.dtype.kind == "f" else Coding.of_integers(self.table.dtype)
 
     def moved(self, move: Callable[[Any], Any]) -> Coded:
         return replace(self, codes=move(self.codes))
@@ -109,10 +111,6 @@ class Coded:
 
 
 Real: TypeAlias = Constant | Coded | Wide
-
-
-def integer_grid(dtype: np.dtype[Any]) -> Coding:
-    return Coding(1.0, -UNSIGNED_OFFSET * (dtype.kind == "u"))
 
 
 def lies_on(x: Real, coding: Coding) -> bool:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from torch_mlir_static.backends.tosa.quantized import integers
 from torch_mlir_static.backends.tosa.quantized.integers import compact
-from torch_mlir_static.backends.tosa.quantized.layout import Laid, combine
+from torch_mlir_static.backends.tosa.quantized.layout import Laid, aligned, combine
 from torch_mlir_static.rewrite import DeclinedError
 from torch_mlir_static.support.arrays import Array
 from torch_mlir_static.support.coding import Coding
@@ -138,13 +138,12 @@ class Wide:
     def add(self, other: Wide) -> Wide:
         name = "sub" if (other.scale < 0).all() else "add"
         unit = (self.reach + other.reach) / ROOM
-        x, y = self.at(unit), other.scaled(-1 if name == "sub" else 1).at(unit)
+        x, y = (term.at(unit) for term in _aligned(self, other.scaled(-1 if name == "sub" else 1)))
         least, most = (-y.most, -y.least) if name == "sub" else (y.least, y.most)
         return Wide.of(integers.add(x.ints, y.ints, name), x.least + least, x.most + most, unit)
 
     def multiply(self, other: Wide) -> Wide:
-        x = self.plain()
-        y = x if other is self else other.plain()
+        x, y = (factor.plain() for factor in _aligned(self, other))
         shift = (x.bound * y.bound // ROOM).bit_length()
         ends = [a * b / 2**shift for a in (x.least, x.most) for b in (y.least, y.most)]
         least = max(min(ends), 0) if other is self else min(ends)
@@ -162,20 +161,22 @@ class Wide:
         return x
 
     def encode(self, coding: Coding) -> Laid:
-        """The int8 codes."""
-        is_direct = integers.can_rescale(self.ints, self.scale) and not self.offset.any()
-        x = self if is_direct else self.plain()
+        """The int8 codes. An offset of whole steps only moves the zero point."""
+        moved = coding.zero_point + self.offset / coding.scale
+        zero = int(np.rint(moved.flat[0]).clip(-128, 127))
+        is_direct = integers.can_rescale(self.ints, self.scale) and abs(moved - zero).max() < 1e-3
+        x, zero = (self, zero) if is_direct else (self.plain(), coding.zero_point)
         if x.bound > ROOM // 4 and x.scale.max() > coding.scale:
             raise DeclinedError("32 bits cannot hold both its range and its steps")
         ratio = np.minimum(x.scale / coding.scale, _SATURATING)
-        codes = integers.rescale(x.ints, ratio, "i8", x.zero, coding.zero_point)
+        codes = integers.rescale(x.ints, ratio, "i8", x.zero, zero)
         return integers.clamp(codes, coding.low, coding.high)
 
 
 def alike(parts: Sequence[Wide]) -> tuple[list[Laid], Callable[[Laid], Wide]]:
     """`parts` in one unit, and what makes a number of any choice among their integers."""
     unit = max(part.reach for part in parts) / ROOM
-    same = [part.at(unit) for part in parts]
+    same = [part.at(unit) for part in _aligned(*parts)]
     least, most = min(x.least for x in same), max(x.most for x in same)
     return [x.ints for x in same], lambda ints: Wide.of(ints, least, most, unit)
 
@@ -195,6 +196,12 @@ def look_up(codes: Laid, table: Array, size: int = 3) -> Wide:
             part = integers.rescale(integers.look_up(codes, byte - 128), 256**place, "i32", -128)
             total = integers.add(total, part)
     return Wide.of(total, ints.min(), ints.max(), unit)
+
+
+def _aligned(*parts: Wide) -> list[Wide]:
+    """Stored alike, so that a transpose comes while the integers are still narrow."""
+    order, values = aligned(*(part.ints for part in parts))
+    return [replace(part, ints=Laid(x, order)) for part, x in zip(parts, values, strict=True)]
 
 
 def _finite(data: ArrayLike) -> Array:

@@ -1,21 +1,28 @@
-"""The quantized ops, as integer and float arithmetic that every back end has.
+"""The quantized ops: as PyTorch's quantize and dequantize, or else as arithmetic.
 
-torch-mlir turns them into PyTorch's quantized types, which need constant, per-tensor parameters.
+PyTorch's ops are the form that back ends know. They need constant parameters, and have no blocks.
 """
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from torch_mlir import ir
 
+from torch_mlir_static.backends.rules.quantization import DIALECT, DIVIDES
 from torch_mlir_static.frontends.onnx.to_aten.algebra import clamp, matmul, unary
 from torch_mlir_static.frontends.onnx.to_aten.convolution import convolve
-from torch_mlir_static.ir.types import NUMPY_NAMES
+from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
+from torch_mlir_static.passes import MAX_ELEMENTS
 from torch_mlir_static.program import Feature
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.selection import take
-from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
+from torch_mlir_static.rewrite.tensor import DTYPE_CODES, DYNAMIC, Tensor, where
+from torch_mlir_static.support.arrays import Array
 
+_BYTES = ("si8", "ui8")
 _EXACT_IN_F32 = 2**24
 _LARGEST_CODE = 255
 """The largest magnitude of an 8-bit value less its zero point."""
@@ -23,7 +30,14 @@ _LARGEST_CODE = 255
 
 @rule("QuantizeLinear", "onnx", dynamic=True)
 def quantize(node: Node, x: Tensor, scale: Tensor, zero: Tensor | None = None) -> Tensor:
-    """QuantizeLinear -> divide, round, shift and saturate"""
+    """QuantizeLinear -> quantize_per_tensor, or divide, round, shift and saturate"""
+    dtype, known = node.result.dtype, _constants(node, scale, zero)
+    if known and scale.numel == 1 and x.dtype == "f32" and dtype in _BYTES:
+        codes = _convert(
+            "quantize_per_tensor", x, dtype, *(a.item() for a in known), *_range(dtype)
+        )
+        codes.value.owner.attributes[DIVIDES] = ir.UnitAttr.get(x.value.context)
+        return codes
     if node.attributes.get("block_size") and DYNAMIC in x.shape:
         node.decline("its blocks lie along a dynamic shape")
     real = x.to(scale.dtype) / _spread(node, scale, x)
@@ -32,7 +46,13 @@ def quantize(node: Node, x: Tensor, scale: Tensor, zero: Tensor | None = None) -
 
 @rule("DequantizeLinear", "onnx", dynamic=True)
 def dequantize(node: Node, x: Tensor, scale: Tensor, zero: Tensor | None = None) -> Tensor:
-    """DequantizeLinear -> (x - zero) * scale"""
+    """DequantizeLinear -> dequantize_per_tensor or dequantize_per_channel, or (x - zero) * scale"""
+    known = _constants(node, scale, zero)
+    if known and node.result.dtype == "f32" and x.dtype in (*_BYTES, "si32"):
+        if scale.numel == 1:
+            return _dequantized(x, *(array.item() for array in known))
+        axis = node.attributes.get("axis", 1) % x.rank
+        return _convert("dequantize_per_channel", x, "f32", *known, axis, *_range(x.dtype), None)
     if node.attributes.get("block_size") and DYNAMIC in x.shape:
         node.decline("its blocks lie along a dynamic shape")
     centred = x.to("si32") - _spread(node, zero.to("si32"), x) if zero else x.to("si32")
@@ -93,6 +113,30 @@ def qlinear_conv(node: Node, *operands: Tensor) -> Tensor:
     return _to_codes(sums.to("f32") * factor, zero.to("si32"), node.result.dtype)
 
 
+def _constants(node: Node, scale: Tensor, zero: Tensor | None) -> tuple[Array, Array] | None:
+    """The scales and the zero points, if PyTorch's ops can hold them."""
+    scales, zeros = scale.literal(), zero.literal() if zero else np.zeros(scale.shape)
+    if scales is None or zeros is None or scale.dtype != "f32" or node.attributes.get("block_size"):
+        return None
+    return (scales, zeros.astype(np.int64)) if (scales > 0).all() else None
+
+
+def _range(dtype: str) -> tuple[int, int, int]:
+    limits = np.iinfo(NUMPY_NAMES[dtype])
+    return limits.min, limits.max, DTYPE_CODES[dtype]
+
+
+def _convert(name: str, x: Tensor, dtype: str, *parameters: Any) -> Tensor:
+    type = TensorType(tuple(None if size == DYNAMIC else size for size in x.shape), dtype)
+    return replace(
+        x, value=x.builder.op(f"{DIALECT}.{name}", type, x.value, *parameters), dtype=dtype
+    )
+
+
+def _dequantized(x: Tensor, scale: float, zero: int) -> Tensor:
+    return _convert("dequantize_per_tensor", x, "f32", scale, zero, *_range(x.dtype), None)
+
+
 def _along(parameter: Tensor, dim: int, rank: int) -> Tensor:
     """One value for the whole tensor, or one for each place along `dim`, shaped to broadcast."""
     if parameter.numel == 1:
@@ -113,6 +157,8 @@ def _spread(node: Node, parameter: Tensor, x: Tensor) -> Tensor:
 
 
 def _centre(codes: Tensor, zero: Tensor | None) -> Tensor:
+    if codes.numel <= MAX_ELEMENTS and codes.literal() is not None:
+        codes = _dequantized(codes, 1.0, 0)  # A cast would be folded, and store it 32 bits wide.
     return codes.to("si32") - zero.to("si32") if zero else codes.to("si32")
 
 

@@ -11,20 +11,6 @@ from torch_mlir_static.frontends.onnx.to_onnx.arithmetic import transposed
 from torch_mlir_static.frontends.onnx.to_onnx.shapes import shaped
 from torch_mlir_static.rewrite import Node, Stage, rule
 
-_POOLING = ("auto_pad", "ceil_mode", "kernel_shape", "pads", "strides")
-
-
-@rule(
-    "QLinearAdd QLinearMul QLinearAveragePool QLinearGlobalAveragePool", "onnx", stage=Stage.SHAPE
-)
-def as_on_floats(node: Node[Value], x: Value, *rest: Value) -> Value:
-    """The shape of the operator that is not quantized"""
-    if node.attributes.get("channels_last"):
-        node.decline("its channels come last")
-    others = [] if node.name.endswith("Pool") else [y and y.to("f32") for y in rest[2:3]]
-    kept = {name: value for name, value in node.attributes.items() if name in _POOLING}
-    return shaped(node, x.to("f32").op(node.name.removeprefix("QLinear"), *others, **kept).shape)
-
 
 @rule("FusedMatMul", "onnx", stage=Stage.SHAPE)
 def fused_matmul(node: Node[Value], *factors: Value) -> Value:
@@ -37,8 +23,7 @@ def fused_matmul(node: Node[Value], *factors: Value) -> Value:
 
 
 @rule(
-    "QLinearLeakyRelu QLinearSigmoid RotaryEmbedding SimplifiedLayerNormalization "
-    "SkipSimplifiedLayerNormalization",
+    "RotaryEmbedding SimplifiedLayerNormalization SkipSimplifiedLayerNormalization",
     "onnx",
     stage=Stage.SHAPE,
 )

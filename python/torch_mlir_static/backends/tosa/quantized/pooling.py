@@ -50,7 +50,9 @@ def avg_pool(node: Node, x: Real, kernel: Sizes, stride: Sizes, padding: Sizes, 
     coding = codings.ahead(node.result.value)
     if coding and reals.lies_on(x, coding) and isinstance(x, Coded) and not counts_padding:
         zeros = [coding.zero_point] * 2
-        return Coded.of(_pool(node, "avg_pool2d", x.encode(coding), window, *zeros, acc_type="i32"), coding)
+        return Coded.of(
+            _pool(node, "avg_pool2d", x.encode(coding), window, *zeros, acc_type="i32"), coding
+        )
     area = math.prod(window.kernel)
     if area == math.prod(x.shape[2:]) and not any(window.padding):
         return reals.widen(x).sum(range(2, len(shape))).scaled(1 / area)
