@@ -23,6 +23,9 @@ from torch_mlir_static.report import text
 from torch_mlir_static.support import files, progress
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from torch_mlir_static.program import Program
     from torch_mlir_static.run.compiled import Compiled
 
 STANDARD_STREAM = "-"
@@ -47,7 +50,26 @@ def compile(options: Namespace, console: Console) -> int:
         backend.print(compiled.module, sys.stdout.buffer, options.locations)
         sys.stdout.flush()
     console.note(text.summary(compiled.report, time.perf_counter() - started))
+    for line in _quantized_ports(compiled.source):
+        console.note(line)
     return 0
+
+
+def _quantized_ports(program: Program) -> Iterator[str]:
+    """What a caller must know to make and to read int8 ports."""
+    from torch_mlir_static.run.ports import ports_of
+
+    for entry in program.entries:
+        if entry.input_codings or entry.output_codings:
+            owner = f"{entry.name}: " if len(program.entries) > 1 else ""
+            sides = zip(("input", "output"), ports_of(entry, program.function(entry)), strict=True)
+            yield from (
+                f"{owner}{side} {port.name!r}: int8{port.describe_shape()}, "
+                f"scale {port.scale:.9g}, zero point {port.zero_point}"
+                for side, ports in sides
+                for port in ports
+                if port.scale is not None
+            )
 
 
 def explain(options: Namespace, console: Console) -> int:

@@ -37,6 +37,8 @@ class OutputComparison:
     """Why a match says little."""
     loose: bool = False
     """Whether only the mean distance was held to a bound."""
+    steps: float | None = None
+    """For a quantized output: the root mean square of the differences, in its steps."""
 
     @property
     def ok(self) -> bool:
@@ -45,7 +47,8 @@ class OutputComparison:
     def __str__(self) -> str:
         distance = "" if self.distance is None else f"largest distance {self.distance:.3g}"
         kind = f"{self.dtype}{format_shape(self.shape)}"
-        return ", ".join(filter(None, [kind, distance, self.problem, self.note]))
+        steps = "" if self.steps is None else f"RMS distance {self.steps:.2f} quantization steps"
+        return ", ".join(filter(None, [kind, distance, steps, self.problem, self.note]))
 
 
 def compare(
@@ -93,6 +96,18 @@ def compare_quantized(actual: Array, expected: Array, quantizers: int) -> Output
     limit = min(_PER_QUANTIZER * quantizers, _MAX_QUANTIZED)
     note = f"mean distance {share:.1%} of the values' spread (the limit is {limit:.0%})"
     return replace(strict, problem="" if share <= limit else strict.problem, note=note, loose=True)
+
+
+def in_steps(
+    found: OutputComparison, actual: Array, expected: Array, step: float, may_loosen: bool
+) -> OutputComparison:
+    """`found` with the error of a quantized output. Integer arithmetic explains one step."""
+    if found.distance is None or not expected.size:
+        return found
+    steps = float(np.sqrt(np.mean((_distances(actual, expected) / step) ** 2)))
+    if may_loosen and found.distance and steps <= 1:
+        return replace(found, steps=steps, problem="", note="", loose=found.loose or not found.ok)
+    return replace(found, steps=steps)
 
 
 def _widen(array: Array) -> Array:

@@ -15,7 +15,7 @@ from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import format_shape
 from torch_mlir_static.run import samples
 from torch_mlir_static.run.cases import Case, cases
-from torch_mlir_static.run.comparison import OutputComparison, compare, compare_quantized
+from torch_mlir_static.run.comparison import OutputComparison, compare, compare_quantized, in_steps
 from torch_mlir_static.run.convention import Convention, Results, corner
 from torch_mlir_static.run.program import Program, RunError
 from torch_mlir_static.run.signature import Signature, Slot
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _QUANTIZERS = {
     f"onnx.{kind}"
     for kind in ("QuantizeLinear", "DynamicQuantizeLinear", "QLinearMatMul", "QLinearConv")
-}
+} | {"quantized_decomposed.quantize_per_tensor"}
 
 
 @dataclass(frozen=True)
@@ -192,6 +192,8 @@ def _judged(
         may_loosen = rtol is None and atol is None and not all(output.ok for output in outputs)
         if may_loosen and (quantizers := _count_quantizers(compiled.module)):
             outputs = [compare_quantized(*pair, quantizers) for pair in pairs]
+        for place, step in compiled.source.main.output_steps.items():
+            outputs[place] = in_steps(outputs[place], *pairs[place], step, may_loosen)
     for place, shape in enumerate(results.shapes):
         if outputs[place].ok and (problem := _padding_problem(results.padded[place], shape)):
             outputs[place] = replace(outputs[place], problem=problem)
@@ -214,8 +216,8 @@ def _padding_problem(padded: Array, shape: tuple[int, ...]) -> str:
 
 
 def _count_quantizers(module: ir.Module) -> int:
-    origins = map(Origin.of, (op.location for op in ops.walk(module)))
-    return len({origin for origin in origins if origin.op in _QUANTIZERS})
+    origins = ((Origin.of(op.location), op.name == "tosa.rescale") for op in ops.walk(module))
+    return len({origin for origin, rescales in origins if rescales or origin.op in _QUANTIZERS})
 
 
 def _check_shape(output: Array, declared: Slot) -> OutputComparison:

@@ -48,7 +48,9 @@ class Network:
             torch.onnx.export(self.model(), example, source, **options)
             types = {"activation_type": q.QuantType[codes], "weight_type": q.QuantType[weights]}
             form = q.QuantFormat[form]
-            q.quantize_static(source, path, Reader(), form, per_channel=per_channel, **types, **more)
+            q.quantize_static(
+                source, path, Reader(), form, per_channel=per_channel, **types, **more
+            )
             return onnx.load(path)
 
     def pt2e(self, quantizer=None, **options):

@@ -64,17 +64,14 @@ def nearest(x: Laid, dim: int, index: Array) -> Laid | None:
 
 
 @rule("sum sum.dim_IntList")
-def bilinear(node: Node, _x: Real, dims: Any, *_: Any, known: Mapping[ir.Value, Real]) -> Wide:
+def bilinear(node: Node, _x: Real, *options: Any, known: Mapping[ir.Value, Real]) -> Wide:
     """sum(view(index_select(x)) * weights) -> resize, for the height and the width at once"""
     windows, weights = _operands_of(node, node.op.operands[0], "mul.Tensor")
     source, axis, index = _operands_of(node, _operands_of(node, windows, "view")[0], "index_select")
-    x, dim, places, shares = (
-        known.get(source),
-        ops.constant(axis),
-        *map(literals.read, (index, weights)),
-    )
+    x, dim = known.get(source), ops.constant(axis)
+    places, shares = literals.read(index), literals.read(weights)
     x = x.linear() if isinstance(x, Coded) else x
-    if not isinstance(x, Wide) or places is None or shares is None or dims != [dim + 1]:
+    if not isinstance(x, Wide) or places is None or shares is None or options[0] != [dim + 1]:
         node.decline("it is no interpolation")
     shape, size = node.result.shape, x.shape[dim]
     count, is_first = shape[dim], x.ints.dtype == "i8"
