@@ -23,7 +23,7 @@ class Coding:
     low: int = -128
     high: int = 127
     divides: bool = field(default=False, compare=False)
-    """ONNX divides by the scale and PyTorch multiplies by its inverse, which may round otherwise."""
+    """ONNX divides by the scale and PyTorch multiplies by its inverse: they round apart."""
 
     @staticmethod
     def of_integers(dtype: np.dtype[Any]) -> Coding:

@@ -110,7 +110,7 @@ TYPICAL = {
         lambda: [nn.Conv2d(3, 12, 1), conv(12, 12, groups=12), nn.Conv2d(12, 3, 1)],
     ),
     "detector_neck": net(
-        lambda a, b, c, x: c(torch.cat([y := F.silu(a(x)), F.interpolate(b(y), scale_factor=2)], 1)),
+        lambda a, b, c, x: c(torch.cat([y := F.silu(a(x)), F.interpolate(b(y), None, 2)], 1)),
         lambda: [conv(3, 8), conv(8, 8, stride=2), conv(16, 4)],
     ),
     "attention": net(
@@ -154,7 +154,9 @@ KINDS = {
         F.avg_pool2d(F.max_pool2d(y, 3, 2, ceil_mode=True), 3, 1, 1), 3, 2, 1, False, False
     )),
     "adaptive": between(lambda y: F.adaptive_avg_pool2d(F.max_pool2d(y, 3, 2, 1), 2)),
-    "pads": between(lambda y: F.pad(F.pad(F.pad(y, (1, 2, 0, 1)), (2, 1, 1, 1), "reflect"), (1, 1, 2, 0), "replicate")),
+    "pads": between(lambda y: F.pad(
+        F.pad(F.pad(y, (1, 2, 0, 1)), (2, 1, 1, 1), "reflect"), (1, 1, 2, 0), "replicate"
+    )),
     "bilinear": between(lambda y: F.interpolate(y, scale_factor=2, mode="bilinear")),
     "corners": between(lambda y: F.interpolate(y, (31, 40), mode="bilinear", align_corners=True)),
     "shrink": between(lambda y: F.interpolate(F.interpolate(y, (24, 21)), (9, 7), mode="bilinear")),

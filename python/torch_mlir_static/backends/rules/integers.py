@@ -3,8 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from torch_mlir import ir
+from torch_mlir.dialects import torch as dialect
+
 from torch_mlir_static.backends.rules.promotion import COMPARISONS, as_tensor
-from torch_mlir_static.rewrite import Node, Stage, forms, rule
+from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.rewrite import Node, Stage, aten, forms, rule
 from torch_mlir_static.rewrite.aten import final
 from torch_mlir_static.rewrite.tensor import BOOL, Number, Operand, Tensor, cat, where
 
@@ -42,6 +47,14 @@ def as_signed(node: Node, *operands: Any) -> list[Tensor]:
     if node.result.dtype != "ui8":
         node.decline("its result is not ui8")
     return _in_type(node, operands, "ui8", "si8")
+
+
+def sign_byte_literals(module: ir.Module) -> None:
+    """literal: ui8 -> to(literal: si8, ui8), as torch-mlir's TOSA fails on a dense one."""
+    for op in ops.find(module, dialect.ValueTensorLiteralOp):
+        x = Tensor.of(Builder(op), op.result)
+        if x and x.dtype == "ui8" and isinstance(op.attributes["value"], ir.DenseElementsAttr):
+            aten.replace(op, [x.constant(literals.read(x.value), "si8").to("ui8")])
 
 
 def _in_type(node: Node, operands: Any, narrow: str, other: str) -> list[Tensor]:

@@ -18,7 +18,7 @@ from torch_mlir_static.rewrite.tensor import Operand, Tensor
 
 DIALECT = "quantized_decomposed"
 DIVIDES = "torch_static.divides"
-"""The attribute of a quantize op that divides by its scale, as ONNX does, which may round otherwise."""
+"""The attribute of a quantize op that divides by its scale, as ONNX's does."""
 
 _HELD = "torch_static.held"
 
@@ -56,7 +56,7 @@ def _held(x: Tensor) -> Tensor:
 
 
 def release_codes(module: ir.Module) -> None:
-    """Undo what `dequantize` did to keep the weights 8 bits wide, once nothing is folded any more."""
+    """Undo what `dequantize` did to keep the weights 8 bits wide, after the last fold."""
     for op in ops.find(module, torch_dialect.OperatorOp):
         if ops.name_of(op) == _HELD:
             driver.replace(op, list(op.operands))

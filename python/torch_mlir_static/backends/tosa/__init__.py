@@ -7,7 +7,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.backends import origins
 from torch_mlir_static.backends.record import Backend, per_function
-from torch_mlir_static.backends.rules import division, quantization
+from torch_mlir_static.backends.rules import division, integers, quantization
 from torch_mlir_static.backends.tosa import conformance, finishing, flatbuffer, legalization
 from torch_mlir_static.backends.tosa.versions import Version
 from torch_mlir_static.ir import ops, stock
@@ -61,7 +61,7 @@ BACKEND = Backend(
     ),
     control_flow=[loops.unroll, branches.flatten],
     rules=legalization.UNVERSIONED,
-    last_steps=[division.floor_size_remainders],
+    last_steps=[division.floor_size_remainders, integers.sign_byte_literals],
     pipeline=_PIPELINE,
     finish=partial(finishing.finish, is_versioned=False),
     validate=partial(origins.warn_of_foreign_ops, dialect="tosa"),

@@ -25,7 +25,7 @@ _SIMPLER = (
     pools.max_pool.given(dilates=False, max_extent=MAX_WINDOW),
     views.diagonal,
 )
-"""With the rules that stand in for decompositions, these leave the few ops that have a rule here."""
+"""With the rules that stand in for decompositions, these leave only ops with a rule here."""
 
 
 def lower(program: Program, allows_float: bool) -> None:

@@ -15,10 +15,13 @@ from torch_mlir_static.support.coding import Coding
 
 Meaning = Callable[[Laid], Real]
 
+_WHOLE_NUMBERS = [Coding.of_integers(np.dtype(name)) for name in ("int8", "uint8")]
+"""For codes that the model handles as numbers."""
+
 
 def shared_coding(node: Node, parts: Sequence[Real]) -> Coding | None:
     """One that has all values of `parts`, or else the one that the node's result is bound for."""
-    grids = (part.grid for part in parts if isinstance(part, Coded))
+    grids = [*(part.grid for part in parts if isinstance(part, Coded)), *_WHOLE_NUMBERS]
     exact = (grid for grid in grids if all(reals.lies_on(part, grid) for part in parts))
     return next(exact, None) or codings.ahead(node.result.value)
 
@@ -34,7 +37,7 @@ def comparable(
     if coding := shared_coding(node, parts):
         table = as_array(coding.decode(CODES), node.result.dtype)
         known = next((x.coding for x in parts if isinstance(x, Coded)), coding)
-        meant = Coded(like, table, coding if node.result.is_float else known)
+        meant = Coded(like, table, known if coding in _WHOLE_NUMBERS else coding)
         return [reals.encode(x, coding, like) for x in parts], lambda x: replace(meant, codes=x)
     first = parts[0]
     line = first.linear() if isinstance(first, Coded) and len(parts) == 1 else None

@@ -1,4 +1,4 @@
-"""Reads the quantize and dequantize ops of torch IR, and finds the one that a value is bound for."""
+"""Reads the quantize and dequantize ops, and finds the one that a value is bound for."""
 
 from collections.abc import Iterator
 

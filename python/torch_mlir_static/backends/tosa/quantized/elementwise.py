@@ -169,16 +169,16 @@ def _where(node: Node, condition: Any, x: Real, y: Real) -> Real:
 
 
 def _cast(node: Node, x: Wide, *_: Any) -> Real:
-    """To 8 bits it rounds towards zero, as a resize of codes does."""
+    """To 8 bits it rounds towards zero, as a resize of codes does, and saturates."""
     if node.result.is_float:
         return x
-    dtype, (low, high) = as_array(0, node.result.dtype).dtype, x.interval
+    dtype = as_array(0, node.result.dtype).dtype
     if dtype.name not in ("int8", "uint8"):
         node.decline("it casts a number that is not quantized")
-    if low <= np.iinfo(dtype).min - 1 or high >= np.iinfo(dtype).max + 1:
-        node.decline("it casts a number that may not fit")
-    half = x.clipped(-_UNDER_HALF, _UNDER_HALF)
-    whole = x.shifted(-_UNDER_HALF) if low > -0.5 else x.add(half.scaled(-1))
+    if dtype.kind == "u":
+        whole = x.shifted(-_UNDER_HALF)
+    else:
+        whole = x.add(x.clipped(-_UNDER_HALF, _UNDER_HALF).scaled(-1))
     return Coded.of_integers(whole.encode(Coding.of_integers(dtype)), dtype)
 
 

@@ -33,7 +33,7 @@ def channels_last(rank: int) -> Order:
 
 @dataclass(frozen=True, eq=False)
 class Laid:
-    """It has NumPy's methods for moving elements. Dims are the source's unless they are `stored`."""
+    """It has NumPy's methods for moving elements. Dims are the source's, and axes TOSA's."""
 
     value: Value
     order: Order

@@ -90,7 +90,7 @@ class Coded:
         return integers.look_up(self.codes, coding.encode(self.table))
 
     def linear(self) -> Wide | None:
-        """As int8 codes times a scale, if `table` is a line through `levels` that may be clamped."""
+        """As int8 codes times a scale, if `table` is a line, or a clamped one, in `levels`."""
         levels, first = np.unique(self.levels, return_index=True)
         table = self.table.astype(np.float64)
         if not np.isfinite(table).all():

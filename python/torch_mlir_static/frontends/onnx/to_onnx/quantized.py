@@ -6,7 +6,7 @@ Most are of onnxruntime's own domain, where torch-mlir reads uint8 codes as sign
 from typing import Any
 
 from torch_mlir_static.frontends.onnx.infer.value import Value
-from torch_mlir_static.rewrite import Node, rule
+from torch_mlir_static.rewrite import Node, Stage, rule
 
 _BYTES = ("si8", "ui8")
 Operand = Value | None
@@ -112,7 +112,7 @@ def product(node: Node[Value], *operands: Value) -> Value:
     return _codes(real, scale, zero, x)
 
 
-@rule("MaxPool", "onnx")
+@rule("MaxPool", "onnx", stage=Stage.TYPES)
 def pool_codes(node: Node[Value], x: Value) -> Value:
     """MaxPool(x: int8) -> Cast(MaxPool(Cast(x, float)), int8), which stays one pool"""
     if x.dtype not in _BYTES or len(node.results) > 1:
