@@ -18,6 +18,7 @@ from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.passes.pad import sizes
+from torch_mlir_static.passes.pad.elements import Elements
 from torch_mlir_static.passes.pad.ranges import Ranges
 from torch_mlir_static.passes.pad.sizes import Atom, Dim, Size, least, most
 from torch_mlir_static.rewrite import RefusedError
@@ -50,7 +51,7 @@ class Scope:
         """`bounds` are for sizes that depend on data, whose names avoid those `taken`."""
         self.op, self.builder = anchor, Builder(anchor)
         self.bounds = bounds
-        self.ranges = Ranges()
+        self.ranges, self.elements = Ranges(), Elements()
         self.names: dict[str, Origin] = {}
         """The sizes that depend on data."""
         self.required: dict[Dim, None] = {}
@@ -101,6 +102,8 @@ class Scope:
             own = _dtype_for(dim)
             made = self._sum(dim, own) if dtype == own else self.tensor(dim, own)
             self.cache[dim, dtype] = made > 0 if dtype == BOOL else made.to(dtype)
+            if dtype == own:
+                self.elements.note(made.value, dim)
         return self.here(self.cache[dim, dtype])
 
     def require(self, truth: Dim) -> None:

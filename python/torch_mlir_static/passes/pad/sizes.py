@@ -151,6 +151,16 @@ def equal(a: Dim, b: Dim) -> Dim:
     return _apply("zero", 0, 1, gap)
 
 
+COMPARISONS: dict[str, Callable[[Dim, Dim], Dim]] = {
+    "eq": equal,
+    "ne": lambda a, b: 1 - equal(a, b),
+    "ge": at_least,
+    "gt": lambda a, b: at_least(a, b + 1),
+    "le": lambda a, b: at_least(b, a),
+    "lt": lambda a, b: at_least(b, a + 1),
+}
+
+
 def either(a: Dim, b: Dim) -> Dim:
     return maximum(a, b)
 

@@ -24,12 +24,7 @@ _ON_INTEGERS: dict[str, Callable[..., Dim]] = {
     **dict.fromkeys(("min", "__and__"), sizes.minimum),
     **dict.fromkeys(("max", "__or__"), sizes.maximum),
     "__not__": lambda a: 1 - a,
-    "eq": sizes.equal,
-    "ne": lambda a, b: 1 - sizes.equal(a, b),
-    "ge": sizes.at_least,
-    "gt": lambda a, b: sizes.at_least(a, b + 1),
-    "le": lambda a, b: sizes.at_least(b, a),
-    "lt": lambda a, b: sizes.at_least(b, a + 1),
+    **sizes.COMPARISONS,
     "Bool": lambda a: 1 - sizes.equal(a, 0),
     **dict.fromkeys(("Int", "ceil", "floor"), lambda a: a),
 }
@@ -148,6 +143,9 @@ def item(node: Op, x: Padded) -> Scalar:
     """item(x) -> a symbol, in the range that the ops before it and the asserts after it allow"""
     scope, kind = x.scope, node.result.dtype
     tensor = shaping.reshape(x, ()).tensor
+    if (known := scope.elements.of(tensor.value)) is not None and kind != "!torch.float":
+        dim: Dim = known.item()
+        return 1 - sizes.equal(dim, 0) if kind == "!torch.bool" else dim
     if kind == "!torch.bool":
         return scope.truth(tensor.to(BOOL))
     if kind == "!torch.float" or (kind == "!torch.number" and tensor.is_float):
