@@ -3,6 +3,8 @@
 #include "torch-mlir-static/Shapes/Bridge.h"
 #include "torch-mlir-static/Transforms/Rewriter.h"
 
+#include <algorithm>
+
 namespace tms {
 namespace {
 
@@ -72,6 +74,28 @@ Result keepBroadcast(Op op, Rewriter &rewriter) {
                                  {op.operand(1), rewriter.list(rewriter.intType(), sizes)});
 }
 
+/// any.dims(x, dims) -> to(any.dims(x != 0, dims), uint8), where torch-mlir would give x itself.
+Result reduceBytesAsTruths(Op op, Rewriter &rewriter) {
+  if (op.numOperands() != 3 || !op.result().type().is(TypeKind::ValueTensor) ||
+      rewriter.fact(op.operand(0)).tensor().knownDType != DType::UInt8)
+    return rewriter.fail("the operand is not a value tensor of uint8");
+  Type unknown = Type::parse(op.context(), "!torch.vtensor");
+  Value truths = rewriter.op("aten.ne.Scalar", unknown, {op.operand(0), rewriter.integer(0)});
+  Value any = rewriter.op(op.name(), unknown, {truths, op.operand(1), op.operand(2)});
+  Value code = rewriter.integer(static_cast<int64_t>(DType::UInt8)), no = rewriter.boolean(false);
+  return rewriter.replaceWithNew("aten.to.dtype", {any, code, no, no, rewriter.none()});
+}
+
+/// item(x) -> Int.Tensor(x) for an int out of a bool tensor, where torch-mlir would give -1.
+Result readTruthAsOne(Op op, Rewriter &rewriter) {
+  if (op.numOperands() != 1 || !op.result().type().is(TypeKind::Int) ||
+      rewriter.fact(op.operand(0)).tensor().knownDType != DType::Bool)
+    return rewriter.fail("it does not read an int out of a bool tensor");
+  if (std::ranges::all_of(op.result().uses(), [](Use use) { return use.user.is("aten.Bool.int"); }))
+    return rewriter.fail("only the truth of the int is used");
+  return rewriter.replaceWithNew("aten.Int.Tensor", op.operands());
+}
+
 /// Takes a few elements out of a literal that is too large to fold. torch-mlir's back ends would do
 /// so with a fold that crashes on a step.
 Result pickFromLargeLiteral(Op op, Rewriter &rewriter) {
@@ -113,6 +137,8 @@ Patterns avoidFoldPatterns() {
       {"pickFromLargeLiteral",
        pickFromLargeLiteral,
        {"aten.index_select", "aten.select.int", "aten.slice.Tensor"}},
+      {"readTruthAsOne", readTruthAsOne, {"aten.item"}},
+      {"reduceBytesAsTruths", reduceBytesAsTruths, {"aten.any.dims"}},
       {"signIndex", signIndex, {"aten.index_select"}},
   };
 }

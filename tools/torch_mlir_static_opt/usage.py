@@ -24,7 +24,7 @@ def print_help(flag: str) -> int:
                 ]
         text = text[: first.start()] + "".join(lines) + text[first.start() :]
     if flag != "list-passes":
-        text += "\nDebugging the plugin's rewrites:\n\n"
+        text += "Debugging the plugin's rewrites:\n"
         text += "".join(f"  --{name:<28} - {summary}\n" for name, summary in DEBUG_FLAGS.items())
     sys.stdout.write(text)
     sys.stderr.buffer.write(done.stderr)

@@ -17,6 +17,7 @@ from torch_mlir import ir
 from traced_ir import EagerRaisedError, Trace, exact_type
 from unaided import CRASHES, FAILS, RIGHT, WRONG
 
+import torch_mlir_static as tms
 from torch_mlir_static import passes
 from torch_mlir_static.ir import ops
 
@@ -147,6 +148,13 @@ def test_we_give_eagers_result(name):
 @pytest.mark.parametrize("name", [name for name in FAULTS if name != "float-exponent"])
 def test_stock_still_has_the_fault(name):
     assert unaided.outcome(*build(name), "--canonicalize") == SYMPTOMS.get(name, WRONG)
+
+
+@pytest.mark.parametrize("name", ["item-of-full", "any-of-bytes", "bool-exponent", "nan-tensor"])
+def test_the_fault_does_not_come_back_in_the_back_end(name):
+    trace, result = build(name)
+    compiled = tms.compile(trace.text([result]).encode(), output_type="linalg-on-tensors")
+    assert compiled.verify([x.eager for x in trace.arguments], expected=[result.eager]).ok
 
 
 def test_stock_still_makes_a_float_exponent_an_int():
