@@ -9,7 +9,7 @@ from typing import Any
 
 from torch_mlir_static import backends, frontends, report
 from torch_mlir_static.backends import lowering
-from torch_mlir_static.errors import Error, InputError
+from torch_mlir_static.errors import Error, InputError, UnsupportedOpsError
 from torch_mlir_static.frontends import buckets, templates
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
@@ -95,7 +95,7 @@ def compile_request(model: Any, request: Request, pins: Mapping[str, Pins]) -> C
     asserts.check_target(request)
     requests = {f"main{suffix}": replace(request, pins=each) for suffix, each in pins.items()}
     if "" in pins:
-        return Compiled.of(_program(partial(frontends.load, model, requests["main"])))
+        return Compiled.of(_from_source(model, requests["main"]))
     template = _template(model, list(requests.values()))
     return linked.buckets(
         (name, _bucket(model, template, name, requests[name])) for name in requests
@@ -119,9 +119,21 @@ def _bucket(model: Any, template: Program | None, name: str, request: Request) -
         with suppress(Error):
             return _program(partial(templates.instance, template, request))
     try:
-        return _program(partial(frontends.load, model, request))
+        return _from_source(model, request)
     except Error as error:
         error.add_note(f"This is for the bucket {name}.")
+        raise
+
+
+def _from_source(model: Any, request: Request) -> Program:
+    """Where the back end lacks an op that the frontend can decompose, try again with that."""
+    try:
+        return _program(partial(frontends.load, model, request))
+    except UnsupportedOpsError as error:
+        lacking = {origin.op for origins in error.ops.values() for origin in origins}
+        if more := frontends.decomposable(model, lacking) - request.decomposed:
+            with suppress(Error):
+                return _from_source(model, replace(request, decomposed=request.decomposed | more))
         raise
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Collection
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -35,6 +36,13 @@ def load(model: Any, request: Request) -> Program:
         name = _frontend_for_object(model)
     source: Program = frontend(name).load(model, request)
     return source
+
+
+def decomposable(model: Any, ops: Collection[str]) -> frozenset[str]:
+    """Those of the source's `ops` that `Request.decomposed` may name."""
+    is_file = isinstance(model, str | os.PathLike)
+    name = _frontend_for_file(Path(os.fsdecode(model))) if is_file else _frontend_for_object(model)
+    return frontend(name).decomposable(ops) if name == "pytorch" else frozenset()
 
 
 def frontend(name: str) -> ModuleType:

@@ -15,6 +15,8 @@ class Request(Options):
     args: tuple[Any, ...] = ()
     kwargs: Mapping[str, Any] = field(default_factory=dict)
     pins: Pins = field(default_factory=Pins)
+    decomposed: frozenset[str] = frozenset()
+    """The ops that the frontend is to decompose, since the back end turned out to lack them."""
     target: Target = field(default_factory=lambda: backends.named("torch"), kw_only=True)
 
     def __post_init__(self) -> None:

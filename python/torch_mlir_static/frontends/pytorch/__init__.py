@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from torch.export import ExportedProgram
 
 from torch_mlir_static import passes
-from torch_mlir_static.frontends.pytorch import arrays
+from torch_mlir_static.frontends.pytorch import arrays, decompositions
 from torch_mlir_static.frontends.pytorch.guards import assumptions, inputs
 from torch_mlir_static.frontends.pytorch.importing import dispatch, importer
 from torch_mlir_static.frontends.pytorch.importing.conditions import PendingAsserts
@@ -88,6 +88,10 @@ def load(source: Callable[..., Any] | ExportedProgram | Path, request: Request) 
         weights=literals.weights,
         arrays=literals.arrays,
     )
+
+
+def decomposable(names: Collection[str]) -> frozenset[str]:
+    return frozenset(str(op.overloadpacket) for op in decompositions.fallbacks(names))
 
 
 def _trace(model: Traceable, request: Request) -> tuple[list[Case], list[Shape], dict[str, Bound]]:

@@ -85,8 +85,8 @@ def test_state_is_carried(make, names, is_exported):
     torch.testing.assert_close(model.state_dict(), before)
 
 
-@pytest.mark.parametrize("kind", ["GPT2", "Llama"])
-def test_static_cache_of_transformers(kind):
+@pytest.mark.parametrize("kind", [pytest.param("GPT2", marks=pytest.mark.long), "Llama"])
+def test_static_cache_of_transformers_with_a_bounded_prompt(kind):
     config = getattr(transformers, f"{kind}Config")(
         vocab_size=20,
         hidden_size=8,
@@ -101,13 +101,20 @@ def test_static_cache_of_transformers(kind):
         cache_config={"batch_size": 1, "max_cache_len": 6},
     )
     model = transformers.TorchExportableModuleWithStaticCache(decoder)
-    calls = [(torch.tensor([[3 + n]]), torch.tensor([n])) for n in range(4)]
-    names = ("input_ids", "cache_position")
-    compiled = tms.compile(model, (), dict(zip(names, calls[0], strict=True)), state=True)
+    ids, positions = torch.tensor([[3, 4, 5, 6]]), torch.arange(4)
+    compiled = tms.compile(
+        model,
+        kwargs={"input_ids": ids, "cache_position": positions},
+        input_shapes={"input_ids": (1, "n"), "cache_position": ("n",)},
+        max_dims={"n": 4},
+        state=True,
+        output_type="stablehlo",
+    )
     assert {"key_cache_0", "value_cache_0"} <= compiled.source.main.state.keys()
-    outputs = [compiled(**dict(zip(names, call, strict=True))) for call in calls]
+    steps = slice(0, 3), slice(3, 4)
+    outputs = [compiled(input_ids=ids[:, at], cache_position=positions[at]) for at in steps]
     with torch.no_grad():
-        expected = decoder(torch.tensor([[3, 4, 5, 6]]), use_cache=False).logits
+        expected = decoder(ids, use_cache=False).logits
     torch.testing.assert_close(torch.cat(outputs, 1), expected)
 
 

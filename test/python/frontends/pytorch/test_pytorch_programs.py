@@ -5,6 +5,7 @@ import zipfile
 import pytest
 import torch
 import zoo
+from eager import Body
 from torch import nn
 from torch.export import Dim, export
 
@@ -262,3 +263,32 @@ def test_a_bad_file_is_named(saved, tmp_path, capfd, write, words):
 def test_an_upper_case_extension(saved, tmp_path):
     (tmp_path / "M.PT2").write_bytes(saved.read_bytes())
     assert shapes(tms.compile(tmp_path / "M.PT2", input_shapes={0: (1, 11, 4)})) == [(1, 11, 4)]
+
+
+def test_an_input_may_be_named_like_a_buffer():
+    class Masked(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("mask", torch.arange(3.0))
+
+        def forward(self, mask):
+            return mask.add_(1) - self.mask
+
+    program = torch.export.export(Masked(), (torch.ones(3),)).run_decompositions()
+    with pytest.warns(UserWarning, match="updates its input mask in place"):
+        compiled = tms.compile(program, output_type="tosa")
+    assert compiled(torch.ones(3)).tolist() == [2, 1, 0]
+
+
+def test_the_keys_of_a_mapping_may_come_in_any_order():
+    a, b = torch.ones(2), torch.zeros(2)
+    program = torch.export.export(Body(lambda d: d["a"] - d["b"]), ({"a": a, "b": b},))
+    compiled = tms.compile(program, ({"b": b, "a": a},), output_type="tosa")
+    assert compiled({"b": a, "a": b}).tolist() == [-1, -1]
+    assert not compiled.guards.check({"a": a, "c": b})
+
+
+def test_effect_tokens_are_no_inputs():
+    matrix = torch.tensor([[0.0, 2.0], [4.0, 1.0]])
+    program = torch.export.export(Body(torch.linalg.inv), (matrix,)).run_decompositions()
+    torch.testing.assert_close(tms.compile(program, output_type="tosa")(matrix), matrix.inverse())

@@ -1,6 +1,6 @@
 """Which ops PyTorch decomposes before torch-mlir sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -23,9 +23,15 @@ from torch_mlir_static.program import Target
 aten: Any = torch.ops.aten
 
 
-def table_for(target: Target) -> internals.Table:
+def table_for(target: Target, lacking: Collection[str]) -> internals.Table:
     """torch-mlir's table and our rules, without the ops that are rewritten better for `target`."""
-    return {**_table_for(target), **experts.of_transformers()}
+    return {**_table_for(target), **experts.of_transformers(), **fallbacks(lacking)}
+
+
+def fallbacks(lacking: Collection[str]) -> internals.Table:
+    """PyTorch's own decompositions of some ops, which are named without their overloads."""
+    own = {**internals.all_decompositions(), **internals.composites()} if lacking else {}
+    return {op: rule for op, rule in own.items() if str(op.overloadpacket) in lacking}
 
 
 @cache

@@ -46,6 +46,12 @@ def all_decompositions() -> Table:
     return {op: rule for op, rule in decomposition_table.items() if _is_aten(op)}
 
 
+def composites() -> Table:
+    """The `aten` ops that PyTorch composes of others, and that a trace can also keep whole."""
+    ops = export_utils._collect_all_valid_cia_ops_for_aten_namespace()
+    return {op: export_utils._get_decomp_for_cia(op) for op in ops}
+
+
 def preferring(rules: Table, table: Table) -> Table:
     """`table`, in which `rules` go first. Where one gives NotImplemented, the old rule applies."""
 
@@ -151,7 +157,7 @@ class Tracer:
         """The graph of `function`, with the ops in `table` decomposed and no others.
 
         The rules in `last` see each op as it is about to enter the graph, free of all mutation.
-        A composite op that is kept whole has no gradient, so none is if `function` `differentiates`.
+        A composite op that stays whole has no gradient, so `differentiates` keeps none whole.
         """
         export_utils._materialize_cpp_cia_ops()  # The split would do it anew for each namespace.
         with patch.object(export_utils, "_materialize_cpp_cia_ops", lambda: None):

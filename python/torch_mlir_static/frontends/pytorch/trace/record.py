@@ -13,16 +13,17 @@ from torch_mlir_static.errors import Error
 from torch_mlir_static.frontends.pytorch.models.results import Rebuild
 from torch_mlir_static.frontends.pytorch.trace.constants import Use
 from torch_mlir_static.frontends.pytorch.trace.objects import Objects
+from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards.expressions import Expr
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import Shape
-from torch_mlir_static.program import Bound, Options
+from torch_mlir_static.program import Bound
 
 
 @dataclass(frozen=True)
 class Plan:
     shapes: Sequence[Shape]
-    options: Options
+    options: Request
     bounds: Mapping[str, Bound] = field(default_factory=dict)
     sizes: Mapping[str, int] = field(default_factory=dict)
     """A value of each bounded name. It picks the branches that are traced."""

@@ -78,7 +78,7 @@ class _Session(Substituting):
 
     def _run(self) -> None:
         trace, plan = self._trace, self._plan
-        table = decompositions.table_for(plan.options.target)
+        table = decompositions.table_for(plan.options.target, plan.options.decomposed)
         table = internals.preferring(self._constants.rules(), table)
         pairs = Pairs(self._constants).rules() if plan.options.target.converts else {}
         named = {name: self._named_size(name) for name in plan.bounds}
@@ -126,11 +126,12 @@ class _Session(Substituting):
         trace, model, options = self._trace, self._model, self._plan.options
         inputs = tuple(inputs[trace.twins.get(index, index)] for index in range(len(inputs)))
         args, kwargs = model.call.with_tensors(inputs)
+        pairs = as_pairs(options.target, model.call)
         with self, trace.objects.observed(model.roots()):
             with functions.builtins_on_sizes(options.pad):
                 returned = frames.run(model.function, args, kwargs)
             trace.stride_use = self._strides.first()
-            results = Results(returned, model.nesting, as_pairs(options.target, model.call))
+            results = Results(returned, model.nesting, pairs)
             written = {key for key, x in self._stand_ins.items() if self._was_changed(key, x)}
             trace.updates = state.updates(model, trace, written, self.map)
             carried = state.new_values(trace, self.map) if options.state else []

@@ -1,0 +1,75 @@
+"""Ops that no back end has, and that the trace takes apart."""
+
+import pytest
+import torch
+from eager import Body, checked
+from torch import fft, linalg, nn
+
+TURNS = torch.polar(torch.ones(12), torch.arange(12.0))
+WINDOW = torch.hann_window(8)
+
+
+def rotate(x):
+    return torch.view_as_real(torch.view_as_complex(x.view(2, -1, 2)) * TURNS).flatten(1)
+
+
+def filter_modes(x):
+    spectrum, kept = fft.rfft(x), torch.zeros(2, 13, dtype=torch.complex64)
+    kept[:, :4] = torch.einsum("bx,x->bx", spectrum[:, :4], TURNS[:4])
+    kept[0] *= 1 + 1j
+    return fft.irfft(kept / (spectrum + 3)), torch.exp(1j * x).sum(0), spectrum @ spectrum.mH / 99
+
+
+def frames(x):
+    spectrum = torch.stft(x, 8, 2, window=WINDOW, return_complex=True)
+    return spectrum.abs() ** 2, torch.istft(spectrum * 0.5, 8, 2, window=WINDOW)
+
+
+def transforms(x):
+    odd = fft.irfft(fft.rfft(x, n=10) * 2j, n=9, norm="ortho")
+    return odd, fft.fft2(x), fft.ifft(fft.fft(x).conj()).imag, fft.hfft(x), fft.fftfreq(6, 0.5)
+
+
+def long_transform(x):
+    return fft.irfft(fft.rfft(x.repeat(1, 25).cumsum(1).sin(), norm="ortho") ** 2) / 10
+
+
+def matrices(x):
+    matrix = x.view(3, 4, 4) + 4 * torch.eye(4).flip(0)
+    factor = linalg.cholesky(matrix @ matrix.mT + torch.eye(4))
+    return linalg.inv(matrix), linalg.solve(matrix, matrix[..., 0].sin()), factor
+
+
+@pytest.mark.parametrize(
+    "output_type",
+    [
+        "tosa",
+        *(pytest.param(x, marks=pytest.mark.long) for x in ("stablehlo", "linalg-on-tensors")),
+    ],
+)
+@pytest.mark.parametrize(
+    "model", [rotate, filter_modes, frames, transforms, long_transform, matrices]
+)
+def test_it_agrees_with_eager(model, output_type):
+    torch.manual_seed(0)
+    checked(model, torch.randn(2, 24), output_type=output_type)
+
+
+def test_a_complex_output_is_a_pair_of_reals():
+    compiled = checked(fft.rfft, torch.arange(8.0))
+    assert [(port.shape, port.dtype) for port in compiled.outputs] == [((5, 2), "float32")]
+    assert compiled.verify()
+
+
+def test_a_gradient_for_each_row():
+    def slopes(layer, x):
+        return torch.vmap(torch.func.grad(lambda row: layer(row).tanh().sum()))(x)
+
+    checked(Body(slopes, nn.Linear(3, 2)), torch.arange(6.0).view(2, 3) / 6)
+
+
+def test_arange_into_a_tensor():
+    def model(x):
+        return x + torch.arange(1, 3.5, 0.5, out=torch.empty(0, dtype=torch.float64)).float()
+
+    checked(model, torch.ones(5))
