@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from torch_mlir_static.ir import ops
@@ -78,15 +78,14 @@ def _of_input(flow: Flow, root: Root, cause: Cause) -> Cause:
 
 def _after_trial(source: Program, prospect: Prospect, causes: Sequence[Cause]) -> list[Cause]:
     """All inputs have sizes or bounds here, so padding has been tried."""
-    if prospect.refusal:
+    if prospect.refusal and not prospect.unbounded:
         return [replace(c, padding=f"does not cure it: {prospect.refusal}") for c in causes]
-    unbounded = {name: prospect.names[name] for name in prospect.unbounded}
-    needed = list(_unbounded(unbounded, causes))
+    needed = list(_unbounded(prospect, causes))
     if source.options.pads:
         return needed
     advice = f"cures it: add {_PAD}, and it gets the bound that follows from the shapes"
     if needed:
-        advice = f"cures it, given a bound on {' and '.join(map(repr, unbounded))}"
+        advice = f"cures it, given a bound on {' and '.join(map(repr, prospect.unbounded))}"
     found = []
     for cause in causes:
         names = [name for name, origin in prospect.names.items() if _is_at(cause, origin)]
@@ -96,9 +95,10 @@ def _after_trial(source: Program, prospect: Prospect, causes: Sequence[Cause]) -
     return found
 
 
-def _unbounded(names: Mapping[str, Origin], causes: Sequence[Cause]) -> Iterator[Cause]:
+def _unbounded(prospect: Prospect, causes: Sequence[Cause]) -> Iterator[Cause]:
     """One cause for each size, even where one line of the model gives several."""
-    for name, origin in names.items():
+    for name in prospect.unbounded:
+        origin = prospect.names[name]
         reason = f"{origin.op or 'an op'} has a size that depends on data known only at run time"
         line = source_line(origin.file, origin.line)
         plain = Cause(
@@ -113,6 +113,8 @@ def _unbounded(names: Mapping[str, Origin], causes: Sequence[Cause]) -> Iterator
         )
         cause = next((cause for cause in causes if _is_at(cause, origin)), plain)
         advice = f"cures it, but no bound follows from the shapes: {_bound(name)}"
+        if prospect.refusal:
+            advice = f"needs a bound: {_bound(name)}. With a small one, {prospect.refusal}"
         yield replace(cause, name=name, padding=advice)
 
 

@@ -167,6 +167,10 @@ FAMILIES = {
         {
             "scaled": lambda x: (x / x.size(1), x * x.size(1) ** -0.5, x.sum() / x.numel()),
             "root": lambda x: x / math.sqrt(x.size(1)),
+            "shares": lambda x: (
+                x[:, : math.ceil(x.size(1) / 3)],
+                x[:, : torch.sym_int(x.size(1) * 0.7)],
+            ),
             "ranges": lambda x: (torch.arange(x.size(1), 0, -2), torch.arange(0.5, x.size(1))),
             "filled": lambda x: (torch.full((x.size(1),), x.size(1)), torch.eye(x.size(1))),
             "as_tensor": lambda x: x + torch.tensor(x.size(1)).float().log(),

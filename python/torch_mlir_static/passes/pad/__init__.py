@@ -151,7 +151,7 @@ def _pad(program: Program) -> None:
     if not (shows or _needs_padding(program)) or analysis.raising(program.module):
         return
     outcome = _attempt(program, shows)
-    if shows and outcome.refusal:
+    if shows and outcome.refusal and not outcome.unbounded:  # The trial bound may be at fault.
         raise LoweringError(outcome.refusal)
     if outcome.module is None or outcome.unbounded or not (shows or outcome.has_static_outputs):
         program.prospect = Prospect(outcome.names, outcome.unbounded, outcome.refusal)

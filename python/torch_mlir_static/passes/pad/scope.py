@@ -64,6 +64,8 @@ class Scope:
         """For each mask, the places of its true elements."""
         self.replaced: dict[ir.Value, Any] = {}
         """What stands for each value of the source function that is to go."""
+        self.wrapped: dict[ir.Value, Any] = {}
+        """The number that each tensor of `NumToTensor` holds."""
         self.cache: dict[Any, Tensor] = {}
         self._uses = Counter(taken)
 

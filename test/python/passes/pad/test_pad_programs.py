@@ -26,6 +26,7 @@ def compiled(case, output_type):
 def check(case, output_type, note=""):
     _, result = compiled(case, output_type)
     assert all(bound.least <= case.least for bound in result.source.main.bounds.values()), note
+    assert "f64" not in str(result.module) or output_type.startswith("linalg"), note
     verification = result.verify()
     assert verification.ok and verification.compared, f"{note}\n{verification}"
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from torch_mlir_static.passes.pad import sizes
-from torch_mlir_static.passes.pad.rules.numbers import precise, real, whole
+from torch_mlir_static.passes.pad.reals import precise, real, whole
 from torch_mlir_static.passes.pad.sizes import Dim, Size, most
 from torch_mlir_static.passes.pad.values import Op, Padded, Scalar, again, as_tensor, extents
 from torch_mlir_static.rewrite import forms, rule
@@ -38,7 +38,9 @@ def full(node: Op, *operands: Any) -> Padded:
 )
 def from_number(node: Op, number: Scalar, *_: Any) -> Padded:
     """NumToTensor(n) -> the true size, as a tensor"""
-    return _full(node, (), number)
+    result = _full(node, (), number)
+    result.scope.wrapped[result.stored.value] = number
+    return result
 
 
 @rule("tensor _shape_as_tensor", scalars=True)
@@ -74,7 +76,7 @@ def arange(node: Op, *operands: Any) -> Padded:
         inner = INDEX if is_small else "si64"
     else:
         steps = real(scope, "div", real(scope, "sub", stop, start), step)
-        count, inner = whole(scope, real(scope, "ceil", steps)), "f32"
+        count, inner = whole(scope, real(scope, "ceil", steps)), dtype if dtype == "f64" else "f32"
     scope.check_bounded(count)
     count = sizes.maximum(count, 0)
     values = scope.iota(most(count)).to(inner)
@@ -90,7 +92,7 @@ def linspace(node: Op, start: Scalar, stop: Scalar, steps: Dim, *_: Any) -> Padd
     dtype = node.result.dtype if node.result.dtype == "f64" else "f32"
     count = scope.size(steps)
     span = real(scope, "sub", stop, start)
-    step = precise(scope, real(scope, "div", span, sizes.maximum(count - 1, 1))).to(dtype)
+    step = precise(scope, real(scope, "div", span, sizes.maximum(count - 1, 1)), dtype)
     places = scope.iota(most(count))
     rising = places.to(dtype) * step + as_tensor(scope, start, dtype)
     falling = (places - scope.tensor(count - 1)).to(dtype) * step + as_tensor(scope, stop, dtype)

@@ -7,6 +7,7 @@ from typing import Any
 
 from torch_mlir_static.ir import literals, ops
 from torch_mlir_static.passes.pad import shaping
+from torch_mlir_static.passes.pad.reals import precise
 from torch_mlir_static.passes.pad.sizes import Size
 from torch_mlir_static.passes.pad.values import (
     VANISHING,
@@ -101,7 +102,10 @@ def _safe(name: str, operands: list[Any]) -> list[Any]:
 def _beside(x: Padded, number: Scalar) -> Tensor:
     """`number` as a tensor of the type that it would be promoted to with `x`."""
     sample = 0.0 if isinstance(number, Real | float) else 0
-    return as_tensor(x.scope, number, result_type(x.tensor, sample))
+    dtype = result_type(x.tensor, sample)
+    if isinstance(number, Real) and dtype == "f64":
+        return precise(x.scope, number, dtype)
+    return as_tensor(x.scope, number, dtype)
 
 
 def _can_skip_view(tensors: list[Padded], shape: Shape) -> bool:

@@ -1,20 +1,19 @@
-"""Sizes, arithmetic on them, and numbers that are read from a tensor."""
+"""Sizes and arithmetic on them, and numbers that are read from a tensor."""
 
 import math
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
 from torch_mlir import ir
 
 from torch_mlir_static.ir import ops
 from torch_mlir_static.passes.pad import shaping, sizes
+from torch_mlir_static.passes.pad.reals import OPERATORS, real, whole
 from torch_mlir_static.passes.pad.scope import Scope
-from torch_mlir_static.passes.pad.sizes import Dim, Grid, Size
-from torch_mlir_static.passes.pad.values import Op, Padded, Real, Scalar, as_tensor
+from torch_mlir_static.passes.pad.sizes import Dim, Size
+from torch_mlir_static.passes.pad.values import Op, Padded, Real, Scalar
 from torch_mlir_static.rewrite import forms, rule
-from torch_mlir_static.rewrite.selection import take
 from torch_mlir_static.rewrite.tensor import BOOL, Tensor
 
 _ON_INTEGERS: dict[str, Callable[..., Dim]] = {
@@ -28,25 +27,6 @@ _ON_INTEGERS: dict[str, Callable[..., Dim]] = {
     "Bool": lambda a: 1 - sizes.equal(a, 0),
     **dict.fromkeys(("Int", "ceil", "floor"), lambda a: a),
 }
-
-_ON_FLOATS: dict[str, tuple[Callable[..., Any], Callable[..., Tensor]]] = {
-    **{
-        name: (getattr(operator, name),) * 2
-        for name in ("add", "sub", "mul", "neg", "abs", "lt", "le", "gt", "ge")
-    },
-    "div": (np.divide, operator.truediv),
-    "eq": (operator.eq, Tensor.eq),
-    "ne": (operator.ne, lambda a, b: ~a.eq(b)),
-    "pow": (np.power, lambda a, b: a.binary("pow.Tensor_Tensor", b)),
-    "Bool": (lambda a: a != 0, lambda a: ~a.eq(0)),
-    "Float": (lambda a: a,) * 2,
-    "Int": (np.trunc, lambda a: a),
-    "sqrt": (np.sqrt, lambda a: a.unary("sqrt")),
-    "log": (np.log, lambda a: a.unary("log")),
-    "ceil": (np.ceil, lambda a: a.unary("ceil")),
-    "floor": (np.floor, lambda a: a.unary("floor")),
-}
-"""On arrays of 64 bits, and on tensors."""
 
 
 @rule("size.int sym_size.int")
@@ -92,48 +72,6 @@ def arithmetic(node: Op, *operands: Any) -> Scalar:
     return whole(scope, result) if is_whole else result
 
 
-def real(scope: Scope, name: str, *operands: Scalar) -> Real:
-    """The float that the operator `name` gives."""
-    on_arrays, on_tensors = _ON_FLOATS[name]
-    tensor = on_tensors(*(as_tensor(scope, item, "f32") for item in operands))
-    if any(isinstance(item, Real) and item.exact is None for item in operands):
-        return Real(tensor)
-    over = frozenset().union(*(x.symbols for x in operands if isinstance(x, Real | Size)))
-    return Real(tensor, lambda known: on_arrays(*(_exact(x, known) for x in operands)), over)
-
-
-def _exact(number: Scalar, known: Grid) -> Any:
-    if isinstance(number, Real) and number.exact:
-        return number.exact(known)
-    return np.float64(1) * (sizes.evaluate(number, known) if isinstance(number, Size) else number)
-
-
-def _all_values(number: Real) -> Any:
-    """The exact value for each value of the one symbol that `number` depends on, or None."""
-    known = sizes.grid(number.symbols) if number.exact and len(number.symbols) <= 1 else None
-    with np.errstate(all="ignore"):
-        return None if known is None else np.nan_to_num(_exact(number, known), posinf=0, neginf=0)
-
-
-def whole(scope: Scope, number: Real) -> Dim:
-    """`int(number)`. 32 bits may round across an integer where Python does not: so, a table."""
-    if (values := _all_values(number)) is not None:
-        values = values.astype(np.int64)
-        return sizes.tabulated(*number.symbols, values) if number.symbols else int(values)
-    tensor = scope.here(number.tensor)
-    return scope.truth(tensor) if tensor.dtype == BOOL else _read(scope, tensor.to("si64"))
-
-
-def precise(scope: Scope, number: Real) -> Tensor:
-    """`number`, rounded once if a table can give it. Not every back end divides exactly."""
-    if (values := _all_values(number)) is None:
-        return scope.here(number.tensor)
-    table = scope.constant(values, "f32")
-    for atom in number.symbols:
-        table = take(table, 0, scope.tensor(sizes.offset(atom)))
-    return table
-
-
 @rule(
     forms("Int Float Bool", "{}.Tensor")
     + forms("Int Float Scalar", "{}Implicit")
@@ -149,13 +87,23 @@ def item(node: Op, x: Padded) -> Scalar:
     if kind == "!torch.bool":
         return scope.truth(tensor.to(BOOL))
     if kind == "!torch.float" or (kind == "!torch.number" and tensor.is_float):
-        return Real(tensor.to("f32"))
+        return _as_real(scope, tensor)
     return _read(scope, tensor.to("si64"), node.op.result)
 
 
-def _read(scope: Scope, tensor: Tensor, value: ir.Value | None = None) -> Dim:
+def _as_real(scope: Scope, tensor: Tensor) -> Scalar:
+    """The dialect has `sqrt` and some others only for tensors, so a float may just pass through."""
+    op = ops.producer(tensor.value)
+    if op is not None and (name := op.name.removeprefix("torch.aten.")) in OPERATORS:
+        operands = [scope.wrapped.get(value) for value in op.operands]
+        if all(number is not None for number in operands):
+            return real(scope, name, *operands)
+    return Real(tensor if tensor.dtype == "f64" else tensor.to("f32"))
+
+
+def _read(scope: Scope, tensor: Tensor, value: ir.Value) -> Dim:
     low, high = own = scope.ranges.of(tensor.value)
-    for start, stop in _asserted(scope, value) if value else ():
+    for start, stop in _asserted(scope, value):
         low, high = max(low, start), min(high, stop)
     if (low, high) != own and low <= high:
         tensor = scope.tensor(scope.limited("", tensor, low, high), "si64")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from torch_mlir_static.passes.pad import shaping, sizes
-from torch_mlir_static.passes.pad.rules.numbers import precise, real, whole
+from torch_mlir_static.passes.pad.reals import precise, real, whole
 from torch_mlir_static.passes.pad.rules.products import product
 from torch_mlir_static.passes.pad.rules.reductions import widened
 from torch_mlir_static.passes.pad.scope import clamp, on_axis
