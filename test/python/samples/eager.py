@@ -24,7 +24,7 @@ def assert_agrees(compiled, model, *args):
     actual = compiled(*args)
     with torch.no_grad():
         expected = model(*copy.deepcopy(args))
-    torch.testing.assert_close(actual, expected, atol=2e-4, rtol=2e-4)
+    torch.testing.assert_close(actual, expected, atol=2e-4, rtol=2e-4, equal_nan=True)
 
 
 def checked(model, *args, output_type="tosa", **options):

@@ -32,6 +32,10 @@ def is_arithmetic(node: fx.Node) -> bool:
 
 def formula(node: fx.Node, operands: Any) -> Any:
     """The expression for an arithmetic node over `operands`. Raises `UnreadableError`."""
+    if node.target is round:
+        operands, digits = operands[:1], operands[1:]
+        if any(digit is not None for digit in digits):
+            raise UnreadableError("there is no op that rounds a size to some digits")
     if node.target in _ON_NUMBERS:
         return make(_ON_NUMBERS[node.target], *operands)
     if node.target in _ON_BOOLS and isinstance(node.meta["val"], torch.SymBool | bool):

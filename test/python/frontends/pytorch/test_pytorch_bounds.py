@@ -30,6 +30,9 @@ SEQUENCES = {
     "linspace": lambda: Body(lambda x: x * torch.linspace(-1, 1, len(x[0]))[:, None]),
     "pool": lambda: Body(lambda x: F.max_pool1d(x.mT, 3, 2, 1)),
     "gru": lambda: Body(lambda gru, x: gru(x), nn.GRU(6, 3, batch_first=True)),
+    "sorted_half": lambda: Body(
+        lambda x: x.take_along_dim(x[..., :1].argsort(1), 1)[:, round(x.size(1) / 2) :].sum(1)
+    ),
     "branch": lambda: Body(lambda x: x[:, 1:].mean(1) if x.size(1) > 2 else x.sum(1)),
 }
 

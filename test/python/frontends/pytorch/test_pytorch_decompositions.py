@@ -40,6 +40,33 @@ def matrices(x):
     return linalg.inv(matrix), linalg.solve(matrix, matrix[..., 0].sin()), factor
 
 
+def triangles(x):
+    matrix = x.view(3, 4, 4) / 2 + 2 * torch.eye(4)
+    solved = linalg.solve_triangular(matrix, matrix.sin(), upper=True, left=False)
+    unit = linalg.solve_triangular(matrix, matrix.sin(), upper=False, unitriangular=True)
+    return solved, unit, torch.cholesky_inverse(matrix)
+
+
+def searches(x):
+    rows, index = x.round().sort().values, x.argsort()[0, :5]
+    found = torch.searchsorted(rows, x), torch.searchsorted(rows[0], x.round(), right=True)
+    medians = x.log().nanmedian(1).values, x.log().nanmedian()
+    reduced = x.index_reduce(1, index % 3, x[:, :5] * 2, "amax")
+    return *found, *medians, reduced, x.put(index, x[1, :5]), x.take(x.argmax()), x.angle()
+
+
+def gammas(x):
+    ends = torch.tensor([0, -0.0, 1, 2, -3, 1e-20, 1e20, torch.inf, -7.5, 40])
+    x = torch.cat([x.flatten() * 4, ends + x[0, 0] * 0])
+    return x.lgamma(), x.digamma()
+
+
+def only_lacking_in_tosa(x):
+    matrix = x.view(3, 4, 4)
+    found = [torch.nonzero_static(x > 1, size=size) for size in (2, 20)]
+    return *found, matrix.det(), torch.fmax(x.log(), x.flip(0).log()), torch.view_copy(x, [-1])
+
+
 @pytest.mark.parametrize(
     "output_type",
     [
@@ -48,11 +75,27 @@ def matrices(x):
     ],
 )
 @pytest.mark.parametrize(
-    "model", [rotate, filter_modes, frames, transforms, long_transform, matrices]
+    "model",
+    [
+        rotate,
+        filter_modes,
+        frames,
+        transforms,
+        long_transform,
+        matrices,
+        triangles,
+        searches,
+        gammas,
+    ],
 )
 def test_it_agrees_with_eager(model, output_type):
     torch.manual_seed(0)
     checked(model, torch.randn(2, 24), output_type=output_type)
+
+
+def test_what_the_back_end_lacks_is_decomposed():
+    torch.manual_seed(0)
+    checked(only_lacking_in_tosa, torch.randn(2, 24))
 
 
 def test_a_complex_output_is_a_pair_of_reals():

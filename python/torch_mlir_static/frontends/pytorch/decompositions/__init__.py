@@ -14,7 +14,9 @@ from torch_mlir_static.frontends.pytorch.decompositions import (
     bounded,
     experts,
     fused,
+    indexing,
     matrices,
+    primitives,
     recurrent,
 )
 from torch_mlir_static.ir.ops import new_context
@@ -29,8 +31,9 @@ def table_for(target: Target, lacking: Collection[str]) -> internals.Table:
 
 
 def fallbacks(lacking: Collection[str]) -> internals.Table:
-    """PyTorch's own decompositions of some ops, which are named without their overloads."""
+    """Decompositions, mostly PyTorch's own, of some ops named without their overloads."""
     own = {**internals.all_decompositions(), **internals.composites()} if lacking else {}
+    own |= {**matrices.FALLBACKS, **indexing.FALLBACKS}
     return {op: rule for op, rule in own.items() if str(op.overloadpacket) in lacking}
 
 
@@ -41,7 +44,7 @@ def _table_for(target: Target) -> internals.Table:
         if op.vec in table:
             table[op.vec] = partial(_upsample_linear, table[op.vec])
     table |= fourier.decompositions() if target.converts else {}
-    own = {**recurrent.RULES, **bounded.RULES, **experts.RULES, **matrices.RULES}
+    own = {**recurrent.RULES, **bounded.RULES, **experts.RULES, **matrices.RULES, **indexing.RULES}
     table = internals.preferring(own, table)
     kept = target.kept_ops
     return {op: rule for op, rule in table.items() if name_of(op) not in kept}
@@ -100,6 +103,7 @@ def _split(tensor: torch.Tensor, sizes: Sequence[Any], dim: int = 0) -> list[tor
 
 _RULES: internals.Table = {
     **fused.RULES,
+    **primitives.RULES,
     aten.split_with_sizes.default: _split,
     internals.ASSERT_SCALAR: internals.check,
     internals.ASSERT_METADATA: lambda *args, **kwargs: None,

@@ -25,4 +25,23 @@ def _max_pool1d(
     return aten.max_pool2d(x.unsqueeze(-2), *window, ceil_mode).squeeze(-2)
 
 
-RULES: internals.Table = {aten.max_pool1d.default: _max_pool1d}
+def _take(x: Tensor, index: Tensor) -> Tensor:
+    return x.flatten()[index.flatten()].view(index.shape)
+
+
+def _take_along_dim(x: Tensor, index: Tensor, dim: int | None = None) -> Any:
+    if all(isinstance(size, int) for size in (*x.shape, *index.shape)):
+        return NotImplemented
+    if dim is None:
+        return _take(x, index.flatten())
+    rows, positions = x.movedim(dim, -1), index.movedim(dim, -1)
+    batch = torch.broadcast_shapes(rows.shape[:-1], positions.shape[:-1])
+    positions = torch.where(positions < 0, positions + rows.shape[-1], positions)
+    return rows.expand(*batch, -1).gather(-1, positions.expand(*batch, -1)).movedim(-1, dim)
+
+
+RULES: internals.Table = {
+    aten.max_pool1d.default: _max_pool1d,
+    aten.take.default: _take,
+    aten.take_along_dim.default: _take_along_dim,
+}
