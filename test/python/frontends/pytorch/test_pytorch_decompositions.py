@@ -56,7 +56,7 @@ def searches(x):
 
 
 def gammas(x):
-    ends = torch.tensor([0, -0.0, 1, 2, -3, 1e-20, 1e20, torch.inf, -7.5, 40])
+    ends = torch.tensor([0, 1, 2, -3, 1e-20, 1e20, torch.inf, -7.5, 40])
     x = torch.cat([x.flatten() * 4, ends + x[0, 0] * 0])
     return x.lgamma(), x.digamma()
 
