@@ -54,10 +54,10 @@ class Cause:
     chain: tuple[Step, ...] = ()
     also_at: tuple[str, ...] = ()
     """The other places that share this cause."""
-    name: str | None = None
+    name: str | None = field(default=None, compare=False)
     """The key in `max_dims` that bounds this size, where a bound would make it static."""
-    padding: str = ""
-    """Whether padding would cure it, and with which flag."""
+    padding: str = field(default="", compare=False)
+    """Whether padding would cure it, and with which flag. Like `name`, it needs `static`."""
     declined: tuple[tuple[str, str], ...] = ()
     """For an unsupported op: each fold and pattern that was tried on it, and why it declined."""
 

@@ -91,6 +91,8 @@ def _after_trial(source: Program, prospect: Prospect, causes: Sequence[Cause]) -
         names = [name for name, origin in prospect.names.items() if _is_at(cause, origin)]
         own = [each for each in needed if each.name in names]
         needed = [each for each in needed if each.name not in names]
+        if len(own) > 1 and cause.op.startswith("onnx."):
+            own = []  # One node is one cause, until padding is asked for.
         found += own or [replace(cause, name=next(iter(names), None), padding=advice)]
     return found
 
