@@ -85,6 +85,18 @@ def segment_means(x):
     return x.new_zeros(groups.size(0), 5).index_add(0, owner, x) / counts[:, None]
 
 
+def detections(x):
+    scores, labels = x.sigmoid().max(1)
+    boxes, scores, labels = (part[scores > 0.7] for part in (x[:, :4], scores, labels))
+    best = scores.argsort(descending=True)[:5]
+    return boxes[best], scores[best], labels[best]
+
+
+def neighbours(x):
+    source, target = ((x[:, None] - x).abs().sum(-1) < 4).nonzero().T
+    return torch.zeros_like(x).index_add(0, target, x[source])
+
+
 def lengths_to_mask(x, ids):
     lengths = ids.sum(1) % x.size(1) + 1
     mask = torch.arange(x.size(1)) < lengths[:, None]
@@ -326,6 +338,22 @@ FAMILIES = {
             "runs": lambda x: x.argmax(1).unique_consecutive(return_counts=True),
             "classes": lambda x: x.argmax(1).bincount(),
             "from_best": lambda x: x[x[:, 0].argmax() :],
+        },
+    ),
+    "after_selections": Family(
+        FIXED,
+        {
+            "detections": detections,
+            "neighbours": neighbours,
+            "attention": lambda x: F.scaled_dot_product_attention(
+                x[None], *[x[None, x[:, 0] > 0]] * 2
+            ),
+            "conv": lambda x: F.conv1d(F.pad(x[x > 0], (2, 2))[None], torch.ones(1, 1, 3)),
+            "statistics": lambda x: (
+                x[x > 0].median(),
+                x[x > 0].mean(),
+                x[x[:, 0] > 0].T.flatten(),
+            ),
         },
     ),
     "selected_rows": Family(

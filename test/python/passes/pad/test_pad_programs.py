@@ -64,3 +64,13 @@ def test_every_size(name, output_type):
     for size in range(case.least, case.bounds.get("n", 8) + 1):
         args = case.sample({"n": size}, seed=size)
         torch.testing.assert_close(result(*args), model(*args), equal_nan=True)
+
+
+@pytest.mark.long
+def test_selections_of_nothing_of_one_and_of_all():
+    model, result = compiled(FAMILIES["after_selections"].case(), "tosa")
+    x = torch.rand(12, 5, generator=torch.Generator().manual_seed(0)) + 1
+    one = -x
+    one[3, 0] = 1.5
+    for rows in -x, one, x:
+        torch.testing.assert_close(result(rows), model(rows), equal_nan=True)

@@ -73,6 +73,7 @@ def _steps(
     for n, scale in enumerate(scales or [None] * (x.rank - 2)):
         axis, old = n + 2, x.shape[n + 2]
         new = scope.size(dims[n] if dims else whole(scope, real(scope, "mul", old, scale)), 1)
+        scope.require(sizes.at_least(old, 1))
         if sizes.same(old, new):
             continue
         if corners:

@@ -55,7 +55,11 @@ def kth_value(node: Op, x: Padded, k: Dim, axis: int, keep: bool) -> list[Padded
 @rule("median median.dim")
 def median(node: Op, x: Padded, axis: int | None = None, keep: bool = False) -> list[Padded]:
     """median(x: [n]) -> the first NaN if there is one, else sort(x)[(n - 1) // 2]"""
-    x, axis = (shaping.flatten(x), 0) if axis is None else (x, axis % x.rank)
+    if axis is None:
+        x, axis = shaping.flatten(x), 0
+        if x.tensor.is_float:  # The median of nothing is NaN.
+            x = x.like(x.filled(math.nan), [sizes.maximum(x.shape[0], 1)])
+    axis %= x.rank
     value, place = _ranked(x, axis, sizes.maximum(x.shape[axis] - 1, 0) // 2)
     if x.tensor.is_float:
         nans = x.like(x.tensor.is_nan().to(INDEX)).filled(0, [axis])
