@@ -311,6 +311,11 @@ FAMILIES = {
             "gather": lambda x, ids: (x.gather(2, ids[..., None]), F.one_hot(ids, 6)),
             "loss": lambda x, ids: F.cross_entropy(x.flatten(0, 1), ids.flatten(), ignore_index=0),
             "loss_by_place": lambda x, ids: F.cross_entropy(x.mT, ids, reduction="none"),
+            "smooth_loss": lambda x, ids: (
+                F.cross_entropy(x[0], ids[0], torch.arange(1.0, 7), label_smoothing=0.1),
+                F.cross_entropy(x[..., 0], x[..., 1].softmax(1), label_smoothing=0.2),
+                F.nll_loss(x[0], ids[0], reduction="sum"),
+            ),
             "scatter": lambda x, ids: x.new_zeros(2, 6).scatter_add(1, ids, x[..., 0]),
             "scatter_max": lambda x, ids: x[:, 0].scatter_reduce(1, ids, x[..., 0], "amax"),
             "scatter_mean": lambda x, ids: x[:, 0].scatter_reduce(1, ids, x[..., 0], "mean"),

@@ -9,6 +9,8 @@ import torch
 from bounded_idioms import FAMILIES
 
 import torch_mlir_static as tms
+from torch_mlir_static import backends
+from torch_mlir_static.passes.pad.rules import RULES
 
 TYPES = ("tosa-1.0", "stablehlo", "linalg-on-tensors", "tosa")
 QUICK = ("mean_and_variance", "reflect_and_pool", "joined", "masked_rows", "unique", "durations")
@@ -74,3 +76,8 @@ def test_selections_of_nothing_of_one_and_of_all():
     one[3, 0] = 1.5
     for rows in -x, one, x:
         torch.testing.assert_close(result(rows), model(rows), equal_nan=True)
+
+
+@pytest.mark.parametrize("output_type", TYPES)
+def test_an_op_that_is_never_decomposed_has_a_rule(output_type):
+    assert [op for op in backends.named(output_type).kept_ops if not RULES.for_op(op)] == []

@@ -4,6 +4,7 @@ from torch_mlir_static.passes.pad.rules import (
     creation,
     elementwise,
     indexing,
+    losses,
     norms,
     numbers,
     pads,
@@ -25,5 +26,5 @@ from torch_mlir_static.rewrite import Rules, rules_in
 RULES = Rules(
     *rules_in(numbers, creation, elementwise, views, slices, pads, reductions, norms, products),
     *rules_in(windows, resizing, sorting, indexing, scatters, selection, suppression, samples),
-    *rules_in(searching),
+    *rules_in(searching, losses),
 )

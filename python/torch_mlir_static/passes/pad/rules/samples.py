@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from torch_mlir_static.passes.pad.rules.indexing import checked
 from torch_mlir_static.passes.pad.scope import clamp
 from torch_mlir_static.passes.pad.sizes import Dim, most
 from torch_mlir_static.passes.pad.values import Op, Padded, again, again_many
 from torch_mlir_static.rewrite import rule
-from torch_mlir_static.rewrite.selection import take
-from torch_mlir_static.rewrite.tensor import Tensor, cat, where
+from torch_mlir_static.rewrite.tensor import Tensor, cat
 
 _SAMPLE_RANKS = {
     **dict.fromkeys(("linalg_det", "_linalg_det", "linalg_slogdet", "col2im", "max_unpool2d"), 2),
@@ -18,7 +16,6 @@ _SAMPLE_RANKS = {
 
 _BILINEAR, _NEAREST = range(2)
 _ZEROS, _BORDER = range(2)
-_NONE, _MEAN = range(2)
 
 
 def _shapes(node: Op, leading: tuple[Dim, ...]) -> list[list[Dim]]:
@@ -66,24 +63,3 @@ def sample_grid(node: Op, x: Padded, grid: Padded, mode: int, edge: int, corners
 
     moved = cat([rescaled(n, size) for n, size in enumerate(x.shape[:1:-1])], -1)
     return again(node, shape, x.filled(0, range(2, x.rank)), moved, mode, _ZEROS, False)
-
-
-@rule("nll_loss_forward nll_loss2d_forward")
-def class_loss(
-    node: Op, x: Padded, target: Padded, weights: Padded | None, reduction: int, ignored: int
-) -> list[Padded]:
-    """nll_loss(x: [n, c], t) -> -gather(x, t), summed over the true targets that count"""
-    axis = min(1, x.rank - 1)
-    target = target.assuming(x.resized(axis))
-    counts = target.like(~target.tensor.eq(ignored)).filled(False)
-    classes = checked(target.like(where(counts, target.tensor, 0)), x.shape[axis]).tensor
-    places = classes.unsqueeze(axis).to("si64")
-    picked = x.tensor.emit("gather", x.tensor, axis, places, False, shape=places.shape)
-    shares = counts.to(x.dtype)
-    if weights is not None:
-        shares *= take(weights.tensor, 0, classes)
-    losses = where(counts, -picked.reshape(*counts.shape) * shares, 0)
-    loss, total = losses.flatten().sum(0), shares.flatten().sum(0)
-    if reduction == _NONE:
-        return [target.like(losses), x.like(total.constant(0) if x.rank > 1 else total, ())]
-    return [x.like(loss / total if reduction == _MEAN else loss, ()), x.like(total, ())]
