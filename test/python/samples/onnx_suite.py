@@ -83,6 +83,9 @@ def _compilable(case, output_type):
             _compile((candidate := _with_constants(case, names)).model, output_type)
         except tms.Error as error:
             refusal = error
+            # With constants alone it would be folded, and test nothing. Only a shape may be so.
+            if list(names) == later and not isinstance(error, tms.DynamicShapeError):
+                break
         else:
             return candidate
     raise refusal

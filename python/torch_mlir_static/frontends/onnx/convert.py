@@ -19,6 +19,8 @@ from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.program import Program
 
 _MAX_LISTED_NODES = 5
+_OUT_OF_SCOPE = ("onnx.ai.onnx.", "onnx.ImageDecoder", "onnx.String", "onnx.RegexFullMatch")
+"""Classical machine learning, training and text. No shape would help them."""
 
 
 def run(program: Program) -> None:
@@ -46,7 +48,8 @@ def _fail(program: Program) -> NoReturn:
     left = operators.under(program.module)
     failing = [op for op, _ in trials.failing_among(left, _convert)] or left
     found = report.explain(program, program.started)
-    if found.causes and not program.options.pad:
+    is_out_of_scope = any(ops.name_of(op).startswith(_OUT_OF_SCOPE) for op in failing)
+    if found.causes and not (program.options.pad or is_out_of_scope):
         raise DynamicShapeError(replace(found, causes=_causes(found.causes, failing)))
     places: dict[str, list[str]] = {}
     for op in failing:

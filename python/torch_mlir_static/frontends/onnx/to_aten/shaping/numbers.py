@@ -3,15 +3,17 @@
 import numpy as np
 
 from torch_mlir_static.frontends.onnx.infer.facts import Known
-from torch_mlir_static.frontends.onnx.infer.value import Value, only_if_padded
+from torch_mlir_static.frontends.onnx.infer.value import Value, known, only_if_padded
 from torch_mlir_static.frontends.onnx.to_aten.shaping.emitting import (
     aten,
     dtype_code,
     element,
     number,
 )
+from torch_mlir_static.ir import literals
 from torch_mlir_static.rewrite import Node, rule
 
+_INFINITE = (-np.inf, np.inf)
 _REDUCTIONS = {
     "ReduceMax": "amax",
     "ReduceMean": "mean.dim",
@@ -69,6 +71,12 @@ def reduction(node: Node[Value], x: Value, listed: Value | None = None) -> Value
         return x
     if x.dtype == "i1":
         node.decline("it is of booleans")
+    shape = node.result.tensor.static_shape
+    if x.tensor.count == 0 and shape is not None and node.name in ("ReduceMax", "ReduceMin"):
+        dtype = known(literals.numpy_dtype(x.dtype), "a dtype")
+        low, high = (np.iinfo(dtype).min, np.iinfo(dtype).max) if x.tensor.is_integer else _INFINITE
+        fill = low if node.name == "ReduceMax" else high
+        return aten(node, "full", shape, fill, dtype_code(node), None, None, None)
     options: list[object] = [axes or list(range(x.rank)), bool(node.attributes.get("keepdims", 1))]
     if node.name in ("ReduceMean", "ReduceSum"):  # PyTorch would sum narrow integers as int64.
         options.append(dtype_code(node) if x.tensor.is_integer else None)
