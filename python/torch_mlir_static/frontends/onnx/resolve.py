@@ -7,7 +7,6 @@ function that nothing calls has the result types of its body.
 from __future__ import annotations
 
 import warnings
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +17,7 @@ from torch_mlir_static import passes
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends.onnx import emission, folds, operators
 from torch_mlir_static.frontends.onnx.infer.facts import Known
-from torch_mlir_static.frontends.onnx.infer.sizes import Symbolic, unknown_size
+from torch_mlir_static.frontends.onnx.infer.sizes import Size, unknown_size
 from torch_mlir_static.frontends.onnx.sweep import Sweep
 from torch_mlir_static.ir import ops, stock
 from torch_mlir_static.program import Entry, Program
@@ -71,7 +70,7 @@ def _relate_inputs(sweep: Sweep, entry: Entry) -> None:
     Files reuse the names of other dims too freely for those to be taken as equal.
     """
     bounded: dict[str, Any] = {name: unknown_size(b.least) for name, b in entry.bounds.items()}
-    batches: dict[str, Symbolic] = {}
+    batches: dict[str, Size] = {}
     arguments = sweep.function.regions[0].blocks[0].arguments
     for argument, port in zip(arguments, entry.inputs, strict=False):
         fact = sweep.fact(argument)
@@ -81,6 +80,6 @@ def _relate_inputs(sweep: Sweep, entry: Entry) -> None:
         for axis, name in port.free_dims.items():
             if axis == 0:
                 shape[0] = batches.setdefault(name, unknown_size())
-            with suppress(TypeError):  # A quotient is no polynomial.
-                shape[axis] = size_of(name, bounded) or shape[axis]
+            if (size := size_of(name, bounded)) is not None:
+                shape[axis] = size
         sweep.facts[argument] = replace(fact, shape=tuple(shape))

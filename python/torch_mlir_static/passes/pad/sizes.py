@@ -79,6 +79,9 @@ class Size:
     def __rmod__(self, other: int) -> Dim:
         return other - other // self * self
 
+    def __repr__(self) -> str:
+        return "?"
+
     def __index__(self, *_: Any) -> NoReturn:
         raise RefusedError("a number that it needs at compile time varies")
 

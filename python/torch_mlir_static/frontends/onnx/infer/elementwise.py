@@ -12,6 +12,7 @@ from torch_mlir_static.frontends.onnx.infer.sizes import (
     Size,
     Symbolic,
     at_least,
+    bounded,
     differ,
     exact_quotient,
     unknown_number,
@@ -21,7 +22,7 @@ from torch_mlir_static.rewrite import DeclinedError
 
 
 def fitting(number: Size) -> Size:
-    return unknown_number() if isinstance(number, int) and abs(number) >= 2**63 else number
+    return unknown_number() if isinstance(number, int) and abs(number) >= 2**63 else bounded(number)
 
 
 def _check_divisor(dividend: Array, divisor: Array) -> None:

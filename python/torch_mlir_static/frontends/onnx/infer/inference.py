@@ -131,8 +131,10 @@ def _fact(
     for dim in type.tensor_type.shape.dim:
         if dim.dim_value < 0:
             node.reject(f"it would give the negative size {dim.dim_value}")
-        is_fixed = dim.HasField("dim_value")
-        shape.append(dim.dim_value if is_fixed else symbols.get(dim.dim_param) or unknown_size())
+        if dim.HasField("dim_value"):
+            shape.append(dim.dim_value)
+        else:
+            shape.append(symbols[dim.dim_param] if dim.dim_param in symbols else unknown_size())
     return Known(dtype, tuple(shape))
 
 

@@ -17,6 +17,7 @@ from torch_mlir_static.frontends.onnx.infer.facts import Known
 from torch_mlir_static.frontends.onnx.infer.sizes import (
     Size,
     at_least,
+    bounded,
     differ,
     exact_quotient,
     product,
@@ -30,7 +31,7 @@ from torch_mlir_static.rewrite import Node, RejectedError, Stage, rule
 
 def shaped(node: Node[Value], shape: Iterable[Size]) -> Value:
     """The result of `node`, with this shape and the dtype of its first operand."""
-    return node.result.inferred(Known(node.operands[0].dtype, tuple(shape)))
+    return node.result.inferred(Known(node.operands[0].dtype, tuple(map(bounded, shape))))
 
 
 def as_size(number: Size) -> Size:

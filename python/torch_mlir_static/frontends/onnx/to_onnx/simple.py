@@ -115,7 +115,7 @@ def compress(node: Node[Value], x: Value, condition: Value) -> Value:
 def whole_range(node: Node[Value], start: Value, limit: Value, step: Value) -> Value:
     """Range(0.0, Cast(n), 1.0) -> Cast(Range(0, n, 1)), whose length is still known to be n"""
     count = limit.made_by("Cast").operands[0]
-    numbers = [float(x.scalar) for x in (start, step)]
+    numbers = [float(x.array.sum()) for x in (start, step)]
     is_whole = count.dtype == "si64" and all(number.is_integer() for number in numbers)
     if not is_whole or limit.dtype not in ("f32", "f64") or limit.tensor.constant is not None:
         node.decline("it is no range of whole floats up to a size")

@@ -105,6 +105,8 @@ def tile(node: Node[Value], x: Value, repeats: Value) -> Value:
 @rule("Slice", "onnx")
 def slice_(node: Node[Value], x: Value, starts: Value, ends: Value, *rest: Any) -> Value:
     """Slice -> slice and flip, for each axis"""
+    if x.site.sweep.pads and rest and rest[0] and rest[0].tensor.constant is None:
+        node.refuse("its axes are computed at run time")
     shape, result = list(x.shape), node.result.shape
     for index, cut in enumerate(cuts(x, starts, ends, *rest)):
         size, step = shape[cut.axis], cut.step
