@@ -12,6 +12,7 @@ import torch_mlir_static as tms
 
 BATCH = 60
 SIZED_BY_DATA = {"Compress", "NonMaxSuppression", "NonZero", "Unique"}
+_BYTES = ("bool", "int8", "uint8")
 RANDOM = {"Bernoulli", "RandomUniformLike"}
 
 
@@ -35,6 +36,12 @@ def _array(item):
 
 def _is_numeric(item):
     return isinstance(item, np.ndarray | np.generic) and item.dtype.kind not in "OUS"
+
+
+def _has_small_ports(case):
+    """Floats of 8 bits and fewer, and integers of 4 and fewer, which no engine takes."""
+    dtypes = [np.asarray(item).dtype for item in (*case.feeds.values(), *case.expected)]
+    return any(dtype.itemsize == 1 and dtype.name not in _BYTES for dtype in dtypes)
 
 
 def collect():
@@ -133,9 +140,14 @@ def failures(cases, output_type):
     found, by_opset = {}, defaultdict(list)
     for case in cases:
         try:
-            by_opset[case.model.opset_import[0].version].append(_compilable(case, output_type))
+            case = _compilable(case, output_type)
         except tms.Error as error:
             found[case.name] = f"refused: {error}"
+            continue
+        if _has_small_ports(case):
+            found[case.name] = "does not run: no engine takes the type of a port"
+        else:
+            by_opset[case.model.opset_import[0].version].append(case)
     for group in by_opset.values():
         for start in range(0, len(group), BATCH):
             found |= _run(group[start : start + BATCH], output_type)

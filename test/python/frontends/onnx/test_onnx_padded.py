@@ -37,6 +37,7 @@ ON_ROWS = {
     "half_by_floats": """f = Cast<to = 1>(nv) d = Cast<to = 1>(two) h = Div(f, d) c = Ceil(h)
         k = Cast<to = 7>(c) y = Slice(x, first, k)""",
     "backwards": "y = Slice(x, back, begin, first, fold)",
+    "back_from_a_size": "s2 = Sub(nv, two) y = Slice(x, s2, begin, first, last)",
     "tile": "t = Concat<axis = 0>(two, nv) y = Tile(x, t)",
     "split": """a = Div(nv, two) b = Sub(nv, a) l = Concat<axis = 0>(a, b) p, q = Split(x, l)
         y = Concat<axis = 0>(q, p)""",

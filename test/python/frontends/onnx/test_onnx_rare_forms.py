@@ -70,6 +70,24 @@ def test_regions():
     cases.check("tosa")
 
 
+def test_deformable_convolution():
+    cases = Cases()
+    x, w, bias = cases.normal(2, 4, 5, 6), cases.normal(6, 2, 3, 2), cases.normal(6)
+    options = {"group": 2, "offset_group": 2, "pads": [1, 0, 1, 2], "strides": [2, 1]}
+    offsets, mask = cases.normal(2, 24, 3, 6) * 2, cases.normal(2, 12, 3, 6)
+    cases.add("DeformConv", x, w, offsets, bias, mask, dilations=[1, 2], **options)
+    cases.check("tosa")
+
+
+def test_classical_machine_learning_is_refused_as_such():
+    source = model(
+        "(float[2,3] x) => (float[?,?] y) { y = ai.onnx.ml.Normalizer(x) }",
+        domains='"ai.onnx.ml" : 3',
+    )
+    with pytest.raises(tms.LoweringError, match=r"ai\.onnx\.ml\.Normalizer at node 'y'"):
+        tms.compile(source)
+
+
 def test_rare_forms_of_opset_7():
     source = model(
         """(float[2,3,4] x, float[3,4] p, float[4] v, float[1] q) =>

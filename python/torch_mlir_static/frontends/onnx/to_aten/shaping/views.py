@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from torch_mlir_static.frontends.onnx.infer.sizes import at_least
-from torch_mlir_static.frontends.onnx.infer.slices import NO_END, TO_THE_END, Cut, cuts, paddings
+from torch_mlir_static.frontends.onnx.infer.slices import NO_END, TO_THE_END, cuts, paddings
 from torch_mlir_static.frontends.onnx.infer.value import Site, Value, only_if_padded
 from torch_mlir_static.frontends.onnx.to_aten.shaping.emitting import (
     INT,
@@ -15,7 +15,7 @@ from torch_mlir_static.frontends.onnx.to_aten.shaping.emitting import (
     number,
     size_of,
 )
-from torch_mlir_static.rewrite import Node, RefusedError, rule
+from torch_mlir_static.rewrite import Node, rule
 
 
 @rule("Reshape Flatten", "onnx")
@@ -118,11 +118,8 @@ def slice_(node: Node[Value], x: Value, starts: Value, ends: Value, *rest: Any) 
         elif step > 0:
             bounds = [element(starts, index), element(ends, index)]
         else:
-            x, bounds, step = (
-                aten(node, "flip", x, [cut.axis], shape=shape),
-                _mirrored(x, cut),
-                -step,
-            )
+            bounds = _mirrored(x, cut.axis, element(starts, index), element(ends, index))
+            x, step = aten(node, "flip", x, [cut.axis], shape=shape), -step
         shape[cut.axis] = result[cut.axis]
         if shape[cut.axis] != size:
             stride = 1 if shape[cut.axis] == 1 else abs(step)
@@ -132,15 +129,17 @@ def slice_(node: Node[Value], x: Value, starts: Value, ends: Value, *rest: Any) 
     return x
 
 
-def _mirrored(x: Value, cut: Cut) -> list[Any]:
+def _mirrored(x: Value, axis: int, start: Any, end: Any) -> list[Any]:
     """The bounds of a backward slice, as those of a forward slice of the flipped dim."""
-    if not (isinstance(cut.start, int) and isinstance(cut.end, int)):
-        raise RefusedError("it steps back between bounds that are not constant")
-    start: Any = -1 - cut.start
-    if start > 0:  # Before the first element, ONNX starts at it.
-        last = x.site.op("aten.sub.int", INT, size_of(x, cut.axis), 1)
-        start = x.site.op("prim.min.int", INT, start, last)
-    return [start, TO_THE_END if cut.end in NO_END else -1 - cut.end]
+
+    def minus(a: Any, b: Any) -> Any:
+        is_known = isinstance(a, int) and isinstance(b, int)
+        return a - b if is_known else x.site.op("aten.sub.int", INT, a, b)
+
+    start = minus(-1, start)
+    if not isinstance(start, int) or start > 0:  # Before the first element, ONNX starts at it.
+        start = x.site.op("prim.min.int", INT, start, minus(size_of(x, axis), 1))
+    return [start, TO_THE_END if isinstance(end, int) and end in NO_END else minus(-1, end)]
 
 
 @rule("Concat", "onnx")
