@@ -130,7 +130,9 @@ def call(bench: Bench) -> Outcome:
     goals = []
     for size in (1, 8 if bench.is_small else 512):
         for name, extra in bench.ask(task("serving", "call_overhead", size)).items():
-            goals.append(Goal(f"Call: {name} with {size} MiB of weights", extra, " ms", at_most=1))
+            goals.append(
+                Goal(f"Call overhead, {size} MiB of weights: {name}", extra, " ms", at_most=1)
+            )
     return Outcome([], goals)
 
 

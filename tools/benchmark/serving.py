@@ -36,7 +36,7 @@ def call_overhead(megabytes: str) -> None:
         engine = worker.load(str(path), "linalg", "llvm")
     calls = {
         "`compiled(x)`": lambda: compiled(ids),
-        "`compiled(x)`, external weights": lambda: external(ids),
+        "`compiled(x)`, external": lambda: external(ids),
         "`run.Program`": lambda: program([ids.numpy()])[0],
         "`torch.compile`": lambda: dynamo(ids),
         "engine": lambda: engine([ids.numpy()])[0],

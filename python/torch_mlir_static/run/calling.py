@@ -36,19 +36,21 @@ class Caller:
         self.convention = Convention(entry, program.signature)
         self._guards = Guards(guard for guard in entry.guards if guard.kind in _ENFORCED)
 
-    def accept(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Array]:
-        """The flat inputs of a call. Raises an `Error` if the module is not made for it."""
-        entry = self._entry
-        if entry.trees is not None:
-            inputs = self.convention.accept(entry.trees.flatten(args, kwargs))
-            self._guards.enforce(*args, **kwargs)
-        else:
-            names = [port.name for port in entry.inputs]
-            inputs = self.convention.accept(samples.of_call(args, kwargs, names))
-            self._guards.enforce(*inputs)
-        return inputs
+    def flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Sequence[Any]:
+        """One value for each input. Raises `InputError` for another structure."""
+        if self._entry.trees is not None:
+            return self._entry.trees.flatten(args, kwargs)
+        return samples.of_call(args, kwargs, [port.name for port in self._entry.inputs])
 
-    def run(self, inputs: Sequence[Array]) -> Any:
+    def call(self, values: Sequence[Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """`values` are what `flatten` gave. Raises an `Error` if the module cannot take them."""
+        inputs = self.convention.accept(values)
+        if self._entry.trees is None:
+            args, kwargs = inputs, {}
+        self._guards.enforce(*args, **kwargs)
+        return self._run(inputs)
+
+    def _run(self, inputs: Sequence[Array]) -> Any:
         """What the source model returns. A call that fails leaves the state as it was."""
         convention, trees = self.convention, self._entry.trees
         with self._state.lock:

@@ -70,7 +70,7 @@ class Compiled:
             GuardError: A size passes its bound, or the call breaks another assumption.
             InputError: An input has the wrong structure, dtype or shape.
         """
-        return self.caller.run(self.caller.accept(args, kwargs))
+        return self.caller.call(self.caller.flatten(args, kwargs), args, kwargs)
 
     def reset(self) -> None:
         """Give the state its first values again."""

@@ -54,6 +54,17 @@ class Convention:
         self.dims.sizes([array.shape for array in arrays])
         return arrays
 
+    def holds(self, shapes: Sequence[tuple[int, ...] | None]) -> bool:
+        """Whether `accept` takes these shapes. It is false where one is unknown."""
+        known = [shape for shape in shapes if shape is not None]
+        if len(known) != len(self.inputs) or not all(map(Slot.fits, self.inputs, known)):
+            return False
+        try:
+            self.dims.sizes(known)
+        except GuardError:
+            return False
+        return True
+
     def arguments(
         self, inputs: Sequence[Array], state: Mapping[str, Array], filler: Filler = np.zeros
     ) -> list[Array | Resident]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -19,6 +20,10 @@ from torch_mlir_static.run.compiled import Compiled
 from torch_mlir_static.run.engines import prepare
 from torch_mlir_static.run.verification import Verification, combined
 from torch_mlir_static.support.arrays import Array
+
+Shapes = tuple[tuple[int, ...] | None, ...]
+
+_REMEMBERED_SHAPES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +100,22 @@ class Buckets(Linked):
     """How the name of each bucket starts."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        refusals = []
-        for part in self.parts.values():
+        parts, refusals = list(self.parts.values()), []
+        values = parts[0].caller.flatten(args, kwargs)
+        for part in self._holding(tuple(getattr(x, "shape", None) for x in values)) or parts:
             try:
-                return part(*args, **kwargs)
+                return part.caller.call(values, args, kwargs)
             except (GuardError, InputError) as refusal:
-                refusals.append(refusal)
+                refusals.append((part, refusal))
         raise self._no_match(refusals)
+
+    @cached_property
+    def _holding(self) -> Callable[[Shapes], list[Compiled]]:
+        """The buckets for some input shapes, remembered so that a call does not try each."""
+        parts = list(self.parts.values())
+        return lru_cache(_REMEMBERED_SHAPES)(
+            lambda shapes: [part for part in parts if part.caller.convention.holds(shapes)]
+        )
 
     def _taking(self, inputs: Any) -> Compiled:
         if inputs is None:
@@ -112,17 +126,20 @@ class Buckets(Linked):
             try:
                 part.caller.convention.accept(samples.given(inputs, names))
             except (GuardError, InputError) as refusal:
-                refusals.append(refusal)
+                refusals.append((part, refusal))
             else:
                 return part
         raise self._no_match(refusals)
 
-    def _no_match(self, refusals: Sequence[Error]) -> Error:
-        if len(self) > 1 and len(set(map(str, refusals))) == 1:  # The sizes are not to blame.
-            return refusals[0]
-        *_, last = self
+    def _no_match(self, refusals: Sequence[tuple[Compiled, Error]]) -> Error:
+        part, last = refusals[-1]
+        has_the_shapes = len(refusals) < len(self)
+        is_the_same = len(refusals) > 1 and len({str(error) for _, error in refusals}) == 1
+        if is_the_same or (has_the_shapes and isinstance(last, InputError)):
+            return last  # The sizes are not to blame.
+        name = part.source.main.name
         return GuardError(
-            f"none of the buckets {self._listed()} takes this call. For {last!r}, {refusals[-1]}"
+            f"none of the buckets {self._listed()} takes this call. For {name!r}, {last}"
         )
 
 

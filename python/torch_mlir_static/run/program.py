@@ -12,9 +12,8 @@ import threading
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 from torch_mlir import ir
 
@@ -35,8 +34,7 @@ class RunError(Error):
     """The engine cannot compile the module, or the module failed an assert or crashed."""
 
 
-@dataclass(frozen=True)
-class Resident:
+class Resident(NamedTuple):
     """An input that stays with the engine. It is read again only when its `stamp` differs."""
 
     stamp: object

@@ -3,6 +3,7 @@
 import ctypes
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -110,15 +111,15 @@ class _LlvmFunction:
                 self._engine.raw_register_runtime(name, _function_address(self._kernels, name))
         self._entry = _lookup(self._engine, _ENTRY)
         self._flattened = remembering(lambda n, x: _flatten(x, self._signature.arguments[n]))
+        fields = [(f"r{n}", _layout(port)) for n, port in enumerate(self._signature.results)]
+        self._results = np.dtype(fields, align=True)
 
     def __call__(self, inputs: Sequence[Array]) -> list[Array]:
-        ports = self._signature.results
-        fields = [(f"r{n}", _layout(port)) for n, port in enumerate(ports)]
-        results = np.zeros((), np.dtype(fields, align=True))
-        arguments = [part for n, array in enumerate(inputs) for part in self._flattened(n, array)]
-        _call(self._entry, [*arguments, results])
+        results = np.zeros((), self._results)
+        arguments = [self._flattened(n, array)[1] for n, array in enumerate(inputs)]
+        _call(self._entry, [*chain.from_iterable(arguments), results.ctypes.data])
 
-        found = [(port, results[name]) for port, (name, _) in zip(ports, fields, strict=True)]
+        found = [(port, results[f"r{n}"]) for n, port in enumerate(self._signature.results)]
         outputs = [_read(port, value) for port, value in found]
         for allocation in {int(value["allocated"]) for port, value in found if port.is_tensor}:
             _free(allocation)
@@ -160,15 +161,15 @@ def _lookup(engine: ExecutionEngine, name: str) -> int:
     return wrapper
 
 
-def _call(wrapper: int, values: Sequence[Array]) -> None:
+def _call(wrapper: int, addresses: Sequence[int]) -> None:
     """A wrapper takes the address of each argument, and last that of the result."""
-    addresses = np.array([value.ctypes.data for value in values], np.uintp)
-    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(wrapper)(addresses.ctypes.data)
+    packed = np.array(addresses, np.uintp)
+    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(wrapper)(packed.ctypes.data)
 
 
 def _function_address(engine: ExecutionEngine, name: str) -> ctypes.c_void_p:
     address = np.zeros((), np.uintp)
-    _call(_lookup(engine, f"address_of_{name}"), [address])
+    _call(_lookup(engine, f"address_of_{name}"), [address.ctypes.data])
     return ctypes.c_void_p(int(address))
 
 
@@ -181,13 +182,15 @@ def _layout(port: Slot) -> np.dtype[Any]:
     return np.dtype([*pointers, ("sizes", dims), ("strides", dims)])
 
 
-def _flatten(array: Array, port: Slot) -> list[Array]:
-    """The machine arguments for one input: for a tensor, the fields of its descriptor."""
-    if not port.is_tensor:
-        return [array]
-    strides = [math.prod(array.shape[dim + 1 :]) for dim in range(array.ndim)]
+def _flatten(array: Array, port: Slot) -> tuple[Array, range]:
+    """The machine arguments for one input, and their addresses: a tensor's are its descriptor."""
     data = array.ctypes.data
-    return [np.array(field, np.int64) for field in (data, data, 0, *array.shape, *strides)]
+    if not port.is_tensor:
+        return array, range(data, data + 1)
+    strides = [math.prod(array.shape[dim + 1 :]) for dim in range(array.ndim)]
+    fields = np.array([data, data, 0, *array.shape, *strides], np.int64)
+    start = fields.ctypes.data
+    return fields, range(start, start + fields.nbytes, fields.itemsize)
 
 
 def _read(port: Slot, value: Array) -> Array:
