@@ -15,8 +15,8 @@ from torch_mlir_static.guards.symbols import Symbols, symbol
 if TYPE_CHECKING:
     from torch_mlir_static.program import Bound, Port
 
-ON_THE_CALL = ("input", "argument", "constraint")
-"""The kinds of guard that read only the shapes and the plain values of a call."""
+ON_THE_CALL = ("input", "argument", "constraint", "narrowing")
+"""The kinds of guard that read only the arguments of a call."""
 
 
 def input_readings(guards: Iterable[Guard], op: str = "rank") -> list[tuple[Expr, object]]:

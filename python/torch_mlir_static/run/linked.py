@@ -24,6 +24,7 @@ from torch_mlir_static.support.arrays import Array
 Shapes = tuple[tuple[int, ...] | None, ...]
 
 _REMEMBERED_SHAPES = 4096
+_LISTED = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,10 @@ class Linked(Compiled):
         )
 
     def _listed(self) -> str:
-        return ", ".join(map(repr, self))
+        names = list(map(repr, self))
+        if len(names) > _LISTED:
+            names[_LISTED - 2 : -1] = ["..."]
+        return ", ".join(names)
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,8 +64,8 @@ def _check(entries: Mapping[str, Compiled]) -> None:
     if not isinstance(entries, Mapping) or not entries:
         raise InputError("merge takes results of compile by name, as in {'decode': compiled}")
     for key, compiled in entries.items():
-        if not isinstance(key, str) or not key:
-            raise InputError(f"the name of an entry point is text that is not empty, not {key!r}")
+        if not isinstance(key, str) or not key or key.encode(errors="replace").decode() != key:
+            raise InputError(f"an entry point's name is valid text that is not empty, not {key!r}")
         if not isinstance(compiled, Compiled):
             raise InputError(f"{key!r} is a {type(compiled).__name__}; pass a result of compile")
         if type(compiled) is Linked:

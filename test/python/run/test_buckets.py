@@ -8,7 +8,7 @@ import onnx
 import pytest
 import safetensors.numpy
 import torch
-from serving import OUTPUT_TYPES, Tied, assert_near, ids, parsed, public, scaling, weight_bytes
+from serving import Tied, assert_near, ids, long, parsed, public, scaling, weight_bytes
 from torch import nn
 from torch.testing import assert_close
 
@@ -16,7 +16,7 @@ import torch_mlir_static as tms
 from torch_mlir_static import cli, run
 
 
-@pytest.mark.parametrize("output_type", OUTPUT_TYPES)
+@pytest.mark.parametrize("output_type", ["tosa", "stablehlo", *long("torch", "linalg")])
 @torch.no_grad()
 def test_buckets_hold_each_weight_once(output_type, tmp_path):
     model = Tied()
@@ -93,8 +93,10 @@ def test_a_model_is_traced_once_for_all_its_buckets(capsys):
     "function",
     [
         lambda x: sum(x[n] * n for n in range(x.shape[0])),
-        lambda x: x.flip(0) if x.shape[0] > 3 else x.sum(0, keepdim=True),
-        lambda x: x[torch.arange(x.shape[0]) % 2 == 0],
+        *long(
+            lambda x: x.flip(0) if x.shape[0] > 3 else x.sum(0, keepdim=True),
+            lambda x: x[torch.arange(x.shape[0]) % 2 == 0],
+        ),
     ],
     ids=["python-loop", "branch", "constant-mask"],
 )
@@ -104,6 +106,14 @@ def test_each_bucket_takes_its_own_path(function):
     for name, size in zip(compiled, (1, 3, 5), strict=True):
         assert [port.shape for port in compiled[name].outputs] == [function(torch.ones(size)).shape]
     assert_close(compiled(x := torch.randn(5)), function(x))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["gpt2", "t5_encoder", "lstm"])
+def test_each_bucket_of_an_onnx_model_verifies(name, zoo_onnx):
+    dims = {"batch": 1, "seq": [1, 5, 16]}
+    result = tms.compile(zoo_onnx(name), dims=dims, output_type="tosa").verify()
+    assert result.ok and [shape[1] for shape in result.shapes] == dims["seq"], result
 
 
 def test_an_error_names_its_bucket():

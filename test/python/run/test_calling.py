@@ -199,6 +199,7 @@ def test_state_is_right_over_twenty_calls_and_after_reset(make, output_type):
     assert_close(model.state_dict(), first.state_dict(), rtol=0, atol=0)
 
 
+@pytest.mark.long
 @torch.no_grad()
 def test_buckets_share_their_state():
     model = StreamingConvolution()

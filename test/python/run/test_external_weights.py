@@ -9,7 +9,7 @@ import pytest
 import safetensors.numpy
 import safetensors.torch
 import torch
-from serving import OUTPUT_TYPES, Tied, ids, parsed
+from serving import Tied, ids, long, parsed
 from torch import nn
 from torch.testing import assert_close
 
@@ -18,7 +18,7 @@ from torch_mlir_static import run
 from torch_mlir_static.ir import writing
 
 
-@pytest.mark.parametrize("output_type", OUTPUT_TYPES[1:])
+@pytest.mark.parametrize("output_type", ["tosa", *long("stablehlo", "linalg")])
 @torch.no_grad()
 def test_external_weights_can_be_replaced(output_type, tmp_path):
     model, x = Tied(), ids(1, 3)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 import transformers as tf
+from serving import long
 from torch import nn
 from torch.testing import assert_close
 
@@ -16,16 +17,12 @@ import torch_mlir_static as tms
 EXAMPLE = Path(__file__).resolve().parents[3] / "examples" / "distilgpt2.py"
 
 
-def one_in_ci(first, *others):
-    return [first, *(pytest.param(other, marks=pytest.mark.long) for other in others)]
-
-
 def assert_small(compiled, model, path):
     compiled.save(path)
     assert path.stat().st_size < 1.1 * sum(weight.nbytes for weight in model.parameters())
 
 
-@pytest.mark.parametrize("output_type", one_in_ci("tosa", "stablehlo"))
+@pytest.mark.parametrize("output_type", ["tosa", *long("stablehlo")])
 def test_llama_generates_as_eager_does(output_type, tmp_path):
     example = runpy.run_path(str(EXAMPLE))
     torch.manual_seed(0)
@@ -76,7 +73,7 @@ class Transcriber(nn.Module):
         return self.whisper.proj_out(hidden)
 
 
-@pytest.mark.parametrize("output_type", one_in_ci("stablehlo", "tosa"))
+@pytest.mark.parametrize("output_type", ["stablehlo", *long("tosa")])
 @torch.no_grad()
 def test_whisper_decodes_as_eager_does(output_type, tmp_path):
     torch.manual_seed(0)

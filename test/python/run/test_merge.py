@@ -32,6 +32,8 @@ def test_merge_stores_equal_weights_once(tmp_path):
     ]
     assert both['a "b"'].verify().ok and not both["decode"].report.causes
     assert both["decode"].guards.holds(ids(1, 1)) and not both["decode"].guards.holds(x)
+    calls = [x, ids(1, 1), torch.ones(3), ids(1, 2), torch.ones(4)]
+    assert [both.guards.holds(call) for call in calls] == [True, True, True, False, False]
     for use in (lambda: both(x), lambda: both["encode"]):
         with pytest.raises(tms.InputError, match="'prefill', 'decode'"):
             use()
@@ -44,6 +46,7 @@ def test_what_merge_refuses():
         ({}, "by name"),
         ([one], "by name"),
         ({"": one}, "not empty"),
+        ({"a\udc80": one}, "valid text"),
         ({"a": one.module}, "pass a result of compile"),
         ({"a": one, "b": tosa}, "'a' is torch, 'b' is tosa"),
         ({"a": other, "a_n2": one}, "two entry points would have the name 'a_n2'"),

@@ -1,6 +1,7 @@
 """Models and helpers for the tests of buckets, `merge` and external weights."""
 
 import onnx
+import pytest
 import torch
 from torch import nn
 from torch.testing import assert_close
@@ -9,7 +10,9 @@ from torch_mlir import ir
 from torch_mlir_static.ir import ops
 from torch_mlir_static.run.engines.prepare import new_context
 
-OUTPUT_TYPES = ["torch", "linalg-on-tensors", "tosa", "stablehlo"]
+
+def long(*values):
+    return [pytest.param(value, marks=pytest.mark.long) for value in values]
 
 
 class Tied(nn.Module):
