@@ -248,6 +248,8 @@ PROGRAMS = {
         ties.argmin(0, keepdim=True); i.argmax(); big.argmin(); ties.max(1)[1]; ties.min(-1)[1]
         ties.min(0, keepdim=True)[0]; masked.max(1)[0]; i8.argmin(); special.max(); special.argmax()
         masked[:, :1].amax(1); masked.argmax(0); i32.max(0)[0]; m.cumsum(1); x3.cumsum(-2)
+        x4.flatten().cumsum(0); i32.repeat(30).cumsum(0); torch.linalg.norm(x3)
+        torch.linalg.norm(m, 1, 0)
         i32.cumsum(0); m.cumprod(1); j.cumprod(0); m.logcumsumexp(1); m.cummax(1)[0]
         ties.cummin(1)[1]; m.logsumexp(1); m.norm(); m.norm(1, 1); m.norm(inf, 0); m.norm(3)
         F.normalize(m); torch.cdist(m, m2); F.cosine_similarity(m, m2); m.diff()

@@ -59,6 +59,7 @@ WRONGLY_CONVERTED = (
     integers.widen,
     integers.widen_bytes,
     matrices.det,
+    matrices.elementwise_norm,
     moments.variance,
     pads.pad,
     promotion.promote,

@@ -1,5 +1,7 @@
 """Determinants and norms."""
 
+from typing import Any
+
 import numpy as np
 
 from torch_mlir_static.rewrite import Node, rule
@@ -38,3 +40,13 @@ def det(node: Node, x: Tensor) -> Tensor:
 def norm(node: Node, x: Tensor, order: Number) -> Tensor:
     """norm(x, p) -> vector_norm(x, p)"""
     return node.result.emit("linalg_vector_norm", x, order, None, False, None)
+
+
+@rule("linalg_norm")
+def elementwise_norm(
+    node: Node, x: Tensor, order: Number | None, dims: list[int] | None, *options: Any
+) -> Tensor:
+    """linalg_norm(x, p) -> vector_norm(x, p), unless it is a norm of matrices"""
+    if order is not None and len(dims or x.shape) != 1:
+        node.decline("it is a norm of matrices")
+    return node.result.emit("linalg_vector_norm", x, 2 if order is None else order, dims, *options)

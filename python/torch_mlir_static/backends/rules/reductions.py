@@ -10,6 +10,7 @@ from torch_mlir_static.rewrite.selection import along
 from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, cat, where
 
 _HALVES = ("f16", "bf16")
+_MAX_WINDOW = 256
 
 
 @rule("all.dims")
@@ -100,6 +101,16 @@ def running_product(node: Node, x: Tensor, dim: int, _dtype: Any) -> Tensor:
     x = x.to(node.result.dtype)
     for shift in _shifts(x.shape[dim] if x.rank else 1):
         x = x * x.pad(dim, shift, -shift, 1)
+    return x
+
+
+@rule("cumsum", stage=Stage.REST)
+def long_running_sum(node: Node, x: Tensor, dim: int, _dtype: Any) -> Tensor:
+    """cumsum(x) -> x += shift(x, 1); x += shift(x, 2)..., where a window would be quadratic"""
+    if not x.rank or x.shape[dim] <= _MAX_WINDOW:
+        node.decline("its dim is short")
+    for shift in _shifts(x.shape[dim]):
+        x += x.pad(dim, shift, -shift)
     return x
 
 

@@ -26,6 +26,7 @@ RULES = Rules(
     noise.uniform.given(reseeds=True),
     pools.avg_pool,
     pools.max_pool,
+    reductions.long_running_sum,
     reductions.nan_first,
     reductions.wide_indices,
     views.unfold,
