@@ -2,6 +2,8 @@
 #include "torch-mlir-static/Eval/Arithmetic.h"
 #include "torch-mlir-static/Shapes/Library.h"
 
+#include <algorithm>
+
 namespace tms {
 namespace {
 
@@ -15,6 +17,22 @@ Shape cosineSimilarity(const Call &call) {
   if (!shape.empty())
     shape.erase(shape.begin() + dim);
   return shape;
+}
+
+/// `cross_entropy_loss(self, target, weight, reduction)`. The library knows at most two dims, and
+/// no target that holds a probability for each class.
+Shape crossEntropy(const Call &call) {
+  Shape shape = call[0].tensor().shape();
+  const Shape &target = call[1].tensor().shape();
+  if (shape.empty())
+    throw Raises{"the input has no dim of classes"};
+  Shape losses = shape;
+  losses.erase(losses.begin() + (shape.size() > 1));
+  const Shape &wanted = target.size() == shape.size() ? shape : losses;
+  auto mayBeEqual = [](const Integer &a, const Integer &b) { return equal(a, b) != false; };
+  if (shape.size() > 1 && !std::ranges::equal(target, wanted, mayBeEqual))
+    throw Raises{"the target does not fit the input"};
+  return call[3].constant() == 0 ? losses : Shape{};
 }
 
 /// `fft(self, n, dim)`. The transform of a real signal keeps only half of the frequencies.
@@ -151,9 +169,9 @@ DType realDType(const Datum &tensor) {
 
 DType dtypeOfRealInput(const Call &call) { return realDType(call[0]); }
 
-DType dtypeOfFloatPower(const Call &call) {
-  return promote(promote(realDType(call[0]), realDType(call[1])), DType::Float64);
-}
+DType dtypeOfTwo(const Call &call) { return promote(realDType(call[0]), realDType(call[1])); }
+
+DType dtypeOfFloatPower(const Call &call) { return promote(dtypeOfTwo(call), DType::Float64); }
 
 /// `bincount(self, weights)`.
 DType dtypeOfCounts(const Call &call) {
@@ -187,6 +205,7 @@ const Override *findOverride(std::string_view op) {
       {"aten.conv_transpose2d.input", {convolution(true)}},
       {"aten.conv_transpose3d.input", {convolution(true)}},
       {"aten.cosine_similarity", {cosineSimilarity}},
+      {"aten.cross_entropy_loss", {.shape = crossEntropy, .dtype = dtypeOfTwo}},
       {"aten.diagonal_copy", {.like = "aten.diagonal"}},
       {"aten.diagonal_scatter", likeInput},
       {"aten.erfinv", {.like = "aten.erf"}},

@@ -67,6 +67,8 @@ SHAPE_LIBRARY = [
     ("aten.conv1d", ones(4, 5), ones(3, 4, 3), None, [1], [0], [1], 1),
     ("aten.conv2d.padding", ones(1, 4, 5, 5), ones(1, 4, 2, 3), None, [1, 1], "same", [3, 3], 1),
     ("aten.cosine_similarity", ones(2, 4, 3), ones(2, 4, 3), -1, 1e-8),
+    ("aten.cross_entropy_loss", ones(2, 6, 5), ones(2, 5).long(), None, 0, -100, 0.0),
+    ("aten.cross_entropy_loss", ones(2, 6, 5), ones(2, 6, 5), None, 0, -100, 0.0),
     ("aten.fft_rfft", ones(5, 6), 10, 1, None),
     ("aten.float_power.Tensor_Tensor", ones(()), ones(3)),
     ("aten.grid_sampler", ones(1, 2, 3, 4, 5), ones(1, 6, 7, 8, 3), 0, 0, False),
