@@ -276,6 +276,7 @@ FAMILIES = {
             "resized": lambda x: F.interpolate(x, scale_factor=2, mode="bilinear"),
             "folded": lambda x: F.fold(F.unfold(x, 2), 6, 2),
             "channels": lambda x: (F.channel_shuffle(x, 2), F.pixel_unshuffle(x, 2)),
+            "determinant": lambda x: torch.linalg.det(x[:, 0, :2, :2]),
             "cross": lambda x: torch.linalg.cross(x[..., :3], x[..., 3:]),
             "activations": lambda x: F.mish(x) + F.hardswish(x) + F.elu(x) + F.logsigmoid(x),
         },

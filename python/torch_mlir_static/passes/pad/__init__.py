@@ -50,7 +50,8 @@ class Outcome:
 
 def _attempt(program: Program, shows: bool) -> Outcome:
     """Pad a copy of the module. If it `shows`, the functions get the calling convention."""
-    prepared, unbounded = passes.clone(program.module), []
+    prepared = passes.clone(program.module)
+    unbounded: list[str] = []
     prepare(prepared, program.target)
     while True:
         bounds = {**program.options.max_dims, **dict.fromkeys(unbounded, TRIAL_BOUND)}

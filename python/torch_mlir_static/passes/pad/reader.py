@@ -49,7 +49,9 @@ class PaddedReader(Reader):
         if self._asked and value in list(self._asked[-1][0].results):
             type = TensorType.of(value)
             dtype = str(value.type) if type is None else str(type.dtype)
-            return Result(self.scope, dtype, type and type.shape, any(True for _ in value.uses))
+            return Result(
+                self.scope, dtype, type.shape if type else None, any(True for _ in value.uses)
+            )
         return self.get(value)
 
     def get(self, value: ir.Value) -> Any:

@@ -48,7 +48,8 @@ def real(scope: Scope, name: str, *operands: Scalar) -> Real:
 
 
 def _exact(number: Scalar, known: Grid) -> Any:
-    if isinstance(number, Real) and number.exact:
+    if isinstance(number, Real):
+        assert number.exact
         return number.exact(known)
     return np.float64(1) * (sizes.evaluate(number, known) if isinstance(number, Size) else number)
 
@@ -64,7 +65,8 @@ def whole(scope: Scope, number: Real) -> Dim:
     """`int(number)`. 32 bits may round across an integer where Python does not: so, a table."""
     if (values := _all_values(number)) is not None:
         values = values.astype(np.int64)
-        return sizes.tabulated(*number.symbols, values) if number.symbols else int(values)
+        atom = next(iter(number.symbols), None)
+        return int(values) if atom is None else sizes.tabulated(atom, values)
     tensor = scope.here(number.tensor)
     if tensor.dtype == BOOL:
         return scope.truth(tensor)

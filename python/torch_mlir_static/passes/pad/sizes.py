@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -122,7 +123,8 @@ def symbols(*dims: Dim) -> frozenset[Atom]:
 
 
 def product(dims: Iterable[Dim]) -> Dim:
-    return reduce(lambda a, b: a * b, dims, 1)
+    total: Dim = reduce(operator.mul, dims, 1)
+    return total
 
 
 def same(a: Dim, b: Dim) -> bool:

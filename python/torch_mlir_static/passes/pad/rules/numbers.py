@@ -94,10 +94,9 @@ def item(node: Op, x: Padded) -> Scalar:
 def _as_real(scope: Scope, tensor: Tensor) -> Scalar:
     """The dialect has `sqrt` and some others only for tensors, so a float may just pass through."""
     op = ops.producer(tensor.value)
-    if op is not None and (name := op.name.removeprefix("torch.aten.")) in OPERATORS:
-        operands = [scope.wrapped.get(value) for value in op.operands]
-        if all(number is not None for number in operands):
-            return real(scope, name, *operands)
+    name = "" if op is None else op.name.removeprefix("torch.aten.")
+    if op is not None and name in OPERATORS and all(v in scope.wrapped for v in op.operands):
+        return real(scope, name, *(scope.wrapped[value] for value in op.operands))
     return Real(tensor if tensor.dtype == "f64" else tensor.to("f32"))
 
 

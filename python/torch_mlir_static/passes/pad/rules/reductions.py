@@ -131,7 +131,7 @@ def mean(node: Op, x: Padded, *options: Any) -> list[Padded]:
 @rule(forms("var std var_mean std_mean", "{}", "{}.dim", "{}.correction"))
 def variance(node: Op, x: Padded, *options: Any) -> list[Padded]:
     """var(x: [n]) -> sum((x - mean(x))² with 0 in its padding) / (n - 1)"""
-    dims, correction, keep = options if len(options) == 3 else (None, *options, False)
+    dims, correction, keep = options if len(options) == 3 else (None, options[0], False)
     axes = axes_of(x, dims)
     if not x.varying(axes):
         return again_many(node, [reduced(x, axes, keep)] * len(node.results))

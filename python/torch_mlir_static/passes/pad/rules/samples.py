@@ -36,14 +36,6 @@ def each_sample(node: Op, x: Padded, *options: Any) -> list[Padded]:
     return again_many(node, _shapes(node, x.shape[:count]), x, *indices)
 
 
-@rule("torchvision.roi_align", dialect="")
-def regions(node: Op, x: Padded, boxes: Padded, *_: Any) -> Padded:
-    """roi_align(x, boxes: [n, 5]) -> the same with empty boxes in the padding"""
-    if x.varying([1, 2, 3]):
-        node.refuse("only the number of its images and boxes may vary")
-    return again(node, *_shapes(node, boxes.shape[:1]), x, boxes.filled(0))
-
-
 @rule("grid_sampler")
 def sample_grid(node: Op, x: Padded, grid: Padded, mode: int, edge: int, corners: bool) -> Padded:
     """grid_sampler(x: [h, w], grid) -> the same of x with 0 in its padding, at rescaled points"""

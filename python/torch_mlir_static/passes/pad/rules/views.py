@@ -14,7 +14,8 @@ def _completed(x: Padded, old: list[Dim], new: list[Dim]) -> list[Dim]:
     given = [x.scope.size(dim) for dim in new if dim != -1]
     if len(given) == len(new):
         return given
-    old, rest = list(old), []
+    old = list(old)
+    rest: list[Dim] = []
     for dim in given:
         (old.remove if dim in old else rest.append)(dim)
     missing = x.scope.size(sizes.product(old) // sizes.product(rest))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from torch_mlir_static.passes.pad import sizes
 from torch_mlir_static.passes.pad.ranges import limits
@@ -14,8 +14,10 @@ from torch_mlir_static.rewrite import forms, rule
 from torch_mlir_static.rewrite.selection import take
 from torch_mlir_static.rewrite.tensor import INDEX, where
 
+T = TypeVar("T")
 
-def _each(option: Sequence[int], count: int) -> list[int]:
+
+def _each(option: Sequence[T], count: int) -> list[T]:
     return list(option) * count if len(option) == 1 else list(option)
 
 
@@ -82,7 +84,8 @@ def max_pool(
 
 def _true_places(x: Padded, places: Padded, count: int) -> Padded:
     """Flat places in the last `count` axes of `x`, from those at its bounds."""
-    rest, stride = places.tensor.to(INDEX), 1
+    rest = places.tensor.to(INDEX)
+    stride: Dim = 1
     total = rest.constant(0)
     for size in reversed(x.shape[-count:]):
         above = quotient(rest, most(size))
@@ -95,7 +98,8 @@ def _true_places(x: Padded, places: Padded, count: int) -> Padded:
 def avg_pool(node: Op, x: Padded, kernel: list[int], strides: list[int], *options: Any) -> Padded:
     """avg_pool(x) -> avg_pool(x with 0 in its padding), rescaled where a window overhangs"""
     count, scope = int(node.name[8]), x.scope
-    pads, ceil, counts_pads, divisor = (*options, None)[:4]
+    pads, ceil, counts_pads = options[:3]
+    divisor = options[3] if count > 1 else None
     kernel, strides, pads = (_each(option, count) for option in (kernel, strides or kernel, pads))
     tensor = x.filled(0, [n - count for n, pad in enumerate(pads) if pad or ceil])
     shape, scale = (
@@ -126,7 +130,7 @@ def adaptive_pool(node: Op, x: Padded, counts: list[Dim]) -> list[Padded]:
     scope, is_max = x.scope, "max" in node.name
     if is_max and node.results[1].is_used:
         node.refuse("its indices are used")
-    x, counts = widened(x), _each(counts, int(node.name[-2]))  # type: ignore[arg-type]
+    x, counts = widened(x), _each(counts, int(node.name[-2]))
     for axis, count in enumerate(counts, start=x.rank - len(counts)):
         size = x.shape[axis]
         scope.require(sizes.at_least(size, 1))
