@@ -140,6 +140,22 @@ def sorted_experts():
     return model, lambda: (torch.randn(8, 5),)
 
 
+def of_picked_rows(norm, x, labels):
+    keep = x[:, 0] > 0
+    rows = x[keep]
+    loss = F.cross_entropy(rows, labels[keep]) + F.mse_loss(rows, x.sin()[keep])
+    steps = (rows.roll(1, 0) * rows).sum(0) + rows.diff(dim=0).abs().sum(0)
+    return loss, steps, norm(rows).sum(0) / len(x[x < 9]), torch.cdist(rows, x).sum(0)
+
+
+def test_shortcuts_for_empty_tensors_are_no_branches():
+    model, labels = Body(of_picked_rows, nn.BatchNorm1d(3)), torch.tensor([0, 2, 1, 1])
+    x = torch.rand(4, 3) + 0.1
+    compiled = checked(model, x, labels)
+    for kept in 0, 1, 3:
+        assert_agrees(compiled, model, x * (kept - 0.5 - torch.arange(4))[:, None], labels)
+
+
 @pytest.mark.parametrize("output_type", BACK_ENDS)
 @pytest.mark.parametrize(
     "build", [masked_copy, picked_rows, packed_lstm, greedy_loop, mixtral, sorted_experts]

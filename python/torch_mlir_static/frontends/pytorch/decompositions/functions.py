@@ -90,7 +90,44 @@ def _scalar(number: Any, dtype: torch.dtype) -> torch.Tensor:
     return torch.full((), number, dtype=dtype)
 
 
+def _roll(input: torch.Tensor, shifts: Any, dims: Any = ()) -> Any:
+    if all(internals.hint(size) is not None for size in input.shape):
+        return NotImplemented
+    x = input
+    shifts, dims = (each if isinstance(each, list | tuple) else [each] for each in (shifts, dims))
+    if not dims:
+        return _roll(x.flatten(), shifts, 0).view(x.shape)
+    for shift, dim in zip(shifts, dims, strict=True):
+        length = _scalar(x.shape[dim], torch.int64).clamp(min=1)
+        x = x.index_select(dim, (torch.arange(x.shape[dim]) - shift) % length)
+    return x
+
+
+def _diff(
+    input: torch.Tensor, n: int = 1, dim: int = -1, prepend: Any = None, append: Any = None
+) -> Any:
+    parts = [part for part in (prepend, input, append) if part is not None]
+    if all(internals.hint(part.shape[dim]) is not None for part in parts):
+        return NotImplemented
+    x = torch.cat(parts, dim)
+    for _ in range(n):
+        index = torch.arange(torch.sym_max(x.shape[dim] - 1, 0))
+        later, earlier = x.index_select(dim, index + 1), x.index_select(dim, index)
+        x = later ^ earlier if x.dtype is torch.bool else later - earlier
+    return x
+
+
+SHORTCUT_EMPTIES = (
+    functional.cross_entropy,
+    functional.nll_loss,
+    functional.batch_norm,
+    torch.cdist,
+)
+"""These ask whether a tensor is empty only to return early."""
+
 RULES: internals.Table = {
+    **dict.fromkeys((torch.roll, torch.Tensor.roll), _roll),
+    **dict.fromkeys((torch.diff, torch.Tensor.diff), _diff),
     functional.one_hot: _one_hot,
     internals.PYTHON_ASSERT: _assert,
     torch.linspace: _linspace,

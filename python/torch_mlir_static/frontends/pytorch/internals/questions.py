@@ -55,6 +55,11 @@ class Question:
         return is_not_one and _is_masked_attention(self._asker)
 
 
+def asks_whether_empty(node: Any) -> bool:
+    """Whether `node` compares a size that depends on data with 0."""
+    return node.hint is None and isinstance(node.expr, sympy.Eq) and node.expr.rhs == 0
+
+
 def _is_masked_attention(frame: FrameType) -> bool:
     """transformers treats a lone query apart, which matters only for causality without a mask."""
     is_sdpa = frame.f_code.co_name == "sdpa_attention_forward"

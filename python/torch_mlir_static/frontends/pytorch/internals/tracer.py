@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 from unittest.mock import patch
@@ -32,7 +32,7 @@ from torch.utils._sympy.printers import PythonPrinter
 from torch_mlir_static.frontends.pytorch import logs
 from torch_mlir_static.frontends.pytorch.internals.failing import loud
 from torch_mlir_static.frontends.pytorch.internals.hooks import untraced, untransformed
-from torch_mlir_static.frontends.pytorch.internals.questions import Question
+from torch_mlir_static.frontends.pytorch.internals.questions import Question, asks_whether_empty
 
 Table = dict[Any, Callable[..., Any]]
 
@@ -86,7 +86,7 @@ class Tracer:
         on_assert: Callable[[str], None],
     ) -> None:
         self._on_node = on_node
-        self._is_checking = self._has_bounds = False
+        self._is_checking = self._has_bounds = self._ignores_empties = False
         self._shapes = shapes = symbolic_shapes.ShapeEnv(duck_shape=False)
         with torch._functorch.config.patch(fake_tensor_allow_unsafe_data_ptr_access=False):
             self._fakes = fake_tensor.FakeTensorMode(
@@ -107,6 +107,7 @@ class Tracer:
             return result
 
         shapes.guard_or_defer_runtime_assert = noting_defer  # type: ignore[assignment]
+        shapes.evaluate_sym_node = self._evaluate  # type: ignore[method-assign]
 
     @loud
     def free_size(self, name: str, hint: int) -> Any:
@@ -124,20 +125,31 @@ class Tracer:
             hint, source, symbolic_shapes.DimDynamic.DYNAMIC, do_not_specialize_zero_one=True
         )
         shapes.constrain_symbol_range(symbol, least, most)
-        shapes.evaluate_sym_node = self._evaluate  # type: ignore[method-assign]
         self._has_bounds = True
         return shapes.create_symintnode(symbol, hint=hint, source=source)
 
     def _evaluate(self, node: Any, *args: Any, **kwargs: Any) -> Any:
         """Leaves out the guards that would exclude a size for no reason."""
-        question = Question(node)
-        if question.only_skips_a_shortcut():
-            return sympy.sympify(question.answer)
-        self._is_checking = question.is_check
+        if self._ignores_empties and asks_whether_empty(node):
+            return sympy.false
+        if self._has_bounds:
+            question = Question(node)
+            if question.only_skips_a_shortcut():
+                return sympy.sympify(question.answer)
+            self._is_checking = question.is_check
         try:
             return symbolic_shapes.ShapeEnv.evaluate_sym_node(self._shapes, node, *args, **kwargs)
         finally:
             self._is_checking = False
+
+    @contextmanager
+    def ignoring_empties(self) -> Iterator[None]:
+        """For a function whose usual path is right also where data leaves a tensor empty."""
+        self._ignores_empties = True
+        try:
+            yield
+        finally:
+            self._ignores_empties = False
 
     def fake(self, sizes: Sequence[Any], like: torch.Tensor, keeps_strides: bool) -> torch.Tensor:
         device = "cpu" if like.is_meta else like.device

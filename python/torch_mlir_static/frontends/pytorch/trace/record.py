@@ -29,6 +29,8 @@ class Plan:
     """A value of each bounded name. It picks the branches that are traced."""
     variable: frozenset[int] = frozenset()
     """The ids of the model's tensors whose present values the trace must not rely on."""
+    counts_data: bool = False
+    """Whether the model may take `len` of a tensor whose size depends on data."""
     differentiates: bool = False
     strided: bool = False
     """Whether the inputs have the strides of their examples. If not, they are contiguous."""

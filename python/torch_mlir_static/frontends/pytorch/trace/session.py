@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
 import torch
 
-from torch_mlir_static.errors import Error, GuardError, InputError
+from torch_mlir_static.errors import DynamicShapeError, Error, GuardError, InputError
 from torch_mlir_static.frontends.pytorch import decompositions, frames, internals
 from torch_mlir_static.frontends.pytorch.complex import Pairs
 from torch_mlir_static.frontends.pytorch.decompositions import functions
@@ -36,6 +36,8 @@ def attempt(model: Traceable, plan: Plan) -> Trace:
     better = replace(
         plan,
         variable=plan.variable | (trace.resolved & state),
+        counts_data=plan.counts_data
+        or (not plan.options.pad and isinstance(trace.error, DynamicShapeError)),
         differentiates=plan.differentiates or trace.differentiates,
         strided=plan.strided or bool(trace.stride_use and any(map(memory.layout, examples))),
         twins={**plan.twins, **memory.twins(examples, trace.changed_inputs)},
@@ -128,7 +130,7 @@ class _Session(Substituting):
         args, kwargs = model.call.with_tensors(inputs)
         pairs = as_pairs(options.target, model.call)
         with self, trace.objects.observed(model.roots()):
-            with functions.builtins_on_sizes(options.pad):
+            with functions.builtins_on_sizes(options.pad or self._plan.counts_data):
                 returned = frames.run(model.function, args, kwargs)
             trace.stride_use = self._strides.first()
             results = Results(returned, model.nesting, pairs)
@@ -169,7 +171,10 @@ class _Session(Substituting):
             return getattr(args[0], name)(*args[1:], **kwargs)
         rule = functions.RULES.get(function) or self._packed.rules.get(function)
         result = rule(*args, **kwargs) if rule else NotImplemented
-        result = function(*args, **kwargs) if result is NotImplemented else result
+        if result is NotImplemented:
+            has_shortcut = function in functions.SHORTCUT_EMPTIES
+            with self._tracer.ignoring_empties() if has_shortcut else nullcontext():
+                result = function(*args, **kwargs)
         self._strides.note(function, args, kwargs, result)
         return result
 
