@@ -9,6 +9,7 @@ import torch
 import torch_mlir_static as tms
 from torch_mlir_static import backends
 from torch_mlir_static.backends import legalize, lowering
+from torch_mlir_static.debug import debugging
 from torch_mlir_static.ir import ops, stock
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import TensorType
@@ -26,7 +27,7 @@ def line(offset):
 
 @pytest.fixture(scope="module")
 def error():
-    with tms.debugging(disable=["elementary.*"]), pytest.raises(tms.LoweringError) as caught:
+    with debugging(disable=["elementary.*"]), pytest.raises(tms.LoweringError) as caught:
         tms.compile(angles, (torch.rand(2, 3),), output_type="tosa")
     return caught.value
 
