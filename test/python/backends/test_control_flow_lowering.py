@@ -68,12 +68,21 @@ def test_a_loop_over_the_budget_is_named():
     assert "linalg-on-tensors" in error.value.working
 
 
+@pytest.mark.parametrize(("limit", "made"), [(9, 4), (2, 2)])
+def test_a_loop_that_ends_by_data_runs_to_its_limit_and_keeps_its_result(limit, made):
+    while_small = f"""{ADD_COUNTER}
+      %below = torch.aten.lt.Scalar %w, %three : {T}, !torch.int -> !torch.vtensor<[3],i1>
+      %any = torch.aten.any %below : !torch.vtensor<[3],i1> -> !torch.vtensor<[],i1>
+      %go = torch.aten.Bool.Tensor %any : !torch.vtensor<[],i1> -> !torch.bool"""
+    check(module_of(loop(while_small, go="%go"), limit), "tosa", X + sum(range(made)))
+
+
 def test_a_loop_that_ends_by_data_is_named():
     until_positive = f"""{ADD_COUNTER}
       %any = torch.aten.any %w : {T} -> !torch.vtensor<[],i1>
       %go = torch.aten.Bool.Tensor %any : !torch.vtensor<[],i1> -> !torch.bool"""
     with pytest.raises(tms.LoweringError, match="trips depends on data"):
-        tms.compile(module_of(loop(until_positive, go="%go"), 9), output_type="tosa")
+        tms.compile(module_of(loop(until_positive, go="%go"), 2**63 - 1), output_type="tosa")
 
 
 def branch(otherwise):
