@@ -67,7 +67,7 @@ class Pairs:
     def _packed(self, value: Any) -> Any:
         if not isinstance(value, Pair):
             return value
-        value = Pair(*torch.broadcast_tensors(value.real, value.imag))
+        value = Pair(*torch.broadcast_tensors(value.real, value.imag))  # type: ignore[no-untyped-call]
         tensor = self._as_it_is(aten.view_as_complex.default, value.stacked().contiguous())
         self._known[id(tensor)] = tensor, value
         return tensor

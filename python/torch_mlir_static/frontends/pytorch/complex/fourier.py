@@ -44,8 +44,8 @@ def _last(x: Any, length: int, sign: int, kept: int) -> Pair:
     columns = length // rows
     x = _last(_each(x, lambda part: part.unflatten(-1, (rows, columns)).mT), rows, sign, rows)
     x = product(operator.mul, x, _roots(columns, rows, sign * length, x))
-    x = _last(x.map(lambda part: part.mT), columns, sign, columns)
-    return x.map(lambda part: part.mT.flatten(-2)[..., :kept])
+    spectrum = _last(x.map(lambda part: part.mT), columns, sign, columns)
+    return spectrum.map(lambda part: part.mT.flatten(-2)[..., :kept])
 
 
 def _along(x: Any, dim: int, sign: int, is_halved: bool = False) -> Pair:

@@ -35,7 +35,7 @@ def _take_along_dim(x: Tensor, index: Tensor, dim: int | None = None) -> Any:
     if dim is None:
         return _take(x, index.flatten())
     rows, positions = x.movedim(dim, -1), index.movedim(dim, -1)
-    batch = torch.broadcast_shapes(rows.shape[:-1], positions.shape[:-1])
+    batch = torch.broadcast_shapes(rows.shape[:-1], positions.shape[:-1])  # type: ignore[no-untyped-call]
     positions = torch.where(positions < 0, positions + rows.shape[-1], positions)
     return rows.expand(*batch, -1).gather(-1, positions.expand(*batch, -1)).movedim(-1, dim)
 

@@ -25,12 +25,12 @@ def builtins_on_sizes(enabled: bool) -> Iterator[None]:
 
 
 def _len(value: Any) -> Any:
-    return value.__len__() if isinstance(value, torch.Tensor) else _LEN(value)
+    return value.__len__() if isinstance(value, torch.Tensor) else _LEN(value)  # type: ignore[no-untyped-call]
 
 
 def _sqrt(value: Any) -> Any:
     is_symbolic = isinstance(value, torch.SymInt | torch.SymFloat)
-    return torch.sym_sqrt(torch.sym_float(value)) if is_symbolic else _SQRT(value)
+    return torch.sym_sqrt(torch.sym_float(value)) if is_symbolic else _SQRT(value)  # type: ignore[no-untyped-call]
 
 
 def _one_hot(tensor: torch.Tensor, num_classes: Any = -1) -> Any:
@@ -111,7 +111,7 @@ def _diff(
         return NotImplemented
     x = torch.cat(parts, dim)
     for _ in range(n):
-        index = torch.arange(torch.sym_max(x.shape[dim] - 1, 0))
+        index = torch.arange(torch.sym_max(x.shape[dim] - 1, 0))  # type: ignore[no-untyped-call]
         later, earlier = x.index_select(dim, index + 1), x.index_select(dim, index)
         x = later ^ earlier if x.dtype is torch.bool else later - earlier
     return x

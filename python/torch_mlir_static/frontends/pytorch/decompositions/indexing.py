@@ -41,10 +41,14 @@ def _put(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> 
     return x.flatten().index_put([index.flatten()], source.flatten(), accumulate).view(x.shape)
 
 
+def _with_a_dim(x: Tensor) -> Tensor:
+    return x if x.dim() else x.view(1)
+
+
 def _index_reduce(
     x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
-    rows, source = torch.atleast_1d(x).movedim(dim, -1), torch.atleast_1d(source).movedim(dim, -1)
+    rows, source = _with_a_dim(x).movedim(dim, -1), _with_a_dim(source).movedim(dim, -1)
     positions = index.long().expand(source.shape)
     rows = rows.scatter_reduce(-1, positions, source, reduce, include_self=include_self)
     return rows.movedim(-1, dim).reshape(x.shape)
@@ -52,7 +56,7 @@ def _index_reduce(
 
 def _nan_median(x: Tensor, dim: int, keepdim: bool = False) -> tuple[Tensor, Tensor]:
     """A sort puts each NaN last."""
-    values, positions = torch.atleast_1d(x).sort(dim=dim, stable=True)
+    values, positions = _with_a_dim(x).sort(dim=dim, stable=True)
     middle = ((values == values).sum(dim, keepdim=True) - 1).clamp(min=0) // 2
     found = values.gather(dim, middle), positions.gather(dim, middle)
     return found if keepdim and x.dim() else (found[0].squeeze(dim), found[1].squeeze(dim))

@@ -32,7 +32,8 @@ def _eliminate(matrix: Tensor, right: Tensor) -> tuple[Tensor, Tensor, list[Tens
 
     It gives `x` in `matrix @ x == right`, the step that failed, and the determinant's factors.
     """
-    size, batch = matrix.shape[-1], torch.broadcast_shapes(matrix.shape[:-2], right.shape[:-2])
+    size = matrix.shape[-1]
+    batch = torch.broadcast_shapes(matrix.shape[:-2], right.shape[:-2])  # type: ignore[no-untyped-call]
     rows = torch.cat([matrix.expand(*batch, -1, -1), right.expand(*batch, -1, -1)], -1)
     row, info = torch.arange(size).unsqueeze(1), _no_failure(rows)
     factors = []

@@ -52,7 +52,8 @@ def _same(first: Sequence[Any], second: Sequence[Any]) -> bool:
 
 
 def _shortcut(methods: Methods) -> tuple[Expr, ...]:
-    tables, inherited = [], {}
+    tables: list[Any] = []
+    inherited = {}
     for owner, name in methods.values():
         tables += [
             vars(owner),

@@ -112,8 +112,9 @@ def _key(spec: Any, index: int) -> Any:
     context = spec.context
     fields = [getattr(kind, "__match_args__", None) for kind in (context, spec.type)]
     for keys in (context, *(context if isinstance(context, list | tuple) else ()), *fields):
-        is_complete = isinstance(keys, list | tuple) and len(keys) == spec.num_children
-        if is_complete and all(isinstance(key, str | int) for key in keys):
+        if not isinstance(keys, list | tuple) or len(keys) != spec.num_children:
+            continue
+        if all(isinstance(key, str | int) for key in keys):
             return keys[index]
     return index
 

@@ -107,7 +107,7 @@ class Tracer:
             return result
 
         shapes.guard_or_defer_runtime_assert = noting_defer  # type: ignore[assignment]
-        shapes.evaluate_sym_node = self._evaluate  # type: ignore[method-assign]
+        shapes.evaluate_sym_node = self._evaluate  # type: ignore[assignment]
 
     @loud
     def free_size(self, name: str, hint: int) -> Any:

@@ -53,8 +53,9 @@ def prepare(model: Callable[..., Any], request: Request) -> Traceable:
 
 def _named(model: Callable[..., Any]) -> list[tuple[str, torch.Tensor]]:
     owner = getattr(model, "__self__", model)
-    is_module = isinstance(owner, nn.Module)
-    return [*owner.named_parameters(), *owner.named_buffers()] if is_module else []
+    if not isinstance(owner, nn.Module):
+        return []
+    return [*owner.named_parameters(), *owner.named_buffers()]
 
 
 def _check_usable(model: Callable[..., Any]) -> None:

@@ -33,7 +33,7 @@ class Case:
 
     @property
     def condition(self) -> Any:
-        conditions = [guard.condition for guard in self.guards] or [True]
+        conditions: list[Any] = [guard.condition for guard in self.guards] or [True]
         return functools.reduce(functools.partial(make, "and"), conditions)
 
 
