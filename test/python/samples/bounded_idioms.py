@@ -225,6 +225,8 @@ FAMILIES = {
             "average": lambda x: (F.avg_pool1d(x, 3, 2, 1, True, False), F.avg_pool1d(x, 2)),
             "adaptive": lambda x: (F.adaptive_avg_pool1d(x, 3), F.adaptive_max_pool1d(x, 1)),
             "pads": lambda x: (F.pad(x, (1, 3), "replicate"), F.pad(x, (-1, 2), value=5)),
+            "correlation": lambda x: F.conv1d(x, x[..., 2:], stride=2, padding=1),
+            "rms_norm": lambda x: F.rms_norm(x, x.shape[1:]),
             "frames": lambda x: x.unfold(2, 4, 2),
             "norms": lambda x: (
                 F.instance_norm(x),
@@ -250,6 +252,9 @@ FAMILIES = {
             "tokens": lambda x: x.flatten(2).mT.softmax(1).mT.reshape(x.shape),
             "shuffle": lambda x: (F.pixel_shuffle(x, 2), F.pad(x, (1, 2, 2, 1), "reflect")),
             "patches": lambda x: F.unfold(x, 3, padding=1, stride=2),
+            "overlap_add": lambda x: F.fold(
+                F.unfold(x, (2, 3), 1, 1, 2), x.shape[2:], (2, 3), 1, 1, 2
+            ),
             "sampled": lambda x: F.grid_sample(
                 x, x[:, :2].permute(0, 2, 3, 1), align_corners=False
             ),
@@ -373,7 +378,7 @@ FAMILIES = {
             "scatter": lambda x: x.masked_scatter(x > 0, x.flip(0)),
             "permuted": lambda x: written(x, x[:, 0].argsort(), x),
             "index_ops": lambda x: x.index_fill(0, x.argmax(0), 9).index_select(0, x.argmin(0)),
-            "take": lambda x: x.take(x.argmax(0)),
+            "take": lambda x: (x.take(x.argmax()), x.take_along_dim(x.argsort(0), 0)),
             "cond": lambda x: torch.cond(x.sum() > 0, lambda y: y.cumsum(0), torch.exp, [x]),
         },
     ),

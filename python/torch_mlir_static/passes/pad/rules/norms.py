@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from torch_mlir_static.passes.pad import shaping
-from torch_mlir_static.passes.pad.rules.reductions import moments, reduced, widened
+from torch_mlir_static.passes.pad.rules.reductions import average, moments, reduced, widened
 from torch_mlir_static.passes.pad.scope import on_axis
 from torch_mlir_static.passes.pad.sizes import Dim, Size, most
 from torch_mlir_static.passes.pad.values import Op, Padded, again, again_many
@@ -44,11 +44,19 @@ def layer_norm(
     return [_affine(result, weight, bias, by_channel=False), *statistics][: len(node.results)]
 
 
-@rule("rms_norm")
-def rms_norm(node: Op, x: Padded, dims: list[int], *_: Any) -> Padded:
-    """rms_norm(x: [n, 8], [8]) -> the same at the bounds"""
-    x = x.assuming([*x.shape[: -len(dims)], *dims])
-    return again(node, x.shape, x)
+@rule("rms_norm", scalars=True)
+def rms_norm(
+    node: Op, x: Padded, dims: list[Dim], weight: Optional, epsilon: float | None
+) -> Padded:
+    """rms_norm(x: [n, 8], [8]) -> the same at the bounds; over n, by the true mean square"""
+    x, axes = x.assuming([*x.shape[: -len(dims)], *dims]), range(x.rank - len(dims), x.rank)
+    if not x.varying(axes):
+        return again(node, x.shape, x)
+    wide = widened(x).tensor
+    if epsilon is None:
+        epsilon = 2.0 ** (-52 if wide.dtype == "f64" else -23)
+    scale = (average(x.like(wide * wide), axes) + epsilon).unary("rsqrt")
+    return _affine(x.like(wide * scale), weight, None, by_channel=False)
 
 
 @rule("group_norm native_group_norm", scalars=True)

@@ -9,7 +9,7 @@ from torch_mlir_static.rewrite import rule
 from torch_mlir_static.rewrite.tensor import Tensor, cat
 
 _SAMPLE_RANKS = {
-    **dict.fromkeys(("linalg_det", "_linalg_det", "linalg_slogdet", "col2im", "max_unpool2d"), 2),
+    **dict.fromkeys(("linalg_det", "_linalg_det", "linalg_slogdet", "max_unpool2d"), 2),
     **dict.fromkeys(("im2col", "max_unpool3d"), 3),
 }
 """How many of the last dims of the first operand make one sample."""

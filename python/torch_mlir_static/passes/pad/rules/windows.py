@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from torch_mlir_static.passes.pad import sizes
+from torch_mlir_static.passes.pad import shaping, sizes
 from torch_mlir_static.passes.pad.ranges import limits
 from torch_mlir_static.passes.pad.rules.reductions import average, widened
 from torch_mlir_static.passes.pad.scope import quotient
@@ -22,7 +22,7 @@ def _each(option: Sequence[T], count: int) -> list[T]:
 
 
 def _windows(
-    size: Dim, kernel: int, stride: int, pad: int, dilation: int, ceil: bool = False
+    size: Dim, kernel: Dim, stride: int, pad: int, dilation: int, ceil: bool = False
 ) -> Dim:
     """How many there are. With `ceil`, the last may overhang if it starts before the end."""
     span = size + 2 * pad - dilation * (kernel - 1) - 1
@@ -45,13 +45,16 @@ def _run(node: Op, x: Padded, leading: Sequence[Dim], size_of: Any, *first: Any)
 @rule("convolution")
 def convolution(node: Op, x: Padded, weight: Padded, _bias: Any, *options: Any) -> list[Padded]:
     """conv(x: [b, c, n]) -> conv(x with 0 in its padding), of which (n + 2p - k) // s + 1 count"""
-    if not weight.is_static:
-        node.refuse("the shape of its weight varies")
     strides, pads, dilations, is_transposed, extras, groups = options
+    if not weight.is_static and (is_transposed or groups > 1):
+        node.refuse("it is transposed or grouped, and the shape of its weight varies")
     outputs, inputs, *kernel = weight.tensor.shape
     strides, pads, dilations, extras = (
         _each(option or [0], len(kernel)) for option in (strides, pads, dilations, extras)
     )
+
+    if not weight.is_static:
+        return [_correlation(node, x, weight, strides, pads, dilations)]
 
     def size_of(n: int, size: Dim) -> Dim:
         if not is_transposed:
@@ -64,6 +67,38 @@ def convolution(node: Op, x: Padded, weight: Padded, _bias: Any, *options: Any) 
     x = x.assuming(x.resized(1, inputs))
     reached = [2 + n for n, pad in enumerate(pads) if pad or is_transposed]
     return _run(node, x, [x.shape[0], outputs], size_of, x.filled(0, reached))
+
+
+def _correlation(node: Op, x: Padded, weight: Padded, *options: list[int]) -> Padded:
+    """The kernel at its bound ends in zeros, and `x` grows so that all its windows stay."""
+    x = x.assuming(x.resized(1, weight.shape[1]))
+    tensor, shape = x.filled(0, range(1, x.rank)), [x.shape[0], weight.shape[0]]
+    for axis, (stride, pad, dilation) in enumerate(zip(*options, strict=True), start=2):
+        kernel = weight.shape[axis]
+        shape.append(x.scope.size(_windows(x.shape[axis], kernel, stride, pad, dilation), 1))
+        reach = (most(shape[-1]) - 1) * stride + dilation * (most(kernel) - 1) + 1
+        tensor = resize(tensor.pad(axis, pad, 0), axis, reach)
+    strides, pads, _ = options
+    bias = node.operands[2] and node.operands[2].assuming(weight.shape[:1])
+    return again(node, shape, tensor, weight.filled(0), bias, strides, [0] * len(pads))
+
+
+@rule("col2im", scalars=True)
+def fold(node: Op, x: Padded, dims: list[Dim], *options: list[int]) -> Padded:
+    """col2im(x, [h, w]) -> along each axis, for each place: the sum of the windows that reach it"""
+    scope, (kernel, dilations, pads, strides) = x.scope, options
+    settings = list(zip(map(scope.size, dims), kernel, strides, pads, dilations, strict=True))
+    counts = [scope.size(_windows(*setting), 1) for setting in settings]
+    x = shaping.reshape(x, [*x.shape[:-2], x.shape[-2] // math.prod(kernel), *kernel, *counts])
+    for kernel_axis, (size, width, stride, pad, dilation) in zip((-4, -3), settings, strict=True):
+        x = x.movedim(-2, -1).movedim(kernel_axis, -2)
+        starts = scope.iota(most(size), 0, 2) + pad - scope.iota(width) * dilation
+        window, count = quotient(starts, stride), x.shape[-1]
+        reaches = (starts >= 0) & starts.eq(window * stride) & (window < scope.tensor(count))
+        places = where(reaches, scope.iota(width) * most(count) + window, 0)
+        flat = x.tensor.reshape(*x.tensor.shape[:-2], width * most(count))
+        x = x.like(where(reaches, take(flat, -1, places), 0).sum(-1), (*x.shape[:-2], size))
+    return x
 
 
 @rule(forms("1d 2d 3d", "max_pool{}", "max_pool{}_with_indices"))
