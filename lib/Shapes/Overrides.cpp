@@ -161,6 +161,12 @@ Shape determinant(const Call &call) {
   return {shape.begin(), shape.end() - 2};
 }
 
+/// The same for `_linalg_det`, whose results differ in shape: it is left to its declared types.
+void atMostOneBatchDim(List &operands) {
+  if (!operands.empty() && operands[0].tensor().rank() > 3)
+    throw Undecided{"there are several batch dims"};
+}
+
 DType realDType(const Datum &tensor) {
   if (category(tensor.tensor().dtype()) == Category::Complex)
     throw Undecided{"the dtype is complex"};
@@ -190,6 +196,7 @@ const Override *findOverride(std::string_view op) {
       {"aten.__interpolate.size_list_scale_list", {interpolate}},
       {"aten._adaptive_avg_pool2d", {.like = "aten.adaptive_avg_pool2d"}},
       {"aten._adaptive_avg_pool3d", {.like = "aten.adaptive_avg_pool3d"}},
+      {"aten._linalg_det", {.correctOperands = atMostOneBatchDim}},
       {"aten._unsafe_index_put.hacked_twin", likeInput},
       {"aten.as_strided_copy", {.like = "aten.as_strided"}},
       {"aten.as_strided_scatter", likeInput},

@@ -57,3 +57,11 @@ func.func @fourier_transform_of_a_given_length(%x: !torch.vtensor<[5,6],f32>) ->
   %y = torch.aten.fft_rfft %x, %int10, %int1, %none : !torch.vtensor<[5,6],f32>, !torch.int, !torch.int, !torch.none -> !torch.vtensor
   return %y : !torch.vtensor
 }
+
+// The library refuses two batch dims, which must not read as an op that raises: those stay.
+// CHECK-LABEL: @unused_determinant_of_two_batch_dims(
+// CHECK-NEXT: return
+func.func @unused_determinant_of_two_batch_dims(%x: !torch.vtensor<[?,4,2,2],f32>) {
+  %det, %lu, %pivots = torch.aten._linalg_det %x : !torch.vtensor<[?,4,2,2],f32> -> !torch.vtensor<[?,4],f32>, !torch.vtensor<[?,4,2,2],f32>, !torch.vtensor<[?,4,2],si32>
+  return
+}
