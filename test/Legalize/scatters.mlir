@@ -98,18 +98,18 @@ func.func @diagonal_scatter(%arg0: !torch.vtensor<[5,5],f32>, %arg1: !torch.vten
 // CHECK: aten.index_select
 // CHECK: aten.sum.dim_IntList
 // CHECK: return
-func.func @col2im(%arg0: !torch.vtensor<[1,4,4],f32>) -> !torch.vtensor<[1,1,3,3],f32> {
+func.func @col2im(%arg0: !torch.vtensor<[1,4,49],f32>) -> !torch.vtensor<[1,1,8,8],f32> {
   %int0 = torch.constant.int 0
   %int1 = torch.constant.int 1
   %int2 = torch.constant.int 2
-  %int3 = torch.constant.int 3
-  %0 = torch.prim.ListConstruct %int3, %int3 : (!torch.int, !torch.int) -> !torch.list<int>
+  %int8 = torch.constant.int 8
+  %0 = torch.prim.ListConstruct %int8, %int8 : (!torch.int, !torch.int) -> !torch.list<int>
   %1 = torch.prim.ListConstruct %int2, %int2 : (!torch.int, !torch.int) -> !torch.list<int>
   %2 = torch.prim.ListConstruct %int1, %int1 : (!torch.int, !torch.int) -> !torch.list<int>
   %3 = torch.prim.ListConstruct %int0, %int0 : (!torch.int, !torch.int) -> !torch.list<int>
   %4 = torch.prim.ListConstruct %int1, %int1 : (!torch.int, !torch.int) -> !torch.list<int>
-  %5 = torch.aten.col2im %arg0, %0, %1, %2, %3, %4 : !torch.vtensor<[1,4,4],f32>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int> -> !torch.vtensor<[1,1,3,3],f32>
-  return %5 : !torch.vtensor<[1,1,3,3],f32>
+  %5 = torch.aten.col2im %arg0, %0, %1, %2, %3, %4 : !torch.vtensor<[1,4,49],f32>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int>, !torch.list<int> -> !torch.vtensor<[1,1,8,8],f32>
+  return %5 : !torch.vtensor<[1,1,8,8],f32>
 }
 
 // CHECK-LABEL: @max_unpool(

@@ -92,6 +92,11 @@ def test_a_failure_of_no_single_op_keeps_the_message_of_the_pass(monkeypatch):
         tms.compile(lambda x: x.sin().exp(), (torch.rand(3),), output_type="tosa")
 
 
+def test_an_empty_input_as_an_output_is_named():
+    with pytest.raises(tms.LoweringError, match="output 1 has no elements"):
+        tms.compile(lambda x, y: (x + 1, y), (torch.ones(2), torch.ones(0)), output_type="tosa")
+
+
 def test_a_result_without_elements_is_named():
     with pytest.raises(tms.LoweringError, match="its result has no elements"):
         tms.compile(lambda x: x[:0].exp(), (torch.rand(3),), output_type="tosa")
