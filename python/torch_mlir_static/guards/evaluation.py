@@ -75,7 +75,7 @@ class _Writer:
         if not isinstance(tree, Expr):
             return self._constant(tree)
         if tree.name == "or":  # One side may read a dim or an argument that the call lacks.
-            tree = either(tree.operands[:1], tree.operands[1:])
+            return self.code(either(tree.operands[:1], tree.operands[1:]))
         return tree.op.code.format(*map(self._name, tree.operands))
 
     def _name(self, tree: Any) -> str:

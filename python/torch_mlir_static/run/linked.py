@@ -40,10 +40,10 @@ class Linked(Compiled):
         report = replace(
             reports[0],
             causes=tuple(cause for report in reports for cause in report.causes),
-            **{
-                count: sum(getattr(report, count) for report in reports)
-                for count in ("dynamic_before", "dynamic_after", "ops", "seconds")
-            },
+            dynamic_before=sum(report.dynamic_before for report in reports),
+            dynamic_after=sum(report.dynamic_after for report in reports),
+            ops=sum(report.ops for report in reports),
+            seconds=sum(report.seconds for report in reports),
         )
         guards = any_of([part.guards for part in parts.values()])
         output_type = next(iter(parts.values())).output_type

@@ -11,6 +11,7 @@ from torch_mlir_static.program import Program
 from torch_mlir_static.run.convention import weights_of
 from torch_mlir_static.run.signature import Signature
 from torch_mlir_static.support import files
+from torch_mlir_static.support.arrays import Array
 
 
 def save(program: Program, path: str | os.PathLike[str], locations: bool) -> None:
@@ -26,7 +27,7 @@ def save(program: Program, path: str | os.PathLike[str], locations: bool) -> Non
 
 
 def _serialized_weights(program: Program) -> bytes:
-    weights = {}
+    weights: dict[str, Array] = {}
     for entry in program.entries:
         weights |= weights_of(entry, Signature.of_function(program.function(entry)))
     try:
