@@ -22,6 +22,13 @@ def piper():
     return example
 
 
+def test_the_frames_are_the_one_size_without_a_natural_bound(piper):
+    with pytest.raises(tms.DynamicShapeError) as raised:
+        path = piper.hf_hub_download(*piper.VOICE)
+        tms.compile(path, dims={"batch_size": 1}, max_dims={"phonemes": 32})
+    assert [cause.name for cause in raised.value.report.causes] == ["range"]
+
+
 def test_the_voice_equals_onnxruntime_and_is_written_as_a_wav(piper, tmp_path, monkeypatch):
     voice = piper.compile_voice(phonemes=32, frames=96)
     session = onnxruntime.InferenceSession(piper.hf_hub_download(*piper.VOICE))

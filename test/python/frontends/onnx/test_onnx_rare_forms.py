@@ -88,6 +88,13 @@ def test_classical_machine_learning_is_refused_as_such():
         tms.compile(source)
 
 
+def test_a_small_loss_keeps_its_digits():
+    source = model("""(float[1,3] x, int64[1] label) => (float loss) {
+        loss = SoftmaxCrossEntropyLoss(x, label) }""")
+    (loss,) = tms.compile(source, output_type="tosa")(np.float32([[0, -18, -18]]), np.array([0]))
+    np.testing.assert_allclose(loss, np.log1p(2 * np.exp(-18.0)), rtol=1e-5)
+
+
 def test_rare_forms_of_opset_7():
     source = model(
         """(float[2,3,4] x, float[3,4] p, float[4] v, float[1] q) =>

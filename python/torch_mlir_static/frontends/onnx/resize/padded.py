@@ -13,7 +13,7 @@ _MAX_DENOMINATOR = 256
 
 class _Axis(NamedTuple):
     size: Value
-    count: Value
+    length: Value
     up: Value
     down: Value
     """The scale is `up / down`."""
@@ -29,13 +29,13 @@ def _centre(i: Value, axis: _Axis) -> Value:
 
 def _pytorch_half_pixel(i: Value, axis: _Axis) -> tuple[Value, Value]:
     point, unit = _half_pixel(i, axis)
-    return point.op("Mul", axis.count.op("Sub", 1).op("Min", 1)), unit
+    return point.op("Mul", axis.length.op("Sub", 1).op("Min", 1)), unit
 
 
 _POINTS: dict[str, Callable[[Value, _Axis], tuple[Value, Value]]] = {
     "half_pixel": _half_pixel,
     "pytorch_half_pixel": _pytorch_half_pixel,
-    "align_corners": lambda i, a: (i.op("Mul", a.size.op("Sub", 1)), a.count.op("Sub", 1)),
+    "align_corners": lambda i, a: (i.op("Mul", a.size.op("Sub", 1)), a.length.op("Sub", 1)),
     "asymmetric": lambda i, a: (i.op("Mul", a.down), a.up),
     "tf_half_pixel_for_nn": lambda i, a: (_centre(i, a), a.up.op("Mul", 2)),
 }
@@ -93,7 +93,7 @@ def _scaled(node: Node[Value], size: Value, scale: float) -> _Axis:
 
 
 def _along(x: Value, dim: int, axis: _Axis, options: dict[str, Any]) -> Value:
-    outputs = x.constant(0).op("Range", axis.count, 1)
+    outputs = x.constant(0).op("Range", axis.length, 1)
     point, unit = _POINTS[options["coordinate_transformation_mode"]](outputs, axis)
     point, unit = point.op("Max", 0), unit.op("Max", 1)
 

@@ -1,4 +1,4 @@
-"""Einsum, and two ops along an axis whose edge cases torch-mlir gets wrong."""
+"""Einsum, and the ops along an axis whose edge cases torch-mlir gets wrong."""
 
 import math
 from collections.abc import Mapping
@@ -93,6 +93,19 @@ def lp_normalization(node: Node, x: Tensor) -> Tensor:
     dim = node.attributes.get("axis", -1) % x.rank
     norm = abs(x).sum(dim) if node.attributes.get("p", 2) == 1 else unary("sqrt", (x * x).sum(dim))
     return x / where(~norm.eq(0), norm, 1).unsqueeze(dim)
+
+
+@rule("LogSoftmax", "onnx", dynamic=True)
+def log_softmax(node: Node, x: Tensor) -> Tensor:
+    """LogSoftmax -> x - max - log1p(the other terms), which keeps the digits of a small loss"""
+    if 0 in x.shape or not x.rank:
+        node.decline("it is of nothing")
+    dim, wide = node.attributes.get("axis", -1) % x.rank, x.to("f64" if x.dtype == "f64" else "f32")
+    shifted = wide - wide.emit("amax", wide, [dim], True, shape=x.resized(dim, 1))
+    is_best = shifted.eq(0)
+    ties = is_best.to(wide.dtype).sum(dim) - 1
+    others = where(~is_best, unary("exp", shifted), 0).sum(dim) + ties
+    return (shifted - unary("log1p", others).unsqueeze(dim)).to(x.dtype)
 
 
 @rule("Hardmax", "onnx", dynamic=True)
