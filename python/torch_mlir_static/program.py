@@ -189,6 +189,8 @@ class Feature(Enum):
     CONTROL_FLOW = auto()
     FLOAT64 = auto()
     FLOAT_REMAINDER = auto()
+    INFINITE_EXTREMES = auto()
+    """A maximum of nothing but -inf that is -inf, and not the least finite number."""
     INTEGER_MATMUL = auto()
     RESIZE = auto()
     SCATTER = auto()

@@ -95,6 +95,15 @@ def test_a_small_loss_keeps_its_digits():
     np.testing.assert_allclose(loss, np.log1p(2 * np.exp(-18.0)), rtol=1e-5)
 
 
+def test_the_extreme_of_infinities_is_infinite():
+    source = model("""(float[3,2] x) => (float[3] high, float[3] low) {
+        high = ReduceMax<axes = [1], keepdims = 0>(x)
+        low = ReduceMin<axes = [1], keepdims = 0>(x) }""")
+    x = np.float32([[-np.inf, -np.inf], [np.inf, np.inf], [-np.inf, 1]])
+    high, low = tms.compile(source, output_type="tosa")(x)
+    np.testing.assert_array_equal([high, low], [x.max(1), x.min(1)])
+
+
 def test_rare_forms_of_opset_7():
     source = model(
         """(float[2,3,4] x, float[3,4] p, float[4] v, float[1] q) =>

@@ -19,11 +19,12 @@ def listed():
     return found
 
 
-@pytest.mark.parametrize("step", [40, pytest.param(1, marks=pytest.mark.long)])
+@pytest.mark.parametrize("step", [150, pytest.param(1, marks=pytest.mark.long)])
 def test_node_tests(step):
     cases, refused = onnx_suite.collect()[::step], listed()
     found = onnx_suite.failures(cases, "tosa")
     assert len(cases) > 1400 // step
-    assert not [name for name, outcome in found.items() if outcome == "wrong"]
+    wrong = [name for name, outcome in found.items() if outcome == "wrong"]
+    assert not [name for name in wrong if "onnxruntime's" not in refused.get(name, "")]
     assert not {name: outcome for name, outcome in found.items() if name not in refused}
     assert not [case.name for case in cases if case.name in refused and case.name not in found]

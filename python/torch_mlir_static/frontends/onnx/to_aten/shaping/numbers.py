@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from torch_mlir_static.frontends.onnx import operators
 from torch_mlir_static.frontends.onnx.infer.facts import Known
 from torch_mlir_static.frontends.onnx.infer.value import Value, known, only_if_padded
 from torch_mlir_static.frontends.onnx.to_aten.shaping.emitting import (
@@ -10,7 +11,8 @@ from torch_mlir_static.frontends.onnx.to_aten.shaping.emitting import (
     element,
     number,
 )
-from torch_mlir_static.ir import literals
+from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.program import Feature
 from torch_mlir_static.rewrite import Node, rule
 
 _INFINITE = (-np.inf, np.inf)
@@ -80,4 +82,23 @@ def reduction(node: Node[Value], x: Value, listed: Value | None = None) -> Value
     options: list[object] = [axes or list(range(x.rank)), bool(node.attributes.get("keepdims", 1))]
     if node.name in ("ReduceMean", "ReduceSum"):  # PyTorch would sum narrow integers as int64.
         options.append(dtype_code(node) if x.tensor.is_integer else None)
-    return aten(node, _REDUCTIONS[node.name], x, *options)
+    result = aten(node, _REDUCTIONS[node.name], x, *options)
+    if node.name in ("ReduceMax", "ReduceMin") and _may_lose_infinity(node, x):
+        return _with_infinity(node, x, result, options)
+    return result
+
+
+def _may_lose_infinity(node: Node[Value], x: Value) -> bool:
+    source = ops.producer(x.value)
+    is_finite = source is not None and operators.kind_of(source) == "DequantizeLinear"
+    return not (node.target.has(Feature.INFINITE_EXTREMES) or x.tensor.is_integer or is_finite)
+
+
+def _with_infinity(node: Node[Value], x: Value, extreme: Value, options: list[object]) -> Value:
+    """Attention finds a row that is wholly masked by its maximum of -inf."""
+    infinity = x.like(_INFINITE[node.name == "ReduceMin"])
+    is_other = x.site.op("aten.ne.Tensor", Known("i1", x.shape).type, x, infinity)
+    others = aten(node, "where.self", is_other, x.like(1), x.like(0), shape=x.shape)
+    found = aten(node, "amax", others, *options)
+    is_any = x.site.op("aten.gt.Tensor", Known("i1", extreme.shape).type, found, x.like(0))
+    return aten(node, "where.self", is_any, extreme, infinity)
