@@ -37,6 +37,12 @@ def model_converter(path):
     return result.read_bytes()
 
 
+def vela(path):
+    """Its report for an Ethos-U85."""
+    flags = "--accelerator-config", "ethos-u85-256", "--output-dir", path.parent
+    return _tool("vela", path, *flags).decode()
+
+
 def xla(path, inputs):
     import jax
     from jaxlib import xla_client

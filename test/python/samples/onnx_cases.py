@@ -59,7 +59,8 @@ class Cases:
         ]
         outputs = [onnx.ValueInfoProto(name=name) for name in self.outputs]
         graph = helper.make_graph(self.nodes, "cases", inputs, outputs, self.initializers)
-        opsets = [helper.make_opsetid("", self.opset)]
+        domains = {node.domain: 1 for node in self.nodes} | {"": self.opset}
+        opsets = [helper.make_opsetid(*pair) for pair in domains.items()]
         return onnx.shape_inference.infer_shapes(helper.make_model(graph, opset_imports=opsets))
 
     def check(self, output_type, **options):

@@ -1,6 +1,7 @@
 """Finds the line of the model's own code in a stack."""
 
 import inspect
+import linecache
 import re
 import sysconfig
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,6 +21,7 @@ from torch_mlir_static.ir.origins import Origin
 _TORCH = Path(torch.__file__).parent
 _MACHINERY = (_TORCH, Path(sympy.__file__).parent, Path(torch_mlir_static.__file__).parent)
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_GENERATED = "<eval_with_key>"
 _TRACE_LINE = re.compile(r'File "([^"]+)", line (\d+)')
 
 
@@ -36,7 +38,7 @@ def is_machinery(file: str) -> bool:
     if any(path.is_relative_to(folder) for folder in _MACHINERY):
         return True
     is_standard = path.is_relative_to(_STANDARD_LIBRARY) and "site-packages" not in path.parts
-    return is_standard or file.startswith(("<frozen", "<eval_with_key>"))
+    return is_standard or file.startswith(("<frozen", _GENERATED))
 
 
 @cache
@@ -81,6 +83,19 @@ def of_node(node: fx.Node) -> Origin:
     return Origin(modules[-1][0] if modules else "", "", file, int(line))
 
 
+def _running_node(frame: FrameType, line: int) -> fx.Node | None:
+    """Where the model is a graph: the node that `frame` interprets, or has code for at `line`."""
+    if frame.f_code is fx.Interpreter.run_node.__code__:
+        node: fx.Node = frame.f_locals["n"]
+        return node
+    file = frame.f_code.co_filename
+    module = frame.f_locals.get("self") if file.startswith(_GENERATED) else None
+    if not isinstance(module, fx.GraphModule):
+        return None
+    name = linecache.getline(file, line).partition("=")[0].strip()
+    return next((found for found in module.graph.nodes if found.name == name), None)
+
+
 def _origin(frames: Iterable[tuple[FrameType, int]], scopes: Mapping[int, str]) -> Origin:
     """`frames` go outwards. A model made only of torch's modules gets the line of one of those."""
     scope, own, fallback = None, None, ("", 0)
@@ -88,10 +103,9 @@ def _origin(frames: Iterable[tuple[FrameType, int]], scopes: Mapping[int, str]) 
         code = frame.f_code
         if code is run.__code__:
             break
-        if own is None and code is fx.Interpreter.run_node.__code__:  # The model is a graph.
-            recorded = of_node(frame.f_locals["n"])
-            if recorded.file:
-                return recorded
+        node = _running_node(frame, line) if own is None else None
+        if node is not None and (recorded := of_node(node)).file:
+            return recorded
         if own is None and not is_machinery(code.co_filename):
             own = code.co_filename, line
         if scope is None and code.co_name == "forward":

@@ -70,6 +70,60 @@ def test_convolutions(output_type):
     cases.check(output_type, **STRICT)
 
 
+def onnxruntimes_own_operators(dtype):
+    cases = Cases(opset=17)
+
+    def coded(*shape):
+        return cases.codes(dtype, *shape), *parameters(0.04)
+
+    def parameters(scale):
+        zero = np.iinfo(dtype).min + cases.rng.integers(100, 156)
+        return Fixed(scale * cases.rng.uniform(1, 1.2), np.float32), Fixed(zero, dtype)
+
+    def add(kind, *operands, **attributes):
+        cases.add(kind, *operands, domain="com.microsoft", **attributes)
+
+    add("QLinearAdd", *coded(2, 8), *coded(8), *parameters(0.07))
+    add("QLinearMul", *coded(2, 8), *coded(2, 1), *parameters(0.2))
+    add("QLinearConcat", *parameters(0.07), *coded(2, 8), *coded(2, 3), axis=1)
+    add("QLinearSigmoid", *coded(2, 8), *parameters(0.01))
+    add("QLinearLeakyRelu", *coded(2, 8), *parameters(0.04), alpha=0.2)
+    add("QLinearWhere", cases.normal(2, 8) > 0, *coded(2, 8), *coded(2, 8), *parameters(0.05))
+    least = Fixed(1 / 256, np.float32), Fixed(np.iinfo(dtype).min, dtype)
+    for opset in (11, 13):
+        add("QLinearSoftmax", *coded(2, 3, 4), *least, axis=1, opset=opset)
+    for last in (0, 1):
+        image, window = coded(1, 4, 5, 6), {"kernel_shape": [3, 2], "pads": [1, 0, 1, 0]}
+        add("QLinearAveragePool", *image, *parameters(0.03), channels_last=last, **window)
+        add("QLinearGlobalAveragePool", *image, *parameters(0.02), channels_last=last)
+    weight = Fixed(cases.codes(dtype, 3, 8)), Fixed(scales(cases, 3)), Fixed([3, 0, 9], dtype)
+    bias = Fixed([-900, 20, 3000], np.int32)
+    add("QGemm", *coded(2, 8), *weight, bias, *parameters(0.6), transB=1, alpha=0.5)
+    cases.add("MaxPool", cases.codes(dtype, 1, 2, 5, 5), kernel_shape=[2, 2], pads=[1, 1, 1, 1])
+    return cases
+
+
+@pytest.mark.parametrize(
+    ("output_type", "dtype"),
+    [
+        pytest.param(
+            name, dtype, marks=[pytest.mark.long] * (dtype == np.int8 or "tosa" not in name)
+        )
+        for name in (*BACK_ENDS, "tosa-1.0+int")
+        for dtype in CODES
+    ],
+)
+def test_onnxruntimes_own_operators(output_type, dtype):
+    onnxruntimes_own_operators(dtype).check(output_type, atol=1)
+
+
+def test_codes_that_pytorch_lacks_are_refused():
+    cases = Cases()
+    cases.add("QuantizeLinear", cases.normal(3), Fixed(2, np.float32), Fixed(0, np.uint16))
+    with pytest.raises(tms.LoweringError, match="QuantizeLinear.*its codes are ui16"):
+        tms.compile(cases.model())
+
+
 @pytest.mark.hub
 @pytest.mark.parametrize(
     "output_type",

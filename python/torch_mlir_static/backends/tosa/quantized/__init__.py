@@ -7,7 +7,14 @@ quantize op whose codes are then known is replaced, and the float ops before it 
 from torch_mlir import ir
 
 from torch_mlir_static.backends import legalize, named
-from torch_mlir_static.backends.rules import convolutions, interpolation, pads, pools, views
+from torch_mlir_static.backends.rules import (
+    convolutions,
+    interpolation,
+    matrices,
+    pads,
+    pools,
+    views,
+)
 from torch_mlir_static.backends.tosa.quantized import codings, leftovers, ports
 from torch_mlir_static.backends.tosa.quantized.reader import IntegerReader
 from torch_mlir_static.backends.tosa.windows import MAX_WINDOW
@@ -18,6 +25,7 @@ from torch_mlir_static.rewrite import Rules
 _SIMPLER = (
     convolutions.untranspose.given(dilates=False, max_extent=MAX_WINDOW),
     interpolation.interpolate,
+    matrices.norm,
     pads.constant_pad,
     pads.named_pad,
     pads.pad,
@@ -57,7 +65,7 @@ def _lower(program: Program, entry: Entry, function: ir.Operation, allows_float:
         ports.open_outputs(function, found, reader)
         ports.annotate(function, "arg_attrs", entry.input_codings)
         ports.annotate(function, "res_attrs", found)
-    for old, new in reader.codes.items():
+    for old, new in (reader.codes | (reader.sums if allows_float else {})).items():
         old.replace_all_uses_with(new)
     reader.sweep(function)
     if not allows_float:

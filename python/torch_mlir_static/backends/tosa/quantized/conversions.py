@@ -46,7 +46,7 @@ def _coding(node: Node) -> Coding:
     if node.name.endswith("per_channel"):
         node.decline("an activation has a scale for each channel")
     coding = codings.coding_of(node.op)
-    return coding or node.decline("its codes are not 8 bits wide, or its scale is not constant")
+    return coding or node.decline("the codes are not 8 bits wide, or their scale is not constant")
 
 
 def _parameters(node: Node, x: Constant, *given: Any) -> tuple[Array, Array]:

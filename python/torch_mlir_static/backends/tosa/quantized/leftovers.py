@@ -12,6 +12,7 @@ from torch_mlir_static.ir import ops
 from torch_mlir_static.program import Target
 from torch_mlir_static.rewrite.tensor import is_float
 
+_UNROUNDED = "no quantize follows it"
 _ADVICE = (
     "Quantize the operands and the result of that op too, or compile for tosa-1.0, which keeps "
     "such parts in float."
@@ -28,13 +29,15 @@ def refuse(function: ir.Operation, reader: IntegerReader, target: Target) -> Non
     first = (computing or [op for op in left if op in reader.declined] or left)[0]
     cause = next((op for op in computing if op.results[0] not in reader.known), first)
     if cause.results and cause.results[0] in reader.known:
-        reason = "no quantize follows it"
+        later = left[left.index(cause) :]
+        failed = (op for op in later if is_conversion(op) and op in reader.declined)
+        reason = next((reader.declined[op] for op in failed), _UNROUNDED)
     elif cause.name == "func.return" or RULES.for_op(ops.name_of(cause)):
         reason = reader.declined.get(cause, "it is not quantized")
     else:
         reason = "it has no integer form"
-    if cause != first:
-        reason = f"it is not quantized before {origins.source_of(cause)}, and for that op: {reason}"
+    if (blocker := origins.source_of(cause)) != origins.source_of(first):
+        reason = f"no quantize comes between it and {blocker}, where {reason}"
     raise LoweringError(
         f"{target} has only integers, but {origins.source_of(first)} is left in float: {reason}.\n"
         + _ADVICE

@@ -39,6 +39,7 @@ from torch_mlir_static.support.coding import Coding
 RULES = Rules(*rules_in(conversions, elementwise, movement, pooling, products, reductions))
 
 _WITHOUT_EFFECT = ("tosa.", "torch_c.", "torch.constant.", "torch.vtensor.", "torch.prim.List")
+_PRODUCTS = {name for rule in rules_in(products) for name in rule.ops}
 _TAKE_PLAIN_INTEGERS = ("where.self", "index_select", "embedding", "index.Tensor_hacked_twin")
 
 
@@ -57,7 +58,9 @@ class IntegerReader(TensorReader):
         self.known: dict[ir.Value, Real] = {}
         self.declined: dict[ir.Operation, str] = {}
         self.codes: dict[ir.Value, ir.Value] = {}
-        """For the result of each quantize op that is not needed any more, what replaces it."""
+        """For each tensor of 8-bit codes that is now computed in integers, what replaces it."""
+        self.sums: dict[ir.Value, ir.Value] = {}
+        """For each product of quantized operands that no quantize follows, its exact sums in f32."""
         self.stand_ins: list[ir.Value] = []
         """For the inputs that have become codes, what their users have instead."""
         self._cursor, self._ranges, self._names = _Cursor(self.ops[0]), Ranges(), names
@@ -87,9 +90,12 @@ class IntegerReader(TensorReader):
             self.declined[op] = str(declined)
             return
         self.known[value] = x
-        if isinstance(x, Coded) and ops.name_of(op) in codings.QUANTIZE:
+        dtype, name = codings.dtype_of(value), ops.name_of(op)
+        if isinstance(x, Coded) and dtype in codings.BYTES and name not in codings.MOVES:
             bits = integers.look_up(x.codes, x.table.view(np.int8))
             self.codes[value] = self.leave(bits, value.type)
+        elif isinstance(x, Wide) and name in _PRODUCTS and dtype == "f32":
+            self.sums[value] = self.leave(x.in_floats(), value.type)
 
     def read(self, builder: Builder, value: ir.Value) -> Any:
         if value in self.known:

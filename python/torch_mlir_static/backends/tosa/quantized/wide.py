@@ -160,6 +160,12 @@ class Wide:
                 x = Wide.of(ints, x.least * count, x.most * count, x.unit)
         return x
 
+    def in_floats(self) -> Laid:
+        ints = self._centred()
+        reals = ints.holding(ints.value.to("f32"))
+        reals = integers.multiply(reals, reals.constant(self.scale))
+        return combine("add", reals, reals.constant(self.offset)) if self.offset.any() else reals
+
     def encode(self, coding: Coding) -> Laid:
         """The int8 codes. An offset of whole steps only moves the zero point."""
         moved = coding.zero_point + self.offset / coding.scale

@@ -6,7 +6,7 @@ PyTorch's ops are the form that back ends know. They need constant parameters, a
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from torch_mlir import ir
@@ -17,7 +17,7 @@ from torch_mlir_static.frontends.onnx.to_aten.convolution import convolve
 from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
 from torch_mlir_static.passes import MAX_ELEMENTS
 from torch_mlir_static.program import Feature
-from torch_mlir_static.rewrite import Node, rule
+from torch_mlir_static.rewrite import Node, Stage, rule
 from torch_mlir_static.rewrite.selection import take
 from torch_mlir_static.rewrite.tensor import DTYPE_CODES, DYNAMIC, Tensor, where
 from torch_mlir_static.support.arrays import Array
@@ -26,6 +26,15 @@ _BYTES = ("si8", "ui8")
 _EXACT_IN_F32 = 2**24
 _LARGEST_CODE = 255
 """The largest magnitude of an 8-bit value less its zero point."""
+
+
+@rule("QuantizeLinear", "onnx", stage=Stage.TYPES, dynamic=True, scalars=True)
+def other_codes(node: Node, *_: Any) -> NoReturn:
+    """QuantizeLinear to uint16, 4 bits or 8-bit floats is refused"""
+    type = TensorType.of(node.op.result)
+    if type is None or type.dtype is None or type.dtype in DTYPE_CODES:
+        node.decline("PyTorch computes with its codes")
+    node.refuse(f"its codes are {type.dtype}; quantize to int8, uint8 or int16 instead")
 
 
 @rule("QuantizeLinear", "onnx", dynamic=True)
