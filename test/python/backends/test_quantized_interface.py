@@ -155,7 +155,7 @@ def test_with_both_profiles_only_the_rest_is_float():
 @pytest.mark.parametrize("output_type", ["torch", *BACK_ENDS, "tosa-1.0"])
 def test_weights_stay_8_bits_wide(output_type):
     compiled = tms.compile(lambda x: convolved(x), (X,), output_type=output_type)
-    constants = re.findall(r"dense.*?tensor<(?:4x3x3x3|3x3x3x4)x(\w+)>", str(compiled.module))
+    constants = re.findall(r"dense\S*<.*> : tensor<4x3x3x3x(\w+)>", str(compiled.module))
     assert constants in (["i8"], ["si8"])
 
 

@@ -120,7 +120,7 @@ def test_onnxruntimes_own_operators(output_type, dtype):
 def test_codes_that_pytorch_lacks_are_refused():
     cases = Cases()
     cases.add("QuantizeLinear", cases.normal(3), Fixed(2, np.float32), Fixed(0, np.uint16))
-    with pytest.raises(tms.LoweringError, match="QuantizeLinear.*its codes are ui16"):
+    with pytest.raises(tms.LoweringError, match=r"QuantizeLinear.*its codes are ui16"):
         tms.compile(cases.model())
 
 

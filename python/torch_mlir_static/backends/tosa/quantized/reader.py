@@ -60,7 +60,7 @@ class IntegerReader(TensorReader):
         self.codes: dict[ir.Value, ir.Value] = {}
         """For each tensor of 8-bit codes that is now computed in integers, what replaces it."""
         self.sums: dict[ir.Value, ir.Value] = {}
-        """For each product of quantized operands that no quantize follows, its exact sums in f32."""
+        """For each product of quantized operands that no quantize follows, its sums in f32."""
         self.stand_ins: list[ir.Value] = []
         """For the inputs that have become codes, what their users have instead."""
         self._cursor, self._ranges, self._names = _Cursor(self.ops[0]), Ranges(), names
