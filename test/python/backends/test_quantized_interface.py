@@ -1,8 +1,10 @@
 """What a user sees of a quantized model: its ports, the call, `verify`, the errors, the file."""
 
 import re
+import subprocess
 from collections import Counter
 
+import consumers
 import numpy as np
 import onnx
 import pytest
@@ -92,6 +94,18 @@ def test_the_command_prints_the_ports(tmp_path, capsys):
     flags = ["--output-type", INT, "-o", str(tmp_path / "m.tosa")]
     assert cli.main(["compile", str(path), *flags]) == 0
     assert "output 'y': int8[2, 8], scale 0.1875, zero point -8" in capsys.readouterr().err
+
+
+@pytest.mark.long
+def test_a_saved_program_needs_no_import_of_a_quantizer(tmp_path):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return layer(x)
+
+    torch.export.save(torch.export.export(Model(), (X,)), path := tmp_path / "m.pt2")
+    command = [consumers.SCRIPTS / "torch-mlir-static", "compile", path, "--output-type", INT]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "tosa.rescale" in done.stdout, done.stderr
 
 
 def float_weight(x):
@@ -188,11 +202,12 @@ def test_a_channel_whose_weights_are_next_to_nothing_keeps_its_bias():
     assert compiled.verify(**ARM).outputs[0].steps < 0.2
 
 
-def test_an_embedding_takes_its_ids_as_they_are():
+def test_ids_and_indices_are_not_quantized():
     def model(ids):
         table = Q.dequantize_per_tensor(CODES.view(12, 9), 0.02, 0, -127, 127, torch.int8)
-        return rounded(F.embedding(ids, table).tanh(), 1 / 128, 0)
+        return rounded(F.embedding(ids, table).tanh(), 1 / 128, 0), table[ids - 5].argmax(-1)
 
     compiled = tms.compile(model, (torch.tensor([[3, 0, 11]]),), output_type=INT)
-    assert (compiled.inputs[0].dtype, compiled.inputs[0].scale) == ("int32", None)
+    for port in compiled.inputs[0], compiled.outputs[1]:
+        assert (port.dtype, port.scale) == ("int32", None)
     assert compiled.verify(**ARM).distance == 0

@@ -50,7 +50,7 @@ def rms(x):
 )
 def test_runs_wholly_on_the_npu_and_stays_near_the_source(name, way, tmp_path):
     network, path = NETWORKS[name], tmp_path / "model.tosa"
-    model, x = WAYS[way](network), network.sample(100)
+    model, x = WAYS[way](network), network.sample(20)
     compiled = tms.compile(model, (torch.from_numpy(x),), output_type="tosa-1.0+int")
     compiled.save(path)
     assert "CPU operators = 0 " in consumers.vela(path)

@@ -54,7 +54,14 @@ def sign_byte_literals(module: ir.Module) -> None:
     for op in ops.find(module, dialect.ValueTensorLiteralOp):
         x = Tensor.of(Builder(op), op.result)
         if x and x.dtype == "ui8" and isinstance(op.attributes["value"], ir.DenseElementsAttr):
-            aten.replace(op, [x.constant(literals.read(x.value), "si8").to("ui8")])
+            aten.replace(
+                op,
+                [
+                    x.constant(literals.elements(op.attributes["value"]), "si8")
+                    .expand(x.shape)
+                    .to("ui8")
+                ],
+            )
 
 
 def _in_type(node: Node, operands: Any, narrow: str, other: str) -> list[Tensor]:

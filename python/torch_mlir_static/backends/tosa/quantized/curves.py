@@ -1,6 +1,5 @@
 """Functions of fixed-point numbers, which have too many values for one table."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -71,5 +70,6 @@ def _split(x: Wide) -> tuple[Wide, Laid, Array]:
     amount = integers.add(zeros, zeros.constant(2), "sub")
     top = combine("logical_left_shift", ints, amount.holding(amount.value & 31))
     mantissa = Wide.of(integers.multiply(top, top.constant(1), 3), 2**26, 2**27, 2**-26)
-    places = (31 - CODES).clip(*(math.floor(math.log2(max(end, 1))) for end in (x.least, x.most)))
+    low, high = (max(end, 1).bit_length() - 1 for end in (x.least, x.most))
+    places = (31 - CODES).clip(low, high)
     return mantissa, integers.rescale(zeros, 1, "i8"), x.unit * 2.0**places

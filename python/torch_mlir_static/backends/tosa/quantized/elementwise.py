@@ -48,8 +48,16 @@ def _is_constant(item: Any) -> bool:
 
 
 def _evaluate(node: Node, operands: list[Any]) -> Array:
+    """NumPy would compute with narrow integers in their own type, or in float16."""
+    if not node.result.is_float and node.name.startswith(("pow", "remainder", "fmod")):
+        node.decline("NumPy and PyTorch differ on it for integers")
+    wider = np.float32 if node.result.is_float else np.int64
+    is_narrow = [isinstance(x, np.ndarray) and x.dtype.kind in "iu" for x in operands]
+    given = [
+        x.astype(wider) if narrow else x for x, narrow in zip(operands, is_narrow, strict=True)
+    ]
     with np.errstate(all="ignore"):
-        return as_array(FUNCTIONS[node.name](*operands), node.result.dtype)
+        return as_array(FUNCTIONS[node.name](*given), node.result.dtype)
 
 
 def _tabulate(node: Node, operands: tuple[Any, ...]) -> Coded | None:

@@ -21,7 +21,7 @@ def gelu_gate(x: Array, approximation: str) -> Array:
     """`gelu(x) / x`."""
     if approximation == "tanh":
         return np.asarray((1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2)
-    return (1 + erf(x / math.sqrt(2))) / 2
+    return np.asarray((1 + erf(x / math.sqrt(2))) / 2)
 
 
 def _clamp(x: Array, low: Any, high: Any) -> Array:

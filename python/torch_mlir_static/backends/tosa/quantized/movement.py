@@ -102,7 +102,11 @@ def _as_coded(node: Node, x: Constant, like: Laid) -> Coded:
 def index(node: Node, x: Real, indices: list[Any]) -> Real:
     """x[rows[:, None], columns] -> index_select for each dim"""
     if len(indices) == 1:
-        return index_select(node, x, 0, indices[0])
+        (rows,) = indices
+        if isinstance(rows, Laid):
+            places = rows.value.to("i32")
+            rows = rows.holding(places + ((places >> 31) & x.shape[0]))  # A negative one wraps.
+        return index_select(node, x, 0, rows)
     if not all(isinstance(item, Constant) for item in indices):
         node.decline("its indices are not constant")
     arrays = np.broadcast_arrays(*(item.values for item in indices))

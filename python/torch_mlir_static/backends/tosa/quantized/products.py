@@ -169,9 +169,9 @@ def _product(x: Real, y: Real) -> Wide:
     )
     left, right = (v.ints.stored().reshape([math.prod(batch), *v.shape[-2:]]) for v in (a, b))
     zeros = [left.constant(v.zero, shape=[1]) for v in (a, b)]
-    sums = left.emit("matmul", left, right, *zeros, shape=[left.shape[0], *shape[-2:]], dtype="i32")
+    ints = left.emit("matmul", left, right, *zeros, shape=[left.shape[0], *shape[-2:]], dtype="i32")
     bound = _checked(a.bound * b.bound * x.shape[-1])
-    return Wide.of(Laid.plain(sums.reshape(shape)), -bound, bound, a.unit * b.unit)
+    return Wide.of(Laid.plain(ints.reshape(shape)), -bound, bound, a.unit * b.unit)
 
 
 def _factor(x: Real, like: Value) -> Wide:

@@ -58,7 +58,7 @@ class IntegerReader(TensorReader):
         self.known: dict[ir.Value, Real] = {}
         self.declined: dict[ir.Operation, str] = {}
         self.codes: dict[ir.Value, ir.Value] = {}
-        """For each tensor of 8-bit codes that is now computed in integers, what replaces it."""
+        """For each tensor of codes or indices that integer ops now give, what replaces it."""
         self.sums: dict[ir.Value, ir.Value] = {}
         """For each product of quantized operands that no quantize follows, its sums in f32."""
         self.stand_ins: list[ir.Value] = []
@@ -79,6 +79,9 @@ class IntegerReader(TensorReader):
             node = driver.node(op, Builder(op))
             if results := driver.ask(node):
                 self._record(op, results[0])
+                for value, places in zip(list(op.results)[1:], results[1:], strict=False):
+                    wide = places.holding(places.value.to(codings.dtype_of(value).lstrip("s")))
+                    self.codes[value] = self.leave(wide, value.type)
         self.declined |= driver.declined
 
     def _record(self, op: ir.Operation, x: Real) -> None:

@@ -6,6 +6,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.backends.tosa.quantized import reals
 from torch_mlir_static.backends.tosa.quantized.choices import comparable
+from torch_mlir_static.backends.tosa.quantized.layout import Laid
 from torch_mlir_static.backends.tosa.quantized.reals import Real
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.types import TensorType
@@ -28,14 +29,23 @@ def total(node: Node, x: Real, *options: Any) -> Real:
 
 
 @rule("max.dim min.dim max min")
-def extreme(node: Node, x: Real, *options: Any) -> Real:
-    """max(x, dim) -> reduce_max"""
-    if any(indices.is_used for indices in node.results[1:]):
-        node.decline("its indices are used")
+def extreme(node: Node, x: Real, *options: Any) -> list[Real | Laid]:
+    """max(x, dim) -> reduce_max, and argmax"""
+    places = [_place(node, x, options[0]) for indices in node.results[1:] if indices.is_used]
     (ints,), meaning = comparable(node, [x])
     for dim in options[:1] or range(ints.ndim):
         ints = ints.along(f"reduce_{node.name[:3]}", dim, 1)
-    return meaning(ints.reshape(node.result.shape))
+    return [meaning(ints.reshape(node.result.shape)), *places]
+
+
+def _place(node: Node, x: Real, dim: int) -> Laid:
+    line = reals.narrow(x)
+    if (line.unit > 0) != (node.name == "max.dim"):
+        node.decline("TOSA has only the place of the largest code")
+    codes, axis = line.ints.stored(), dim % len(x.shape)
+    shape, attributes = x.shape[:axis] + x.shape[axis + 1 :], {"axis": f"{axis} : i32"}
+    places = codes.emit("argmax", codes, shape=shape, dtype="i32", attributes=attributes)
+    return Laid.plain(places.reshape(node.result.shape))
 
 
 def dim_below_maximum(op: ir.Operation) -> int | None:

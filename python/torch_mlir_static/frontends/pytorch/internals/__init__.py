@@ -65,6 +65,7 @@ try:
         leaves,
         map_leaves,
         overloads,
+        register_quantized_ops,
     )
     from torch_mlir_static.frontends.pytorch.internals.tracer import (
         Table,
@@ -134,6 +135,7 @@ __all__ = [
     "node_of",
     "overloads",
     "preferring",
+    "register_quantized_ops",
     "result_paths",
     "script_forward",
     "symbol_name",

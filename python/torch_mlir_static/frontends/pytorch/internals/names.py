@@ -1,6 +1,7 @@
 """The ops and functions of PyTorch whose names are private."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import torch
@@ -52,3 +53,8 @@ def leaves(tree: Any) -> list[Any]:
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     return _pytree.tree_map(function, tree)
+
+
+def register_quantized_ops() -> None:
+    """A file may hold the ops of the PT2E flow, which exist only once their module is imported."""
+    import_module("torch.ao.quantization.fx._decomposed")

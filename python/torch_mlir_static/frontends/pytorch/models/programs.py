@@ -41,6 +41,7 @@ def read(path: Path) -> ExportedProgram:
             warnings.catch_warnings(action="ignore"),
             path.open("rb") as file,
         ):
+            internals.register_quantized_ops()
             try:
                 return torch.export.load(file)
             except RuntimeError as error:  # The real one went to the log.
