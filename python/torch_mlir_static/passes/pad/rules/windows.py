@@ -59,9 +59,9 @@ def convolution(node: Op, x: Padded, weight: Padded, _bias: Any, *options: Any) 
     def size_of(n: int, size: Dim) -> Dim:
         if not is_transposed:
             return _windows(size, kernel[n], strides[n], pads[n], dilations[n])
-        return (
-            (size - 1) * strides[n] - 2 * pads[n] + dilations[n] * (kernel[n] - 1) + extras[n] + 1
-        )
+        added: int = dilations[n] * (kernel[n] - 1) + extras[n] + 1 - 2 * pads[n]
+        stride: int = strides[n]
+        return (size - 1) * stride + added
 
     inputs, outputs = (outputs, inputs * groups) if is_transposed else (inputs * groups, outputs)
     x = x.assuming(x.resized(1, inputs))
