@@ -67,32 +67,25 @@ def only_lacking_in_tosa(x):
     return *found, matrix.det(), torch.fmax(x.log(), x.flip(0).log()), torch.view_copy(x, [-1])
 
 
-@pytest.mark.parametrize(
-    "output_type",
-    [
-        "tosa",
-        *(pytest.param(x, marks=pytest.mark.long) for x in ("stablehlo", "linalg-on-tensors")),
-    ],
-)
-@pytest.mark.parametrize(
-    "model",
-    [
-        rotate,
-        filter_modes,
-        frames,
-        transforms,
-        long_transform,
-        matrices,
-        triangles,
-        searches,
-        gammas,
-    ],
-)
-def test_it_agrees_with_eager(model, output_type):
+QUICK = [rotate, filter_modes, frames, matrices]
+SLOW = [transforms, long_transform, triangles, searches, gammas]
+
+
+@pytest.mark.parametrize("model", QUICK)
+def test_it_agrees_with_eager(model):
+    torch.manual_seed(0)
+    checked(model, torch.randn(2, 24))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("output_type", ["tosa", "stablehlo", "linalg-on-tensors"])
+@pytest.mark.parametrize("model", QUICK + SLOW)
+def test_it_agrees_on_each_back_end(model, output_type):
     torch.manual_seed(0)
     checked(model, torch.randn(2, 24), output_type=output_type)
 
 
+@pytest.mark.long
 def test_what_the_back_end_lacks_is_decomposed():
     torch.manual_seed(0)
     checked(only_lacking_in_tosa, torch.randn(2, 24))
