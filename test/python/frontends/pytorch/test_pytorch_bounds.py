@@ -33,6 +33,7 @@ SEQUENCES = {
     "sorted_half": lambda: Body(
         lambda x: x.take_along_dim(x[..., :1].argsort(1), 1)[:, round(x.size(1) / 2) :].sum(1)
     ),
+    "diagonal": lambda: Body(lambda x: (x[0] @ x[1].T).fill_diagonal_(0)),
     "branch": lambda: Body(lambda x: x[:, 1:].mean(1) if x.size(1) > 2 else x.sum(1)),
 }
 

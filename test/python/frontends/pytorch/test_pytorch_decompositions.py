@@ -51,8 +51,7 @@ def searches(x):
     rows, index = x.round().sort().values, x.argsort()[0, :5]
     found = torch.searchsorted(rows, x), torch.searchsorted(rows[0], x.round(), right=True)
     medians = x.log().nanmedian(1).values, x.log().nanmedian()
-    reduced = x.index_reduce(1, index % 3, x[:, :5] * 2, "amax")
-    return *found, *medians, reduced, x.put(index, x[1, :5]), x.take(x.argmax()), x.angle()
+    return *found, *medians, x.put(index, x[1, :5]), x.take(x.argmax()), x.angle()
 
 
 def gammas(x):
@@ -89,6 +88,11 @@ def test_it_agrees_on_each_back_end(model, output_type):
 def test_what_the_back_end_lacks_is_decomposed():
     torch.manual_seed(0)
     checked(only_lacking_in_tosa, torch.randn(2, 24))
+
+
+def test_index_reduce():
+    x, index = torch.arange(8.0).view(2, 4).sin(), torch.tensor([2, 0, 2])
+    checked(lambda x, index: x.index_reduce(1, index, x[:, :3] * 2, "amax"), x, index)
 
 
 def test_a_complex_output_is_a_pair_of_reals():

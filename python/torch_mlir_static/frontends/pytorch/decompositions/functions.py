@@ -117,6 +117,12 @@ def _diff(
     return x
 
 
+def _fill_diagonal(x: torch.Tensor, fill_value: Any, wrap: bool = False) -> Any:
+    if wrap or x.dim() != 2 or all(isinstance(size, int) for size in x.shape):
+        return NotImplemented
+    return x.masked_fill_(torch.arange(x.shape[0])[:, None] == torch.arange(x.shape[1]), fill_value)
+
+
 SHORTCUT_EMPTIES = (
     functional.cross_entropy,
     functional.nll_loss,
@@ -128,6 +134,7 @@ SHORTCUT_EMPTIES = (
 RULES: internals.Table = {
     **dict.fromkeys((torch.roll, torch.Tensor.roll), _roll),
     **dict.fromkeys((torch.diff, torch.Tensor.diff), _diff),
+    torch.Tensor.fill_diagonal_: _fill_diagonal,
     functional.one_hot: _one_hot,
     internals.PYTHON_ASSERT: _assert,
     torch.linspace: _linspace,
