@@ -4,6 +4,7 @@ import consumers
 import numpy as np
 import pytest
 import real_models
+import torch
 import zoo
 
 import torch_mlir_static as tms
@@ -67,3 +68,9 @@ def test_the_other_formats(tool, suffix, zoo_onnx, tmp_path):
 def test_minilm(tool, as_onnx, tmp_path):
     model, pins = real_models.minilm(as_onnx)
     check(tool, model, tmp_path, **pins)
+
+
+def test_iree_takes_a_gather_of_int64():
+    inputs = torch.tensor([-1, 2**40 + 2**31 + 5, -(2**62) - 7, 2**31]), torch.tensor([3, 1, 2, 0])
+    compiled = tms.compile(lambda x, places: x.gather(0, places), inputs, output_type="tosa")
+    assert (result := compiled.verify(engine="iree")), result

@@ -28,12 +28,23 @@ _MAX_PRODUCTS = 1 << 24
 def widen(node: Node[Value], *operands: Value) -> Value:
     """add(x: i8, y) -> cast(add(cast(x, i32), cast(y, i32)), i8), which wraps as PyTorch does"""
     narrow, result = operands[0].dtype, node.result
+    if (node.name, narrow) == ("gather", "i64"):
+        return _gather_halves(node, *operands)
     is_widening_product = node.name == "mul" and narrow != BOOL and result.dtype == "i32"
     if narrow not in _LACKING[node.name] or is_widening_product:
         node.decline("TOSA has it")
     wide = [x if n == _NO_DATA.get(node.name) else x.to("i32") for n, x in enumerate(operands)]
     compares = node.name.startswith(("equal", "greater"))
     return again(node, *wide, dtype=BOOL if compares else "i32").to(result.dtype)
+
+
+def _gather_halves(node: Node[Value], x: Value, indices: Value) -> Value:
+    """gather(x: i64, indices: i32) -> a gather of each half of its bits, in i32"""
+    low = again(node, x.to("i32"), indices, dtype="i32").to("i64")
+    if x.range.within(Range.of_width(32)):
+        return low
+    high = again(node, (x >> 32).to("i32"), indices, dtype="i32").to("i64")
+    return (high << 32) + (low & 2**32 - 1)
 
 
 @rule("argmax", "tosa", stage=Stage.TYPES)
