@@ -173,6 +173,7 @@ def test_weights_stay_8_bits_wide(output_type):
     assert constants in (["i8"], ["si8"])
 
 
+FUTURE = torch.ones(6, 6, dtype=torch.bool).triu(1)
 UNFUSED = {
     "silu": lambda y: F.silu(y),
     "gelu": lambda y: F.gelu(y),
@@ -180,6 +181,8 @@ UNFUSED = {
     "tanh": lambda y: y.tanh(),
     "leaky_relu": lambda y: F.leaky_relu(y, 0.2),
     "softmax": lambda y: y.softmax(1) * 4,
+    "added_mask": lambda y: (rounded(y) + FUTURE * -1e9).softmax(-1) * 4,
+    "filled_mask": lambda y: y.masked_fill(FUTURE, -torch.inf).softmax(-1) * 4,
     "layer_norm": lambda y: F.layer_norm(y, [6, 6], eps=1e-12),
     "negative_factors": lambda y: y * BIAS.view(4, 1, 1) - 1,
     "padded_sum": lambda y: F.pad(y, (1, 1), value=0.5).sum(2),
@@ -194,6 +197,14 @@ def test_ops_on_sums_that_no_quantize_has_rounded():
     result = tms.compile(model, (X,), output_type=INT).verify(**ARM)
     steps = {name: output.steps for name, output in zip(UNFUSED, result.outputs, strict=True)}
     assert max(steps.values()) < 0.2, steps
+
+
+def test_a_range_that_32_bits_cannot_hold_is_refused():
+    def model(x):
+        return rounded((rounded(x) + FUTURE * -1e9).sigmoid())
+
+    with pytest.raises(tms.LoweringError, match="32 bits cannot hold"):
+        tms.compile(model, (X,), output_type=INT)
 
 
 def test_a_channel_whose_weights_are_next_to_nothing_keeps_its_bias():

@@ -25,7 +25,9 @@ def interpolate(x: Wide, function: Function, low: float, high: float) -> Wide:
     """A smooth `function` that is flat outside these limits, by its tangents at 256 points."""
     cell = (high - low) / (CODES.size - 1)
     points = low + cell * np.arange(CODES.size)
-    position = x.clipped(low, high).shifted(-low).at(cell / _PARTS).ints
+    x = x.clipped(low, high).shifted(-low).at(cell / _PARTS)
+    x.require(cell / 8)
+    position = x.ints
     nearest = integers.rescale(position, 1 / _PARTS, "i8", new_zero=-128)
     rest = integers.add(position, integers.rescale(nearest, _PARTS, "i32", -128), "sub")
     rises = function(points + cell / 2) - function(points - cell / 2)

@@ -24,6 +24,8 @@ from torch_mlir_static.support.coding import Coding
 _ON_CODES = ("maximum", "minimum", "to", "where")
 """The ops whose result may be a tensor of codes, and no float one."""
 _UNDER_HALF = 0.498
+_VANISHING = 32
+"""How far below the largest operand of a softmax another counts for nothing."""
 
 
 @rule(" ".join(FUNCTIONS))
@@ -99,10 +101,30 @@ def _whole(node: Node, x: Real) -> Wide:
 
 def _sum(node: Node, x: Any, y: Any, alpha: float) -> Real:
     if (constant := _known(y)) is not None:
-        return _whole(node, x).shifted(constant * alpha)
+        return _shifted(node, _whole(node, x), constant * alpha)
     if (constant := _known(x)) is not None:
-        return _whole(node, y).scaled(alpha).shifted(constant)
+        return _shifted(node, _whole(node, y).scaled(alpha), constant)
     return widen(x).add(widen(y).scaled(alpha))
+
+
+def _shifted(node: Node, x: Wide, amount: Array) -> Wide:
+    """The mask of a softmax needs to be only so low that the masked elements vanish."""
+    if (dim := reductions.softmax_dim(node.result.value)) is not None:
+        low, high = x.interval
+        kept = float(np.broadcast_to(amount, x.shape).max(dim).min())
+        amount = np.maximum(amount, kept - (high - low) - _VANISHING)
+    return x.shifted(amount)
+
+
+def _raised(fill: Real, other: Real) -> Real:
+    """Likewise for a number that replaces elements of `other`."""
+    if (
+        not isinstance(fill, Constant)
+        or isinstance(other, Constant)
+        or compact(fill.values).size > 1
+    ):
+        return fill
+    return Constant(np.maximum(fill.values, widen(other).interval[0] - _VANISHING))
 
 
 def _difference(node: Node, x: Any, y: Any, alpha: float) -> Real:
@@ -167,6 +189,8 @@ def _clamp(node: Node, x: Real, low: Any, high: Any) -> Real:
 
 
 def _where(node: Node, condition: Any, x: Real, y: Real) -> Real:
+    if reductions.softmax_dim(node.result.value) is not None:
+        x, y = _raised(x, y), _raised(y, x)
     if isinstance(condition, Coded):
         flags = integers.look_up(condition.codes, condition.table.astype(np.int8))
         condition = flags.holding(flags.value.to(BOOL))

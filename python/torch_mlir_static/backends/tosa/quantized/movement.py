@@ -155,4 +155,5 @@ def pad(node: Node, x: Real, pads: list[int], fill: float) -> Real:
         return meaning(ints.pad(amounts, int(coding.encode(fill))))
     number = reals.widen(x).shifted(-fill).plain()
     padded = number.ints.pad(amounts, 0)
-    return Wide.of(padded, min(number.least, 0), max(number.most, 0), number.unit).shifted(fill)
+    least, most = min(number.least, 0), max(number.most, 0)
+    return Wide.of(padded, least, most, number.unit, number.grain).shifted(fill)

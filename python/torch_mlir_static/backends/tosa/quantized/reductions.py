@@ -58,5 +58,14 @@ def dim_below_maximum(op: ir.Operation) -> int | None:
     return dim % len(type.sizes) if type and keeps and alpha == 1 else None
 
 
+def softmax_dim(value: ir.Value) -> int | None:
+    """`dim`, if `value` is used only for `exp(value - max(value, dim))`."""
+    users = [use.owner.operation for use in value.uses]
+    shifts = [op for op in users if not _is(op, "max.dim")]
+    if len(users) != 2 or len(shifts) != 1 or (dim := dim_below_maximum(shifts[0])) is None:
+        return None
+    return dim if all(_is(use.owner, "exp") for use in shifts[0].result.uses) else None
+
+
 def _is(op: ir.Operation, name: str) -> bool:
     return ops.name_of(op) == f"aten.{name}"

@@ -39,12 +39,15 @@ class Wide:
     scale: Array
     offset: Array = field(default_factory=lambda: np.zeros(()))
     zero: int = 0
+    grain: float = 0.0
+    """The coarsest rounding that it has been through, which a finer scale does not undo."""
     with_bias: Callable[[Array], Wide | None] | None = None
     """The same convolution with a constant added to its bias, if that can hold it."""
 
     @staticmethod
-    def of(ints: Laid, least: float, most: float, unit: float) -> Wide:
-        return Wide(ints, math.floor(least), math.ceil(most), np.asarray(unit, np.float64))
+    def of(ints: Laid, least: float, most: float, unit: float, grain: float = 0.0) -> Wide:
+        scale = np.asarray(unit, np.float64)
+        return Wide(ints, math.floor(least), math.ceil(most), scale, grain=grain)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -85,7 +88,8 @@ class Wide:
         if (factor == 1).all():
             return self
         scale, offset = compact(self.scale * factor), compact(self.offset * factor)
-        return replace(self, scale=scale, offset=offset, with_bias=None)
+        grain = self.grain * float(abs(factor).max())
+        return replace(self, scale=scale, offset=offset, grain=grain, with_bias=None)
 
     def shifted(self, amount: ArrayLike) -> Wide:
         amount = _finite(amount)
@@ -104,7 +108,7 @@ class Wide:
         if self.offset.any():
             ints = integers.add(ints, ints.constant(np.rint(self.offset / unit)))
         low, high = self.interval
-        return Wide.of(ints, low / unit, high / unit, unit)
+        return Wide.of(ints, low / unit, high / unit, unit, max(self.grain, unit))
 
     def _centred(self) -> Laid:
         is_narrow = self.ints.dtype == "i8"
@@ -114,14 +118,14 @@ class Wide:
         """In i32 and within `room`, with one positive scale and no offset."""
         is_uniform = self.scale.size == 1 and self.unit > 0 and not self.offset.any()
         if is_uniform and self.bound <= room:
-            return Wide.of(self._centred(), self.least, self.most, self.unit)
+            return Wide.of(self._centred(), self.least, self.most, self.unit, self.grain)
         return self.at(self.reach / room)
 
     def within(self, low: float = -math.inf, high: float = math.inf) -> Wide:
         """The same numbers, of which the caller knows these bounds."""
         x = self.plain()
         least, most = np.clip([x.least, x.most], low / x.unit, high / x.unit)
-        return Wide.of(x.ints, least, most, x.unit)
+        return Wide.of(x.ints, least, most, x.unit, x.grain)
 
     def clipped(self, low: float = -math.inf, high: float = math.inf) -> Wide:
         least, most = self.interval
@@ -133,14 +137,15 @@ class Wide:
         for name, limit in limits:
             ints = combine(name, ints, ints.constant(round(limit / unit)))
         least, most = np.clip([least, most], low, high) / unit
-        return Wide.of(ints, least, most, unit)
+        return Wide.of(ints, least, most, unit, max(self.grain, unit))
 
     def add(self, other: Wide) -> Wide:
         name = "sub" if (other.scale < 0).all() else "add"
         unit = (self.reach + other.reach) / ROOM
         x, y = (term.at(unit) for term in _aligned(self, other.scaled(-1 if name == "sub" else 1)))
         least, most = (-y.most, -y.least) if name == "sub" else (y.least, y.most)
-        return Wide.of(integers.add(x.ints, y.ints, name), x.least + least, x.most + most, unit)
+        ints = integers.add(x.ints, y.ints, name)
+        return Wide.of(ints, x.least + least, x.most + most, unit, max(x.grain, y.grain))
 
     def multiply(self, other: Wide) -> Wide:
         x, y = (factor.plain() for factor in _aligned(self, other))
@@ -148,7 +153,9 @@ class Wide:
         ends = [a * b / 2**shift for a in (x.least, x.most) for b in (y.least, y.most)]
         least = max(min(ends), 0) if other is self else min(ends)
         ints = integers.multiply(x.ints, y.ints, shift)
-        return Wide.of(ints, least, max(ends), x.unit * y.unit * 2**shift)
+        unit = x.unit * y.unit * 2**shift
+        grain = max(x.grain * y.reach, y.grain * x.reach, unit * bool(shift))
+        return Wide.of(ints, least, max(ends), unit, grain)
 
     def sum(self, dims: Sequence[int]) -> Wide:
         """The dims stay, with size 1."""
@@ -157,8 +164,15 @@ class Wide:
             if (count := x.shape[dim]) > 1:
                 x = x.plain(ROOM // count)
                 ints = x.ints.along("reduce_sum", dim, 1)
-                x = Wide.of(ints, x.least * count, x.most * count, x.unit)
+                x = Wide.of(
+                    ints, x.least * count, x.most * count, x.unit, x.grain * math.sqrt(count)
+                )
         return x
+
+    def require(self, step: float) -> None:
+        """Decline unless it is precise enough to be rounded to this step."""
+        if self.grain > step:
+            raise DeclinedError("32 bits cannot hold both the range and the steps of its operand")
 
     def in_floats(self) -> Laid:
         ints = self._centred()
@@ -172,8 +186,7 @@ class Wide:
         zero = int(np.rint(moved.flat[0]).clip(-128, 127))
         is_direct = integers.can_rescale(self.ints, self.scale) and abs(moved - zero).max() < 1e-3
         x, zero = (self, zero) if is_direct else (self.plain(), coding.zero_point)
-        if x.bound > ROOM // 4 and x.scale.max() > coding.scale:
-            raise DeclinedError("32 bits cannot hold both its range and its steps")
+        x.require(coding.scale)
         ratio = np.minimum(x.scale / coding.scale, _SATURATING)
         codes = integers.rescale(x.ints, ratio, "i8", x.zero, zero)
         return integers.clamp(codes, coding.low, coding.high)
@@ -184,7 +197,8 @@ def alike(parts: Sequence[Wide]) -> tuple[list[Laid], Callable[[Laid], Wide]]:
     unit = max(part.reach for part in parts) / ROOM
     same = [part.at(unit) for part in _aligned(*parts)]
     least, most = min(x.least for x in same), max(x.most for x in same)
-    return [x.ints for x in same], lambda ints: Wide.of(ints, least, most, unit)
+    grain = max(x.grain for x in same)
+    return [x.ints for x in same], lambda ints: Wide.of(ints, least, most, unit, grain)
 
 
 def look_up(codes: Laid, table: Array, size: int = 3) -> Wide:
