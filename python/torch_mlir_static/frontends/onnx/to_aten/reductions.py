@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping
 
+from torch_mlir_static.backends.rules.quantization import is_conversion
 from torch_mlir_static.frontends.onnx.to_aten.algebra import matmul, positions, unary
+from torch_mlir_static.ir import ops
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
 
@@ -100,6 +102,8 @@ def log_softmax(node: Node, x: Tensor) -> Tensor:
     """LogSoftmax -> x - max - log1p(the other terms), which keeps the digits of a small loss"""
     if 0 in x.shape or not x.rank:
         node.decline("it is of nothing")
+    if (source := ops.producer(x.value)) is not None and is_conversion(source):
+        node.decline("its operand is quantized, and the plain form has an integer one")
     dim, wide = node.attributes.get("axis", -1) % x.rank, x.to("f64" if x.dtype == "f64" else "f32")
     shifted = wide - wide.emit("amax", wide, [dim], True, shape=x.resized(dim, 1))
     is_best = shifted.eq(0)
