@@ -70,6 +70,14 @@ def test_minilm(tool, as_onnx, tmp_path):
     check(tool, model, tmp_path, **pins)
 
 
+@pytest.mark.long
+def test_iree_takes_a_scatter_of_int64():
+    x, places = torch.arange(4096) * (2**40 - 3) - 2**50, torch.randperm(4096)
+    compiled = tms.compile(lambda x, i: x.scatter(0, i, -x), (x, places), output_type="tosa")
+    assert "tosa.scatter" in str(compiled.module)
+    assert (result := compiled.verify(engine="iree")), result
+
+
 def test_iree_takes_a_gather_of_int64():
     inputs = torch.tensor([-1, 2**40 + 2**31 + 5, -(2**62) - 7, 2**31]), torch.tensor([3, 1, 2, 0])
     compiled = tms.compile(lambda x, places: x.gather(0, places), inputs, output_type="tosa")

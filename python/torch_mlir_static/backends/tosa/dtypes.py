@@ -1,6 +1,7 @@
 """TOSA has each op for a few dtypes only, and torch-mlir's conversion emits it for any."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from torch_mlir_static.backends.tosa.ranges import Range
@@ -28,8 +29,8 @@ _MAX_PRODUCTS = 1 << 24
 def widen(node: Node[Value], *operands: Value) -> Value:
     """add(x: i8, y) -> cast(add(cast(x, i32), cast(y, i32)), i8), which wraps as PyTorch does"""
     narrow, result = operands[0].dtype, node.result
-    if (node.name, narrow) == ("gather", "i64"):
-        return _gather_halves(node, *operands)
+    if node.name in ("gather", "scatter") and narrow == "i64":
+        return _move_halves(node, operands)
     is_widening_product = node.name == "mul" and narrow != BOOL and result.dtype == "i32"
     if narrow not in _LACKING[node.name] or is_widening_product:
         node.decline("TOSA has it")
@@ -38,12 +39,18 @@ def widen(node: Node[Value], *operands: Value) -> Value:
     return again(node, *wide, dtype=BOOL if compares else "i32").to(result.dtype)
 
 
-def _gather_halves(node: Node[Value], x: Value, indices: Value) -> Value:
-    """gather(x: i64, indices: i32) -> a gather of each half of its bits, in i32"""
-    low = again(node, x.to("i32"), indices, dtype="i32").to("i64")
-    if x.range.within(Range.of_width(32)):
-        return low
-    high = again(node, (x >> 32).to("i32"), indices, dtype="i32").to("i64")
+def _move_halves(node: Node[Value], operands: Sequence[Value]) -> Value:
+    """gather(x: i64, indices: i32) -> a gather of each half of its bits, in i32; so too scatter"""
+
+    def half(shift: int) -> Value:
+        parts = (
+            x if x.dtype == "i32" else (x >> shift if shift else x).to("i32") for x in operands
+        )
+        return again(node, *parts, dtype="i32").to("i64")
+
+    if all(x.range.within(Range.of_width(32)) for x in operands):
+        return half(0)
+    low, high = half(0), half(32)
     return (high << 32) + (low & 2**32 - 1)
 
 
