@@ -40,8 +40,7 @@ def _finish(program: Program) -> None:
     """Correct what torch-mlir's conversion emits, for the tools that read it"""
     with _explaining(program, tries_ops=False) as backend:
         backend.finish(program)
-    if backend.converts:
-        names.name_ports(program)
+    names.name_ports(program)
 
 
 def _validate(program: Program) -> None:

@@ -1,12 +1,12 @@
 """Writes the source's names for inputs, outputs and weights into a converted module."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static.ir import literals, ops
+from torch_mlir_static.ir import labels, literals, ops
 from torch_mlir_static.program import Program
 
 NAME = "torch_static.name"
@@ -14,17 +14,14 @@ NAME = "torch_static.name"
 
 
 def name_ports(program: Program) -> None:
-    """`tf.entry_function` is a list with commas, so `,` in a name is `%2C`, and `%` is `%25`."""
-
-    def listed(names: Iterable[str]) -> ir.Attribute:
-        return ir.StringAttr.get(",".join(n.replace("%", "%25").replace(",", "%2C") for n in names))
-
+    """In each argument's location; beyond the torch dialect, in `tf.entry_function` too."""
     for entry in program.entries:
         function = program.function(entry)
         inputs, outputs = entry.port_names(function)
-        with function.context:
-            names = {"inputs": listed(inputs), "outputs": listed(outputs)}
-            function.attributes["tf.entry_function"] = ir.DictAttr.get(names)
+        if program.target.converts:
+            labels.list_names(function, inputs, outputs)
+        for argument, name in zip(function.regions[0].blocks[0].arguments, inputs, strict=True):
+            argument.set_location(ir.Location.name(name, argument.location, function.context))
 
 
 def name_weights(program: Program) -> None:

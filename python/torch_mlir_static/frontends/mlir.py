@@ -20,7 +20,7 @@ from torch_mlir_static.frontends import examples, ports
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
-from torch_mlir_static.ir import analysis, bytecode, ops, stock
+from torch_mlir_static.ir import analysis, bytecode, labels, ops, stock
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.program import Entry, Port, Program
 
@@ -68,7 +68,7 @@ def adopt(
         stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
     entry = Entry(ops.symbol(function), inputs, arrays, guards=Guards.for_inputs(inputs))
     entry.bounds = request.pins.bounds(inputs)
-    entry.output_names = ports.listed_names(function, "outputs")
+    entry.output_names = labels.listed_names(function, "outputs")
     if not text or b"onnx." in text:
         for op in frontends.onnx_ops(module):  # What they become is reported by these names.
             origin = replace(Origin.of(op.location), op=ops.name_of(op))

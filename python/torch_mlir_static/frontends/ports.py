@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from urllib.parse import unquote
 
 from torch_mlir import ir
 from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.errors import GuardError
-from torch_mlir_static.ir import ops, signatures
+from torch_mlir_static.ir import labels, ops, signatures
 from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
 from torch_mlir_static.program import Port
 from torch_mlir_static.support.dim_names import names_in, size_of
@@ -23,7 +22,7 @@ _SSA_NAME = re.compile(rb"%([A-Za-z_$.][\w$.-]*)\s*:")
 
 def inputs_of(function: ir.Operation, text: bytes = b"") -> tuple[Port, ...]:
     """The arguments of `function`. Their `%names` are read from `text`, the IR as written."""
-    inputs, bindings, listed = [], _bindings(function), listed_names(function, "inputs")
+    inputs, bindings, listed = [], _bindings(function), labels.listed_names(function, "inputs")
     for argument, bound in zip(_arguments(function), _type_bounds(function), strict=True):
         name = listed[argument.arg_number] if listed else _name(argument, text)
         if type := TensorType.of(argument.type if bound is None else bound):
@@ -32,17 +31,6 @@ def inputs_of(function: ir.Operation, text: bytes = b"") -> tuple[Port, ...]:
         else:
             inputs.append(Port(name, None, _SCALARS.get(str(argument.type)), is_tensor=False))
     return tuple(inputs)
-
-
-def listed_names(function: ir.Operation, side: str) -> tuple[str, ...]:
-    """The "inputs" or "outputs" of `tf.entry_function`, if it has one name for each."""
-    listed = function.attributes.get("tf.entry_function")
-    if not isinstance(listed, ir.DictAttr) or side not in listed:
-        return ()
-    names = tuple(map(unquote, str(getattr(listed[side], "value", "")).split(",")))
-    type = function.attributes["function_type"].value
-    count = len(type.inputs if side == "inputs" else type.results)
-    return names if all(names) and len(set(names)) == len(names) == count else ()
 
 
 def has_type_bounds(function: ir.Operation) -> bool:
@@ -93,11 +81,8 @@ def _type_bounds(function: ir.Operation) -> list[ir.Type | None]:
 
 
 def _set_type_bound(function: ir.Operation, index: int, bound: ir.Type) -> None:
-    entries = list(function.attributes["arg_attrs"])
-    named = {item.name: item.attr for item in entries[index]}
-    with function.context:
-        entries[index] = ir.DictAttr.get({**named, _TYPE_BOUND: ir.TypeAttr.get(bound)})
-        function.attributes["arg_attrs"] = ir.ArrayAttr.get(entries)
+    attribute = ir.TypeAttr.get(bound, bound.context)
+    labels.annotate(function, "inputs", {index: {_TYPE_BOUND: attribute}})
 
 
 def _bindings(function: ir.Operation) -> dict[ir.Value, ir.Operation]:

@@ -56,7 +56,7 @@ def _claim_weight_names(key: str, group: list[Program], known: dict[str, Array])
     for program in group:
         program.main.weights = {prefix + name: own[name] for name in program.main.weights}
         known |= program.main.weights
-        if prefix and program.target.converts:
+        if prefix:
             names.name_ports(program)
 
 

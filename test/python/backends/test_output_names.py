@@ -1,5 +1,6 @@
 """Inputs, outputs and weights keep the source's names, whatever text those are."""
 
+import re
 from urllib.parse import unquote
 
 import consumers
@@ -70,6 +71,26 @@ def test_odd_names_stay_text(output_type, suffix, tmp_path):
     else:
         (y,) = (consumers.iree if output_type == "tosa" else consumers.xla)(path, inputs)
     np.testing.assert_array_equal(y, np.arange(5000) + 1)
+
+
+def test_a_flatbuffer_names_its_ports_apart(tmp_path):
+    def model(pixel_values):
+        return {
+            "logits": -pixel_values.exp(),
+            "layer_0": pixel_values,
+            "pixel_values": pixel_values,
+        }
+
+    compiled = tms.compile(model, (torch.ones(2),), output_type="tosa-1.0")
+    compiled.save(path := tmp_path / "model.tosa")
+    names = re.findall(r'tosa.tensor_name = "(\w+)"', consumers.flatbuffer_text(path))
+    assert names == ["pixel_values", "logits", "layer_0_", "pixel_values_"]
+    assert compiled.verify(engine="tosa-reference")
+
+
+def test_torch_ir_that_is_read_again_has_the_names_of_its_inputs(tmp_path):
+    tms.compile(Classifier(), (torch.ones(1, 80),)).save(path := tmp_path / "model.mlirbc")
+    assert [port.name for port in tms.compile(path).inputs] == ["pixel_values"]
 
 
 @pytest.mark.parametrize(

@@ -222,3 +222,23 @@ def test_ids_and_indices_are_not_quantized():
     for port in compiled.inputs[0], compiled.outputs[1]:
         assert (port.dtype, port.scale) == ("int32", None)
     assert compiled.verify(**ARM).distance == 0
+
+
+def test_an_input_that_nothing_reads_is_int8_too():
+    compiled = tms.compile(lambda x, _: layer(x), (X, X), output_type=INT)
+    assert [port.dtype for port in compiled.inputs] == ["int8", "int8"]
+    assert compiled.verify(**ARM)
+
+
+def test_windows_that_tosa_has_no_op_for():
+    def model(x):
+        x, weight = rounded(x), Q.dequantize_per_tensor(CODES[:3], 0.002, 0, -127, 127, torch.int8)
+        results = (
+            F.max_pool3d(x[None], 2, 1, 1),
+            F.conv_transpose2d(x, weight, stride=2, padding=3),
+            F.conv_transpose3d(x[None], weight[None], stride=(1, 2, 2)),
+        )
+        return [rounded(y) for y in results]
+
+    result = tms.compile(model, (X,), output_type=INT).verify(**ARM)
+    assert max(output.steps for output in result.outputs) < 0.2

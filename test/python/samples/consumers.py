@@ -30,6 +30,10 @@ def reference_model(path, inputs, ports):
     return [np.frombuffer(raw.tobytes(), port.dtype).reshape(port.shape) for raw, port in pairs]
 
 
+def flatbuffer_text(path):
+    return _tool("tosa-translate", "--deserialize", path).decode()
+
+
 def model_converter(path):
     """The bytes of the VGF file."""
     result = path.with_suffix(".vgf")

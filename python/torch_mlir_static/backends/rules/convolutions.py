@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -51,16 +52,22 @@ def untranspose(
     *operands: Any,
     dilates: bool = True,
     pads_output: bool = True,
+    max_rank: int = 3,
     max_extent: float = math.inf,
 ) -> Tensor:
     """conv_transpose(x, w) -> conv(x with zeros between its elements, flip(w))"""
     conv = Convolution.of(*operands)
-    lacks = (max(conv.dilation) > 1 and not dilates) or (
-        any(conv.output_padding) and not pads_output
-    )
-    if not conv.transposed or not (conv.groups > 1 or lacks or max(conv.extents) > max_extent):
-        node.decline("the back end has it")
     x, (inputs, outputs, *kernel) = conv.x, conv.weight.shape
+    is_native = (
+        conv.groups == 1
+        and (dilates or max(conv.dilation) == 1)
+        and (pads_output or not any(conv.output_padding))
+        and len(kernel) <= max_rank
+        and max(conv.extents) <= max_extent
+        and all(map(operator.lt, conv.padding, kernel))
+    )
+    if not conv.transposed or is_native:
+        node.decline("the back end has it")
     for axis, taps in enumerate(kernel):
         dim, reach = axis + 2, (taps - 1) * conv.dilation[axis]
         spread = x.unsqueeze(dim + 1).pad(dim + 1, 0, conv.stride[axis] - 1)

@@ -106,6 +106,7 @@ def max_pool(
     ceil: bool,
     *,
     dilates: bool = True,
+    max_rank: int = 3,
     max_extent: float = np.inf,
 ) -> list[Tensor]:
     """max_pool(x) -> max(gather of each window); with `ceil_mode` -> max_pool(pad(x, -inf))"""
@@ -115,6 +116,7 @@ def max_pool(
     options = [_spread(option, rank) for option in (kernel, stride or kernel, padding, dilation)]
     windows = _sliding(node, x, *options)
     is_lacking = (not dilates and max(dilation) > 1) or max(*kernel, *stride, 1) > max_extent
+    is_lacking |= rank > max_rank
     if _wants_indices(node) or is_lacking or x.rank == rank + 1 or not x.is_float:
         return _largest(node, x, windows)
     if not ceil and len(node.results) == 1 and options == [kernel, stride, padding, dilation]:

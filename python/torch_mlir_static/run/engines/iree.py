@@ -10,7 +10,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.backends import Backend
 from torch_mlir_static.errors import Error
-from torch_mlir_static.ir import ops, writing
+from torch_mlir_static.ir import labels, ops, writing
 from torch_mlir_static.run.engines import Function, remembering
 from torch_mlir_static.run.engines.prepare import as_linalg
 from torch_mlir_static.run.signature import Signature, Slot
@@ -43,7 +43,7 @@ def load(module: ir.Module, backend: Backend) -> Function:
 
 def _suits_iree(module: ir.Module) -> bool:
     """It refuses TOSA in f64, and much of what torch-mlir emits until `compile` has finished it."""
-    if "tf.entry_function" not in ops.entry_function(module).attributes:
+    if labels.NAMES not in ops.entry_function(module).attributes:
         return False
     values = (v for op in ops.walk(module) for v in (*op.results, *ops.block_arguments(op)))
     return all(Slot.of(type).element != "f64" for type in {value.type for value in values})

@@ -23,14 +23,14 @@ from torch_mlir_static.program import Entry, Program
 from torch_mlir_static.rewrite import Rules
 
 _SIMPLER = (
-    convolutions.untranspose.given(dilates=False, max_extent=MAX_WINDOW),
+    convolutions.untranspose.given(dilates=False, max_rank=2, max_extent=MAX_WINDOW),
     interpolation.interpolate,
     matrices.norm,
     pads.constant_pad,
     pads.named_pad,
     pads.pad,
     pools.avg_pool.given(max_rank=2, max_extent=MAX_WINDOW),
-    pools.max_pool.given(dilates=False, max_extent=MAX_WINDOW),
+    pools.max_pool.given(dilates=False, max_rank=2, max_extent=MAX_WINDOW),
     views.diagonal,
 )
 """With the rules that stand in for decompositions, these leave only ops with a rule here."""
@@ -63,8 +63,8 @@ def _lower(program: Program, entry: Entry, function: ir.Operation, allows_float:
     if not allows_float:
         entry.output_codings = found
         ports.open_outputs(function, found, reader)
-        ports.annotate(function, "arg_attrs", entry.input_codings)
-        ports.annotate(function, "res_attrs", found)
+        ports.annotate(function, "inputs", entry.input_codings)
+        ports.annotate(function, "outputs", found)
     for old, new in (reader.codes | (reader.sums if allows_float else {})).items():
         old.replace_all_uses_with(new)
     reader.sweep(function)

@@ -8,13 +8,16 @@ from torch_mlir import ir
 from torch_mlir_static.backends.tosa.quantized import codings, reals
 from torch_mlir_static.backends.tosa.quantized.reader import IntegerReader
 from torch_mlir_static.backends.tosa.quantized.reals import Coded
-from torch_mlir_static.ir import ops, signatures
+from torch_mlir_static.ir import labels, ops, signatures
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.rewrite.tensor import DTYPE_CODES, as_array, is_float
 from torch_mlir_static.support.coding import Coding
 
 SCALE, ZERO_POINT = "torch_static.scale", "torch_static.zero_point"
+
+_UNUSED = Coding(1.0, 0)
+"""Any coding serves for an input that nothing reads."""
 
 
 def open_inputs(function: ir.Operation, count: int, reader: IntegerReader) -> dict[int, Coding]:
@@ -45,7 +48,7 @@ def open_inputs(function: ir.Operation, count: int, reader: IntegerReader) -> di
 def _input_coding(argument: ir.Value) -> Coding | None:
     """An input that is made of codes already has the coding of its first dequantize."""
     if is_float(codings.dtype_of(argument)):
-        return codings.ahead(argument)
+        return codings.ahead(argument) if any(True for _ in argument.uses) else _UNUSED
     readers = [op for op in codings.ends(argument) if ops.name_of(op) in codings.DEQUANTIZE]
     return codings.coding_of(readers[-1]) if readers else None
 
@@ -74,18 +77,15 @@ def open_outputs(
     signatures.match_body(function)
 
 
-def annotate(function: ir.Operation, kind: str, found: Mapping[int, Coding]) -> None:
-    """Write the codings into `arg_attrs` or `res_attrs`."""
-    if not found:
-        return
-    type = function.attributes["function_type"].value
-    count = len(type.inputs if kind == "arg_attrs" else type.results)
+def annotate(function: ir.Operation, side: str, found: Mapping[int, Coding]) -> None:
+    """Write the codings into the attributes of the "inputs" or the "outputs"."""
     with function.context, function.location:
-        lists = list(function.attributes.get(kind) or [ir.DictAttr.get({})] * count)
-        for place, coding in found.items():
-            is_single = float(np.float32(coding.scale)) == coding.scale
-            scale = (ir.FloatAttr.get_f32 if is_single else ir.FloatAttr.get_f64)(coding.scale)
-            zero = ir.IntegerAttr.get(ir.IntegerType.get_signless(32), coding.zero_point)
-            others = {item.name: item.attr for item in lists[place]}
-            lists[place] = ir.DictAttr.get({**others, SCALE: scale, ZERO_POINT: zero})
-        function.attributes[kind] = ir.ArrayAttr.get(lists)
+        labels.annotate(function, side, {place: _attributes(c) for place, c in found.items()})
+
+
+def _attributes(coding: Coding) -> dict[str, ir.Attribute]:
+    is_single = float(np.float32(coding.scale)) == coding.scale
+    return {
+        SCALE: (ir.FloatAttr.get_f32 if is_single else ir.FloatAttr.get_f64)(coding.scale),
+        ZERO_POINT: ir.IntegerAttr.get(ir.IntegerType.get_signless(32), coding.zero_point),
+    }

@@ -108,8 +108,6 @@ class Convolution:
     def _out_pads(self, x: Value) -> list[int]:
         pads, window = [], self.window
         for axis, (size, before) in enumerate(zip(x.shape[1:], window.padding, strict=False)):
-            if before >= window.kernel[axis]:
-                raise DeclinedError("its padding is as large as its kernel")
             whole = (size - 1) * window.stride[axis] + window.kernel[axis]
             pads += [-before, window.counts[axis] + before - whole]
         return pads
@@ -126,8 +124,6 @@ def convolution(node: Node, x: Real, weight: Real, bias: Real | None, *options: 
     """convolution(x, w, b) -> conv2d, depthwise_conv2d, transpose_conv2d or conv3d"""
     stride, padding, dilation, is_transposed, _, groups = options
     shape = node.result.shape
-    if is_transposed and (len(shape) > 4 or groups > 1 or max(dilation) > 1):
-        node.decline("TOSA has no such transposed convolution")
     if is_transposed:
         weight = weight.moved(lambda w: w.transpose([1, 0, *range(2, len(shape))]))
     window = Window.of(shape, weight.shape[2:], stride, padding, dilation)
