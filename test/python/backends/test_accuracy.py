@@ -96,6 +96,19 @@ def test_noise_is_normal_and_each_op_draws_its_own(target):
 
 
 @pytest.mark.parametrize("target", ["tosa", "stablehlo"])
+def test_dropout_draws_without_float64(target):
+    def model(x):
+        return F.dropout(x, 0.25), x.clone().bernoulli_(0.25)
+
+    compiled = tms.compile(model, (x := torch.ones(100, 200),), output_type=target)
+    assert "f64" not in str(compiled.module)
+    dropped, drawn = compiled(x)
+    torch.testing.assert_close(dropped.unique(), torch.tensor([0, 4 / 3]))
+    means = [dropped.mean(), drawn.mean(), (dropped * drawn).mean()]
+    np.testing.assert_allclose(means, [1, 0.25, 0.25], atol=0.02)
+
+
+@pytest.mark.parametrize("target", ["tosa", "stablehlo"])
 def test_windows_of_a_large_image_need_no_table_as_large(target):
     def model(x):
         columns = F.unfold(x, 3, padding=1)

@@ -39,6 +39,13 @@ def uniform(
     return (share * (high - low) + low).to(x.dtype)
 
 
+@rule("aten.bernoulli.p valsem.aten.bernoulli.float", "", keep=True)
+def bernoulli(node: Node, x: Tensor, chance: float, _: None) -> Tensor:
+    """bernoulli(x, p) -> uniform(x) < p, in f32 where torch-mlir's decomposition takes f64"""
+    zeros = x.constant(0, "f32").expand(x.shape)
+    return (zeros.emit("uniform", zeros, 0.0, 1.0, None) < chance).to(node.result.dtype)
+
+
 def _mixed(x: Tensor) -> Tensor:
     for shift, factor in _MIXING:
         x = (x ^ (x.binary("bitwise_right_shift.Tensor", shift) & ((1 << 32 - shift) - 1))) * factor
