@@ -168,3 +168,22 @@ def test_a_causal_mask_is_not_written_out(output_type, tmp_path):
         y = MatMul(x, causal) }""")
     tms.compile(source, dims={"t": 4096}, output_type=output_type).save(tmp_path / "mask.mlirbc")
     assert (tmp_path / "mask.mlirbc").stat().st_size < 4096 * 32
+
+
+BLOCKS = """<ir_version: 10, opset_import: ["" : 21]>
+g (float[n, 4] x, float[m, k] s) => (float[n, 4] y) {{
+    codes = QuantizeLinear<axis = {0}, block_size = 2, output_dtype = 3>(x, s)
+    y = DequantizeLinear<axis = {0}, block_size = 2>(codes, s)
+}}"""
+
+
+def test_blocks_of_codes_beside_a_size_that_varies():
+    model = onnx.parser.parse_model(BLOCKS.format(1))
+    compiled = tms.compile(model, input_shapes={"s": ("n", 2)}, max_dims={"n": 5})
+    x, scales = np.float32([[1.1, -3, 2.3, 99]] * 2), np.float32([[0.5, 0.25], [0.125, 2]])
+    assert compiled(x, scales)[0].tolist() == [[1, -3, 2.25, 31.75], [1.125, -3, 2, 100]]
+
+
+def test_blocks_of_codes_along_a_size_that_varies_are_refused():
+    with pytest.raises(tms.LoweringError, match="its blocks lie along a size that varies"):
+        tms.compile(onnx.parser.parse_model(BLOCKS.format(0)), dims={"k": 4}, static=False)

@@ -47,8 +47,6 @@ def quantize(node: Node, x: Tensor, scale: Tensor, zero: Tensor | None = None) -
         )
         codes.value.owner.attributes[DIVIDES] = ir.UnitAttr.get(x.value.context)
         return codes
-    if node.attributes.get("block_size") and DYNAMIC in x.shape:
-        node.decline("its blocks lie along a dynamic shape")
     real = x.to(scale.dtype) / _spread(node, scale, x)
     return _to_codes(real.to("f32"), zero and _spread(node, zero.to("si32"), x), node.result.dtype)
 
@@ -62,8 +60,6 @@ def dequantize(node: Node, x: Tensor, scale: Tensor, zero: Tensor | None = None)
             return _dequantized(x, *(array.item() for array in known))
         axis = node.attributes.get("axis", 1) % x.rank
         return _convert("dequantize_per_channel", x, "f32", *known, axis, *_range(x.dtype), None)
-    if node.attributes.get("block_size") and DYNAMIC in x.shape:
-        node.decline("its blocks lie along a dynamic shape")
     centred = x.to("si32") - _spread(node, zero.to("si32"), x) if zero else x.to("si32")
     return (centred.to("f32") * _spread(node, scale, x).to("f32")).to(node.result.dtype)
 
@@ -124,10 +120,11 @@ def qlinear_conv(node: Node, *operands: Tensor) -> Tensor:
 
 def _constants(node: Node, scale: Tensor, zero: Tensor | None) -> tuple[Array, Array] | None:
     """The scales and the zero points, if PyTorch's ops can hold them."""
-    scales, zeros = scale.literal(), zero.literal() if zero else np.zeros(scale.shape)
-    if scales is None or zeros is None or scale.dtype != "f32" or node.attributes.get("block_size"):
+    scales = scale.literal()
+    if scales is None or scale.dtype != "f32" or node.attributes.get("block_size"):
         return None
-    return (scales, zeros.astype(np.int64)) if (scales > 0).all() else None
+    zeros = zero.literal() if zero else np.zeros(scales.shape)
+    return (scales, zeros.astype(np.int64)) if zeros is not None and (scales > 0).all() else None
 
 
 def _range(dtype: str) -> tuple[int, int, int]:
@@ -161,6 +158,8 @@ def _spread(node: Node, parameter: Tensor, x: Tensor) -> Tensor:
     """A scale or zero point for the whole of `x`, for each channel or for each block."""
     axis, block = node.attributes.get("axis", 1), node.attributes.get("block_size", 0)
     if block:
+        if x.shape[axis] == DYNAMIC:
+            node.refuse("its blocks lie along a size that varies")
         return take(parameter, axis, np.arange(x.shape[axis]) // block)
     return _along(parameter, axis, x.rank)
 
