@@ -12,7 +12,7 @@ import torch
 from torch._functorch import pyfunctorch
 from torch._higher_order_ops import utils as hop_utils
 from torch._subclasses import fake_tensor, functional_tensor
-from torch.fx.experimental import symbolic_shapes
+from torch.fx.experimental import proxy_tensor, symbolic_shapes
 from torch.utils import _python_dispatch
 
 from torch_mlir_static.frontends.pytorch import frames
@@ -97,3 +97,23 @@ def check(condition: Any, message: str) -> None:
 
 def assert_tensor(condition: torch.Tensor, message: str) -> None:
     torch._assert_async(condition, message)
+
+
+def share_size_arithmetic() -> None:
+    """Have the running trace record each computation on sizes once.
+
+    PyTorch works out the strides of every tensor anew, which would be most of the graph's nodes.
+    """
+    mode: Any = proxy_tensor.get_proxy_mode()
+    dispatch = mode.__sym_dispatch__
+    results: dict[tuple[Any, ...], Any] = {}
+
+    def once(function: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if kwargs or not all(isinstance(x, torch.SymInt | int) for x in args):
+            return dispatch(function, types, args, kwargs)
+        key = function, *(x.node.expr if isinstance(x, torch.SymInt) else x for x in args)
+        if key not in results:
+            results[key] = dispatch(function, types, args, kwargs)
+        return results[key]
+
+    mode.__sym_dispatch__ = once

@@ -31,7 +31,11 @@ from torch.utils._sympy.printers import PythonPrinter
 
 from torch_mlir_static.frontends.pytorch import logs
 from torch_mlir_static.frontends.pytorch.internals.failing import loud
-from torch_mlir_static.frontends.pytorch.internals.hooks import untraced, untransformed
+from torch_mlir_static.frontends.pytorch.internals.hooks import (
+    share_size_arithmetic,
+    untraced,
+    untransformed,
+)
 from torch_mlir_static.frontends.pytorch.internals.questions import Question, asks_whether_empty
 
 Table = dict[Any, Callable[..., Any]]
@@ -183,6 +187,8 @@ class Tracer:
 
         def traced(*fakes: torch.Tensor) -> Any:
             self._watch_nodes()
+            if self._has_bounds:
+                share_size_arithmetic()
             mode = functional_tensor.FunctionalTensorMode(export=True)
             with _NonStrictTorchFunctionHandler(), _override_builtin_ops():
                 return functional_tensor.dispatch_functionalize(function, mode)(*fakes)
