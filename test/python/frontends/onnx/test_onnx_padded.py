@@ -50,6 +50,10 @@ ON_ROWS = {
     "scatter_add": 'i = Mod(codes, n) y = ScatterElements<reduction = "add">(x, i, x)',
     "cumulative": "y = CumSum<exclusive = 1, reverse = 1>(x, zero)",
     "one_hot": "i = Mod(codes, n) y = OneHot<axis = 1>(i, n, levels)",
+    "last_extremes": """r = Round(x) a = ArgMax<select_last_index = 1>(r)
+        b = ArgMin<select_last_index = 1, keepdims = 0>(r) y = Add(a, b)""",
+    "product": "a = ReduceProd<keepdims = 0>(x, first) b = ReduceProd(x) y = Add(a, b)",
+    "layer_norm": "y = LayerNormalization<axis = 0>(x, x, x)",
     "hardmax": "y = Hardmax<axis = 0>(x)",
     "triangle": "k = Sub(one, n) y = Trilu<upper = 0>(x, k)",
     "eye": "y = EyeLike<k = 1>(x)",
@@ -83,6 +87,7 @@ ON_IMAGES = {
     "mean_ceil": """y = AveragePool<kernel_shape = [3, 3], pads = [1, 1, 1, 1], strides = [2, 2],
         ceil_mode = 1>(x)""",
     "global": "a = GlobalAveragePool(x) b = GlobalMaxPool(x) y = Add(a, b)",
+    "global_norm": "y = GlobalLpPool<p = 3>(x)",
     "instance_norm": "y = InstanceNormalization(x, levels, levels)",
     "flatten": "y = Flatten<axis = 3>(x)",
     "nearest": """y = Resize<coordinate_transformation_mode = "asymmetric",
@@ -144,6 +149,12 @@ def test_operators_on_images(output_type):
     "text, reason",
     [
         ('y = Resize<mode = "cubic">(x, "", twice)', "nearest or linear"),
+        (
+            """r = Reshape(x, last) i = Cast<to = 7>(r) y = TfIdfVectorizer<mode = "TF",
+                min_gram_length = 1, max_gram_length = 1, max_skip_count = 0, ngram_counts = [0],
+                ngram_indexes = [0, 1], pool_int64s = [1, 2]>(i)""",
+            "needs static shapes",
+        ),
         ("y = LpPool<kernel_shape = [1, 1]>(x)", "needs static shapes"),
     ],
 )

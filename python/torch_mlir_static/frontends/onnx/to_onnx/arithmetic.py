@@ -107,6 +107,16 @@ def log_sum_exp(node: Node[Value], x: Value, *axes: Any) -> Value:
     return logs.op("Add", shift.op("Reshape", logs.op("Shape")))
 
 
+@rule("ArgMax ArgMin", "onnx")
+def last_extreme(node: Node[Value], x: Value) -> Value:
+    """The last extreme -> n - 1 - the first of x reversed, since torch-mlir takes -1 for n"""
+    axis = x.axis(node.attributes.get("axis", 0))
+    if not node.attributes.get("select_last_index") or isinstance(x.shape[axis], int):
+        node.decline("torch-mlir converts this form")
+    backwards = x.op("Slice", [-1], [np.iinfo(np.int64).min], [axis], [-1])
+    return x.size(axis).op("Sub", 1).op("Sub", *again(node, backwards, select_last_index=None))
+
+
 @rule("Pow", "onnx")
 def fractional_power(node: Node[Value], x: Value, exponent: Value) -> Value:
     """A fractional power of an integer -> in f64 and truncated, where torch-mlir rounds"""

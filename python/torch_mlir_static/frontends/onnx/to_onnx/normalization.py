@@ -1,6 +1,6 @@
-"""BatchNormalization in the forms that PyTorch's lacks."""
+"""Normalization layers, in the forms that PyTorch or torch-mlir lacks."""
 
-from torch_mlir_static.frontends.onnx.infer.value import Value, again
+from torch_mlir_static.frontends.onnx.infer.value import Value, again, only_if_padded
 from torch_mlir_static.rewrite import Node, rule
 
 
@@ -31,3 +31,20 @@ def batch_normalization(node: Node[Value], x: Value, *parameters: Value) -> list
     inverse = inverse.op("Reciprocal")
     y = x.op("Sub", spread(mean)).op("Mul", spread(inverse.op("Mul", scale)))
     return [y.op("Add", spread(bias)), *results, mean, inverse]
+
+
+@rule("LayerNormalization", "onnx")
+def layer_normalization(
+    node: Node[Value], x: Value, scale: Value, bias: Value | None = None
+) -> list[Value]:
+    """LayerNormalization over a size that varies -> its formula"""
+    axes = list(range(x.axis(node.attributes.get("axis", -1)), x.rank))
+    only_if_padded(node, x.shape[axes[0] :])
+    wide = x if x.dtype == "f64" else x.to("f32")
+    mean = wide.op("ReduceMean", axes)
+    centred = wide.op("Sub", mean)
+    variance = centred.op("Mul", centred).op("ReduceMean", axes)
+    inverse = variance.op("Add", wide.like(node.attributes.get("epsilon", 1e-5))).op("Sqrt")
+    inverse = inverse.op("Reciprocal")
+    y = centred.op("Mul", inverse).to(x.dtype).op("Mul", scale)
+    return [y.op("Add", bias) if bias else y, mean.to("f32"), inverse.to("f32")]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from torch_mlir import ir
@@ -132,6 +132,13 @@ def one_hot(node: Node[Value], indices: Value, depth: Value, values: Value) -> V
     classes = depth.constant(0).op("Range", depth, 1).op("Reshape", [-1, *[1] * (rank - 1 - axis)])
     is_on = indices.op("Unsqueeze", [axis]).op("Equal", classes)
     return is_on.op("Where", values.op("Gather", 1), values.op("Gather", 0))
+
+
+@rule("TfIdfVectorizer", "onnx")
+def n_grams(node: Node[Value], x: Value) -> NoReturn:
+    """TfIdfVectorizer of a size that varies is refused, since torch-mlir takes -1 for it"""
+    only_if_padded(node, x.shape)
+    node.refuse("it needs static shapes")
 
 
 @rule("STFT", "onnx")

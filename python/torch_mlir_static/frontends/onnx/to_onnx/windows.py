@@ -9,11 +9,17 @@ from torch_mlir_static.frontends.onnx.to_aten.convolution import halves, padding
 from torch_mlir_static.rewrite import Node, rule
 
 
-@rule("GlobalAveragePool GlobalMaxPool", "onnx")
+@rule("GlobalAveragePool GlobalMaxPool GlobalLpPool", "onnx")
 def global_pool(node: Node[Value], x: Value) -> Value:
     """GlobalAveragePool of a size that varies -> ReduceMean"""
     only_if_padded(node, x.shape[2:])
-    return x.op("ReduceMean" if "Average" in node.name else "ReduceMax", list(range(2, x.rank)))
+    axes = list(range(2, x.rank))
+    if node.name == "GlobalLpPool":
+        power = node.attributes.get("p", 2)
+        return (
+            x.op("Abs").op("Pow", x.like(power)).op("ReduceSum", axes).op("Pow", x.like(1 / power))
+        )
+    return x.op("ReduceMean" if "Average" in node.name else "ReduceMax", axes)
 
 
 @rule("Conv MaxPool AveragePool", "onnx")

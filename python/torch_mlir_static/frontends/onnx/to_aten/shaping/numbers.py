@@ -88,6 +88,20 @@ def reduction(node: Node[Value], x: Value, listed: Value | None = None) -> Value
     return result
 
 
+@rule("ReduceProd", "onnx")
+def product(node: Node[Value], x: Value, listed: Value | None = None) -> Value:
+    """ReduceProd with a size that varies -> a prod for each axis"""
+    only_if_padded(node, x.shape)
+    axes = set(x.axes(listed)) if listed else set()
+    if not axes and node.attributes.get("noop_with_empty_axes"):
+        return x
+    keeps = bool(node.attributes.get("keepdims", 1))
+    for axis in sorted(axes or range(x.rank), reverse=True):
+        shape = [*x.shape[:axis], *[1] * keeps, *x.shape[axis + 1 :]]
+        x = aten(node, "prod.dim_int", x, axis, keeps, dtype_code(node), shape=shape)
+    return x
+
+
 def _may_lose_infinity(node: Node[Value], x: Value) -> bool:
     source = ops.producer(x.value)
     is_finite = source is not None and operators.kind_of(source) == "DequantizeLinear"
