@@ -97,6 +97,14 @@ def test_a_true_index_out_of_range_does_not_fit():
             compiled(x, torch.tensor([wild, 0]))
 
 
+def test_a_negative_token_does_not_fit():
+    table, ids = torch.nn.Embedding(4, 2), torch.tensor([3, 0])
+    compiled = tms.compile(table, ids, input_shapes={0: ("n",)}, max_dims={"n": 3})
+    torch.testing.assert_close(compiled(ids), table(ids))
+    with pytest.raises(tms.GuardError):
+        compiled(torch.tensor([-1]))
+
+
 def update_rows(x, mask):
     out = x.clone()
     out[mask] = x[mask].softmax(0)

@@ -13,8 +13,8 @@ from torch_mlir_static.rewrite.selection import take
 from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, where
 
 
-def checked(index: Padded, size: Dim) -> Padded:
-    """`index`, of either sign, as places that are all within the bound of `size`."""
+def checked(index: Padded, size: Dim, *, wraps: bool = True) -> Padded:
+    """`index` as places within the bound of `size`. If it `wraps`, -1 is the last one."""
     scope, places = index.scope, index.filled(0)
     low, high = scope.ranges.of(places.value)
     if (low >= 0 and high < least(size)) or not places.numel:
@@ -22,7 +22,7 @@ def checked(index: Padded, size: Dim) -> Padded:
     if places.dtype == "si64":
         places = clamp(places, -most(size) - 1, most(size))
     places, limit = places.to(INDEX), scope.tensor(size)
-    places = places if low >= 0 else where(places < 0, places + limit, places)
+    places = places if low >= 0 or not wraps else where(places < 0, places + limit, places)
     is_wild = index.like(((places < 0) | (places >= limit)).to(INDEX)).filled(0)
     scope.require(scope.truth(is_wild.flatten().max(0)[0] < 1))
     return index.like(clamp(places, 0, most(size) - 1))
@@ -71,7 +71,7 @@ def index(node: Op, x: Padded, indices: list[Padded | None]) -> Padded:
 @rule("embedding")
 def embedding(node: Op, table: Padded, index: Padded, *_: Any) -> Padded:
     """embedding(table, i) -> embedding(table, i checked)"""
-    places = checked(index, table.shape[0]).tensor.to(index.dtype)
+    places = checked(index, table.shape[0], wraps=False).tensor.to(index.dtype)
     return again(node, (*index.shape, table.shape[1]), table, places)
 
 

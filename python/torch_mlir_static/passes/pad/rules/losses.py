@@ -25,7 +25,8 @@ def _picked(
     axis = _class_axis(x)
     target = target.assuming(x.resized(axis))
     counts = target.like(~target.tensor.eq(ignored)).filled(False)
-    classes = checked(target.like(where(counts, target.tensor, 0)), x.shape[axis]).tensor
+    counted = target.like(where(counts, target.tensor, 0))
+    classes = checked(counted, x.shape[axis], wraps=False).tensor
     places = classes.unsqueeze(axis).to("si64")
     picked = x.tensor.emit("gather", x.tensor, axis, places, False, shape=places.shape)
     shares = counts.to(x.dtype)

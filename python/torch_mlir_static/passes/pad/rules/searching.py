@@ -64,7 +64,7 @@ def bags(node: Op, table: Padded, ids: Padded, starts: Padded, *options: Any) ->
     owners = search(starts, ids.like(scope.iota(most(ids.shape[0]))), right=True).tensor - 1
     if skipped is not None and skipped >= 0:
         owners = where(~ids.tensor.eq(skipped), owners, scope.tensor(count))
-    rows = take(table.tensor, 0, checked(ids, table.shape[0]).tensor)
+    rows = take(table.tensor, 0, checked(ids, table.shape[0], wraps=False).tensor)
     rows = rows if factors is None else rows * factors.assuming(ids.shape).tensor.unsqueeze(1)
 
     def zeros(width: Any) -> Padded:
