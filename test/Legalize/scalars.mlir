@@ -44,6 +44,20 @@ func.func @range_from_an_item(%arg0: !torch.vtensor<[],si64>) -> !torch.vtensor<
   return %0 : !torch.vtensor<[3],si64>
 }
 
+// CHECK-LABEL: @write_from_an_item
+// CHECK-NOT: aten.slice_scatter
+// CHECK: aten.where.self
+// CHECK: return
+func.func @write_from_an_item(%arg0: !torch.vtensor<[8],f32>, %arg1: !torch.vtensor<[3],f32>, %arg2: !torch.vtensor<[],si64>) -> !torch.vtensor<[8],f32> {
+  %int0 = torch.constant.int 0
+  %int1 = torch.constant.int 1
+  %int3 = torch.constant.int 3
+  %start = torch.aten.Int.Tensor %arg2 : !torch.vtensor<[],si64> -> !torch.int
+  %stop = torch.aten.add.int %start, %int3 : !torch.int, !torch.int -> !torch.int
+  %0 = torch.aten.slice_scatter %arg0, %arg1, %int0, %start, %stop, %int1 : !torch.vtensor<[8],f32>, !torch.vtensor<[3],f32>, !torch.int, !torch.int, !torch.int, !torch.int -> !torch.vtensor<[8],f32>
+  return %0 : !torch.vtensor<[8],f32>
+}
+
 // CHECK-LABEL: @tensor_of_a_computed_number
 // CHECK-NOT: aten.mul.int
 // CHECK: aten.mul.Tensor

@@ -58,6 +58,23 @@ def slice_from(node: Node, x: Any, dim: Any, start: Any, _stop: Any, step: Any) 
     """slice(x, item(t), item(t) + 3) -> index_select(x, t + [0, 1, 2])"""
     if not (isinstance(x, Tensor) and isinstance(dim, int) and isinstance(step, int)):
         node.decline("its dim or its step is not constant")
-    first = _lifted(node, start).to(INDEX)
-    first = where(first < 0, first + x.shape[dim], first).binary("maximum", 0)
+    first = _start(node, start, x.shape[dim])
     return take(x, dim, first.iota(node.result.shape[dim]) * step + first)
+
+
+@rule("slice_scatter", stage=Stage.SCALARS, scalars=True)
+def paste_from(
+    node: Node, x: Any, part: Any, dim: Any, start: Any, _stop: Any, step: Any
+) -> Tensor:
+    """x[item(t):item(t) + 3] = v -> where(t <= i < t + 3, v[i - t], x)"""
+    if not (isinstance(part, Tensor) and part.numel and isinstance(dim, int) and step == 1):
+        node.decline("its part is empty, or its dim or its step is not plain")
+    offsets = x.iota(x.shape[dim]) - _start(node, start, x.shape[dim])
+    places = offsets.binary("maximum", 0).binary("minimum", part.shape[dim] - 1)
+    is_inside = places.eq(offsets).reshape(offsets.numel, *[1] * (x.rank - 1 - dim % x.rank))
+    return where(is_inside, take(part.to(x.dtype), dim, places), x)
+
+
+def _start(node: Node, start: Any, size: int) -> Tensor:
+    first = _lifted(node, start).to(INDEX)
+    return where(first < 0, first + size, first).binary("maximum", 0)

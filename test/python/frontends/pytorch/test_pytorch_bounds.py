@@ -25,10 +25,24 @@ def attend(x):
     return F.scaled_dot_product_attention(heads, heads, heads, is_causal=True)
 
 
+def write_in_the_middle(x):
+    x = x.clone()
+    x[:, x.size(1) // 2] = 0
+    return x
+
+
 SEQUENCES = {
     "attention": lambda: Body(attend),
     "linspace": lambda: Body(lambda x: x * torch.linspace(-1, 1, len(x[0]))[:, None]),
     "pool": lambda: Body(lambda x: F.max_pool1d(x.mT, 3, 2, 1)),
+    "global_pools": lambda: Body(
+        lambda x: (
+            F.max_pool1d(x.mT, x.size(1)),
+            F.avg_pool2d(x, x.shape[1:]),
+            F.max_pool2d(x, kernel_size=(x.size(1), 2)),
+        )
+    ),
+    "write_in_the_middle": lambda: Body(write_in_the_middle),
     "gru": lambda: Body(lambda gru, x: gru(x), nn.GRU(6, 3, batch_first=True)),
     "sorted_half": lambda: Body(
         lambda x: x.take_along_dim(x[..., :1].argsort(1), 1)[:, round(x.size(1) / 2) :].sum(1)
@@ -44,6 +58,28 @@ def test_a_module_is_right_from_size_one(name):
     compiled = tms.compile(model, (torch.ones(2, 4, 6),), **BOUNDED)
     for size in range(1, 7):
         assert_agrees(compiled, model, torch.randn(2, size, 6))
+
+
+class Ring(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("rows", torch.zeros(2, 4, 3))
+        self.register_buffer("at", torch.tensor(0))
+
+    def forward(self, x):
+        self.rows[:, self.at - 2] = x
+        self.rows[..., self.at, 0] = 7
+        self.rows[1, None, self.at :] = -x[0]
+        self.at.copy_((self.at + 1) % 4)
+        return self.rows.cumsum(1), self.rows[:, self.at].sum()
+
+
+@pytest.mark.parametrize("output_type", BACK_ENDS)
+def test_a_buffer_is_written_at_a_place_that_is_state(output_type):
+    model = Ring()
+    compiled = tms.compile(model, torch.ones(2, 3), state=True, output_type=output_type)
+    for x in torch.randn(6, 2, 3):
+        torch.testing.assert_close(compiled(x), model(x))
 
 
 def test_an_exported_program_is_right_from_size_one():

@@ -4,6 +4,7 @@ import builtins
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -11,6 +12,7 @@ import torch
 from torch.nn import functional
 
 from torch_mlir_static.frontends.pytorch import internals
+from torch_mlir_static.frontends.pytorch.decompositions import subscripts
 
 _LEN, _SQRT = builtins.len, math.sqrt
 
@@ -123,6 +125,30 @@ def _fill_diagonal(x: torch.Tensor, fill_value: Any, wrap: bool = False) -> Any:
     return x.masked_fill_(torch.arange(x.shape[0])[:, None] == torch.arange(x.shape[1]), fill_value)
 
 
+def _pool(
+    pool: Any, input: torch.Tensor, kernel_size: Any, stride: Any = None, *rest: Any, **options: Any
+) -> Any:
+    """`max_pool1d(x, x.size(2))`: a window as large as a bounded dim is a reduction of that dim."""
+    kernel = _per_axis(pool, kernel_size)
+    whole = [axis for axis in range(-len(kernel), 0) if internals.is_bounded(kernel[axis])]
+    if not whole or rest or options.get("padding") or options.get("divisor_override"):
+        return NotImplemented
+    if options.get("dilation", 1) != 1 or any(kernel[a] != input.shape[a] for a in whole):
+        return NotImplemented
+    strides = _per_axis(pool, kernel if stride is None else stride)
+    for axis in whole:
+        kernel[axis] = strides[axis] = 1
+    reduce = torch.amax if pool.__name__.startswith("max") else torch.mean
+    return pool(reduce(input, whole, keepdim=True), kernel, strides, **options)
+
+
+def _per_axis(pool: Any, option: Any) -> list[Any]:
+    given = list(option) if isinstance(option, list | tuple) else [option]
+    return given * int(pool.__name__[-2]) if len(given) == 1 else given
+
+
+_POOLS = [getattr(functional, f"{kind}_pool{n}d") for kind in ("max", "avg") for n in (1, 2, 3)]
+
 SHORTCUT_EMPTIES = (
     functional.cross_entropy,
     functional.nll_loss,
@@ -135,6 +161,8 @@ RULES: internals.Table = {
     **dict.fromkeys((torch.roll, torch.Tensor.roll), _roll),
     **dict.fromkeys((torch.diff, torch.Tensor.diff), _diff),
     torch.Tensor.fill_diagonal_: _fill_diagonal,
+    **{pool: partial(_pool, pool) for pool in _POOLS},
+    torch.Tensor.__setitem__: subscripts.set_item,
     functional.one_hot: _one_hot,
     internals.PYTHON_ASSERT: _assert,
     torch.linspace: _linspace,
