@@ -242,3 +242,16 @@ def test_windows_that_tosa_has_no_op_for():
 
     result = tms.compile(model, (X,), output_type=INT).verify(**ARM)
     assert max(output.steps for output in result.outputs) < 0.2
+
+
+def test_a_linear_layer_whose_sums_could_overflow_goes_in_parts(tmp_path):
+    codes = torch.randint(-127, 128, (4, 150_000), dtype=torch.int8)
+
+    def model(x):
+        weight = Q.dequantize_per_channel(codes, SCALES / 32, None, 0, -127, 127, torch.int8)
+        return rounded(F.linear(rounded(x, zero=-100), weight, BIAS))
+
+    compiled = tms.compile(model, (torch.randn(2, 150_000),), output_type=INT)
+    assert compiled.verify(**ARM).outputs[0].steps < 0.5
+    compiled.save(path := tmp_path / "model.tosa")
+    assert "CPU operators = 0 " in consumers.vela(path)

@@ -22,6 +22,9 @@ from torch_mlir_static.rewrite import DeclinedError, Node, rule
 from torch_mlir_static.rewrite.selection import along
 from torch_mlir_static.support.arrays import Array
 
+_MAX_DEPTH = 2**15
+"""A linear layer with more inputs goes in parts, for its sums to fit in 32 bits and on an NPU."""
+
 
 @dataclass(frozen=True, eq=False)
 class Convolution:
@@ -191,6 +194,13 @@ def _one_matrix(x: Constant) -> Constant | None:
 def _linear(x: Wide, weight: Weight, shape: Sequence[int]) -> Wide:
     """The rows of `x` are the pixels of an image, in whatever order they are stored."""
     last, (outputs, inputs) = len(shape) - 1, weight.codes.shape
+    if inputs > _MAX_DEPTH:
+
+        def part(start: int, stop: int) -> Wide:
+            columns = replace(weight, codes=weight.codes[:, start:stop])
+            return _linear(replace(x, ints=x.ints.slice(last, start, stop)), columns, shape)
+
+        return part(0, inputs // 2).add(part(inputs // 2, inputs))
     order, rows = (*(dim for dim in x.ints.order if dim != last), last), math.prod(shape[:-1])
     image = Laid(x.ints.stored(order).reshape([1, 1, rows, inputs]), channels_last(4))
     window = Window.of((1, outputs, 1, rows), [1], [1], [0], [1])
