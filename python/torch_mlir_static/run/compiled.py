@@ -42,7 +42,7 @@ class Compiled:
     guards: Guards = field(repr=False)
     """What the module assumes."""
     source: Program = field(repr=False)
-    state: State = field(repr=False)
+    state: State = field(repr=False, default_factory=lambda: State({}))
 
     @staticmethod
     def of(program: Program, state: State | None = None) -> Compiled:

@@ -31,7 +31,7 @@ _LISTED = 12
 class Linked(Compiled):
     """One module with several entry points. `linked[name]` is the result for one of them."""
 
-    parts: Mapping[str, Compiled] = field(repr=False)
+    parts: Mapping[str, Compiled] = field(repr=False, default_factory=dict)
 
     @classmethod
     def joining(cls, parts: Mapping[str, Compiled], state: State) -> Self:
