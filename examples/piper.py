@@ -5,6 +5,7 @@ import json
 import sys
 import wave
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from huggingface_hub import hf_hub_download
@@ -25,7 +26,7 @@ def compile_voice(phonemes: int, frames: int) -> tms.Compiled:
     )
 
 
-def settings() -> dict:
+def settings() -> Any:
     return json.loads(Path(hf_hub_download(VOICE[0], VOICE[1] + ".json")).read_text("utf-8"))
 
 

@@ -34,7 +34,7 @@ def _lists(sizes: Any, checked: Callable[[str, Any], int]) -> dict[str, list[int
     lists = {}
     for name, given in sizes.items() if isinstance(sizes, Mapping) else ():
         is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
-        if is_list and getattr(given, "ndim", 1):
+        if is_list and getattr(given, "ndim", 1) != 0:
             values = list(itertools.islice(given, MAX_BUCKETS + 1))
             if not values:
                 raise InputError(f"dim {name!r}: the list of sizes is empty")

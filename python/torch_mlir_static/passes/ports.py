@@ -14,7 +14,7 @@ def _settle_ports(program: Program) -> None:
             weights.put_last(entry, function)
         entry.guards = entry.guards.extended(bound_guards(entry.guards, entry.inputs, entry.bounds))
         types = map(TensorType.of, function.attributes["function_type"].value.results)
-        entry.result_dtypes = tuple(type and NUMPY_NAMES.get(type.dtype or "") for type in types)
+        entry.result_dtypes = tuple(NUMPY_NAMES.get(t.dtype or "") if t else None for t in types)
 
 
 SETTLE_PORTS = Pass("settle-ports", _settle_ports, "resolving shapes")

@@ -74,9 +74,9 @@ def _cause(cause: Cause, total: int) -> _Markup:
     if cause.chain:
         parts.append(_tag("figure", _picture(cause.chain)))
     notes = [("Tried", f"`{name}`: {reason}") for name, reason in cause.declined]
-    for label, words in [*notes, ("Hint", cause.hint), ("Padding", cause.padding)]:
+    for title, words in [*notes, ("Hint", cause.hint), ("Padding", cause.padding)]:
         if words:
-            parts.append(_tag("p", _tag("b", f"{label}: "), *_with_code(words)))
+            parts.append(_tag("p", _tag("b", f"{title}: "), *_with_code(words)))
     return _tag("section", *parts, class_=cause.kind)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from torch_mlir_static.rewrite import Node, Stage, rule
 
-_ANY_FORM = {"stage": Stage.REST, "dynamic": True, "scalars": True}
+_ANY_FORM: dict[str, Any] = {"stage": Stage.REST, "dynamic": True, "scalars": True}
 
 
 @rule("grid_sampler", **_ANY_FORM)

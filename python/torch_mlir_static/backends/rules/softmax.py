@@ -60,6 +60,8 @@ def cross_entropy(
     losses = -x.emit("_log_softmax", x, dim, False)
     weights = x.full((classes,), 1) if weight is None else weight
     weights = weights.reshape(classes, *[1] * (x.rank - 1 - dim))
+    each: Tensor
+    count: Tensor
     if target.is_float:
         each = (losses * weights * (target * (1 - smoothing) + smoothing / classes)).sum(dim)
         count = x.constant(each.numel)
