@@ -1,5 +1,6 @@
 """The rewrites of `aten` ops that linalg needs. A rule defined above the table is in it."""
 
+import math
 import sys
 
 from torch_mlir_static.backends import rules
@@ -16,9 +17,9 @@ from torch_mlir_static.backends.rules import (
     reductions,
     views,
 )
-from torch_mlir_static.rewrite import Node, Rules, rule, rules_in
+from torch_mlir_static.rewrite import Node, Rules, Stage, rule, rules_in
 from torch_mlir_static.rewrite.aten import final
-from torch_mlir_static.rewrite.tensor import Tensor, where
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
 
 _RESIZES = ("nearest", "bilinear", "upsample_nearest2d")
 
@@ -30,6 +31,21 @@ def shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:
     is_defined = (amount >= 0) & (amount < bits)
     shifted = final(node.again(x, where(is_defined, amount, bits - 1)))
     return shifted if "right" in node.name else where(is_defined, shifted, 0)
+
+
+@rule("index.Tensor_hacked_twin", stage=Stage.REST, dynamic=True)
+def one_dynamic_index(node: Node, x: Tensor, indices: list[Tensor]) -> Tensor:
+    """x[i, j] -> flatten(x, 0, 1)[i * size + j], as only one index may have a dynamic dim"""
+    if sum(DYNAMIC in index.shape for index in indices) < 2:
+        node.decline("the back end has it")
+    flat = x.constant(0, "si64")
+    for dim, index in enumerate(index.to("si64") for index in indices):
+        size = x.builder.op("aten.size.int", "!torch.int", x.value, dim)
+        wrapped = where(index < 0, index.emit("add.Scalar", index, size, 1), index)
+        flat = flat.emit("mul.Scalar", flat, size) + wrapped
+    sizes, rest = x.shape[: len(indices)], x.shape[len(indices) :]
+    shape = DYNAMIC if DYNAMIC in sizes else math.prod(sizes), *rest
+    return node.again(x.emit("flatten.using_ints", x, 0, len(indices) - 1, shape=shape), [flat])
 
 
 RULES = Rules(

@@ -111,16 +111,24 @@ def negate(node: Node, x: Tensor) -> Tensor:
 
 
 @rule("pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar")
-def power(node: Node, x: Operand, exponent: Operand) -> Tensor:
-    """pow(x: si64, 5) -> x * (x * x) * (x * x): squaring and multiplying, bit by bit"""
+def power(node: Node, x: Operand, exponent: Operand, *, widest: str = "si64") -> Tensor:
+    """pow(x: si64, 5) -> x * (x * x) * (x * x): squaring and multiplying, bit by bit
+
+    It computes in no wider type than `widest`, in which the squares that it does not need wrap.
+    """
+    dtype = node.result.dtype
     if node.result.is_float:
         node.decline("its result is a float")
-    base = square = as_tensor(node, x, node.result.dtype)
-    total = base.constant(1)
+    base = as_tensor(node, x, widest if dtype == "si64" else dtype)
+    return _by_squaring(base, exponent).expand(node.result.shape).to(dtype)
+
+
+def _by_squaring(base: Tensor, exponent: Operand) -> Tensor:
+    square, total = base, base.constant(1)
     if not isinstance(exponent, Tensor):
         for digit in reversed(f"{int(exponent):b}"):
             total, square = total * square if digit == "1" else total, square * square
-        return total.expand(node.result.shape)
+        return total
     for bit in range(6):
         total, square = where((exponent & (1 << bit)).eq(0), total, total * square), square * square
     # Beyond that only the powers of 0, 1 and -1 fit in 64 bits, and those of the others are 0.

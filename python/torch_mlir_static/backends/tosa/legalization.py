@@ -50,7 +50,6 @@ _ANY_LEVEL = (
     integers.as_signed,
     integers.cast,
     integers.negate,
-    integers.power,
     integers.widen.on("eq.Tensor ne.Tensor"),
     interpolation.interpolate,
     interpolation.upsample.given(native=["upsample_bilinear2d"], fits=windows.resize_fits),
@@ -70,6 +69,7 @@ _LIMIT = windows.MAX_WINDOW
 UNVERSIONED = Rules(
     *_ANY_LEVEL,
     convolutions.untranspose.given(dilates=False).otherwise(_GROUPS),
+    integers.power,
     pools.avg_pool.given(max_rank=2),
     pools.max_pool.given(dilates=False),
 )
@@ -79,6 +79,7 @@ LEVEL_8K = Rules(
     convolutions.untranspose.given(dilates=False, max_extent=_LIMIT)
     .otherwise(_GROUPS)
     .otherwise(windows.split_window),
+    integers.power.given(widest="si32"),
     pools.avg_pool.given(max_rank=2, max_extent=_LIMIT),
     pools.max_pool.given(dilates=False, max_extent=_LIMIT),
     windows.in_float32,

@@ -17,7 +17,7 @@ def sample(stem, batch):
 @pytest.mark.parametrize(
     ("stem", "batch"),
     [
-        (stem, batch)
+        pytest.param(stem, batch, marks=[pytest.mark.long] * (batch > 1 or "mobilevit" in stem))
         for stem in zoo.ONNX_FILES
         for batch in ([1, 3] if zoo.ENTRIES[stem.split(".")[0]].any_batch else [1])
     ],

@@ -124,11 +124,9 @@ def test_codes_that_pytorch_lacks_are_refused():
         tms.compile(cases.model())
 
 
+@pytest.mark.long
 @pytest.mark.hub
-@pytest.mark.parametrize(
-    "output_type",
-    [name if name == "tosa" else pytest.param(name, marks=pytest.mark.long) for name in BACK_ENDS],
-)
+@pytest.mark.parametrize("output_type", BACK_ENDS)
 def test_quantized_minilm(output_type):
     from huggingface_hub import hf_hub_download
 

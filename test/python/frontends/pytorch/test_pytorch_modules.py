@@ -51,7 +51,7 @@ def line_with(function, text):
 
 
 ZOO = [
-    (name, batch)
+    pytest.param(name, batch, marks=[pytest.mark.long] * (batch > 1 or name == "mobilevit"))
     for name, entry in zoo.ENTRIES.items()
     for batch in ((1, 3) if entry.any_batch else (1,))
     if name != "longformer"

@@ -126,6 +126,16 @@ def test_nothing_is_padded_without_static():
     assert tms.compile(Body(update_rows), (x, x[:, 0] > 0), static=False).report.dynamic_after
 
 
+def test_a_while_loop_compiles_for_one_shape_after_another():
+    def halve(x):
+        step = lambda n, y: (n + 1, y / 2)  # noqa: E731
+        return torch.while_loop(lambda n, y: n < 3, step, (torch.tensor(0), x))[1]
+
+    for size in range(2, 12):
+        compiled = tms.compile(Body(halve), torch.ones(size), output_type="tosa")
+    torch.testing.assert_close(compiled(torch.ones(size)), torch.ones(size) / 8)
+
+
 def test_a_while_loop_runs_to_the_bound_that_it_is_given():
     def halve(x):
         return torch.while_loop(lambda y: y.sum() > 1, lambda y: (y / 2,), (x,))[0]

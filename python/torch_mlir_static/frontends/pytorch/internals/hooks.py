@@ -77,7 +77,9 @@ def around_subgraphs(context: Callable[[], AbstractContextManager[None]]) -> Ite
 
     @contextmanager
     def setup() -> Iterator[Any]:
-        with context(), original() as backend:
+        # Dynamo would free the sizes that differ from those of an earlier compilation.
+        fixed = torch._dynamo.config.patch(automatic_dynamic_shapes=False)
+        with context(), fixed, original() as backend:
             yield backend
 
     hop_utils.setup_compilation_env = setup
