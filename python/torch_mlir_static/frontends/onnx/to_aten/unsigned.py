@@ -13,7 +13,8 @@ from torch_mlir_static.rewrite import Node, Stage, rule
 _BITS = {"ui16": 16, "ui32": 32, "ui64": 64}
 _ALWAYS_WRONG = "Abs BitShift Clip Div Mod TopK "
 _NEED_UNSIGNED = (
-    "ArgMax ArgMin Cast Greater GreaterOrEqual Less LessOrEqual Max Min ReduceMax ReduceMin"
+    "ArgMax ArgMin Cast DequantizeLinear Greater GreaterOrEqual Less LessOrEqual Max Min "
+    "ReduceMax ReduceMin"
 )
 
 
