@@ -41,7 +41,7 @@ def compile_with_stock(reference: str, output: str) -> None:
     def compile(model: Any, tokens: Any) -> Any:
         from torch_mlir import fx
 
-        for part in model.modules():  # Stock fails on a buffer that is not persistent.
+        for part in model.modules():  # torch-mlir fails on a buffer that is not persistent.
             for name, buffer in list(part.named_buffers(recurse=False)):
                 part.register_buffer(name, buffer.contiguous(), persistent=True)
         return fx.export_and_import(model, tokens, output_type="tosa")

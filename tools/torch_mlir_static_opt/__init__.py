@@ -1,6 +1,6 @@
 """`torch-mlir-static-opt`: torch-mlir-opt with the plugin's passes.
 
-The stock binary cannot load a plugin, so this driver stands in front of it. Start-up time counts
+torch-mlir-opt cannot load a plugin, so this driver stands in front of it. Start-up time counts
 here, since a lit suite starts it once a test: modules are imported where they are first needed.
 """
 
@@ -18,7 +18,7 @@ __all__ = ["bindir", "main", "stock_binary"]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command line. One that needs nothing of ours replaces this process with stock's."""
+    """Run a command line. One that needs nothing of ours is handed to torch-mlir-opt."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the pass to end.
     try:

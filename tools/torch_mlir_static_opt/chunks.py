@@ -1,4 +1,4 @@
-"""Takes one chunk of the input from stock's bytecode to the command's output."""
+"""Takes one chunk of the input from torch-mlir's bytecode to the command's output."""
 
 from torch_mlir import ir
 

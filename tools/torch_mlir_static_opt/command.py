@@ -49,7 +49,7 @@ class Command:
 
     @staticmethod
     def parse(arguments: Sequence[str]) -> Command:
-        """The command. It is left empty where a glance shows that it is all stock's business."""
+        """The command. It is left empty where a glance shows that none of it is ours."""
         command = Command()
         words = list(_expand_response_files(arguments))
         if any(map(_MAY_NEED_US.search, words)):
@@ -82,7 +82,7 @@ class Command:
         try:
             self.pipeline = parse_step(text)
         except PipelineSyntaxError as error:
-            if "torch-static-" in text:  # Stock has better words for the rest.
+            if "torch-static-" in text:  # torch-mlir has better words for the rest.
                 raise UsageError(f"--pass-pipeline: {error}") from None
 
     def value(self, *names: str) -> str | None:

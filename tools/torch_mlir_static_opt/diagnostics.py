@@ -63,7 +63,7 @@ def render(diagnostic: Diagnostic, source: Input) -> str:
 
 
 def parse(text: str) -> list[tuple[Diagnostic, str]]:
-    """The diagnostics in what the stock binary printed, each with its own part of `text`."""
+    """The diagnostics in what torch-mlir-opt printed, each with its own part of `text`."""
     headers = list(_HEADER.finditer(text))
     ends = [header.start() for header in headers[1:]] + [len(text)]
     found = []

@@ -32,10 +32,10 @@ class Instrumentation:
         self.tells_passes_apart = any(
             map(command.has, ("mlir-timing", "mlir-print-ir-before", "mlir-print-ir-after"))
         )
-        """Whether stock passes must run one at a time."""
+        """Whether torch-mlir passes must run one at a time."""
 
     def attach(self, manager: PassManager, name: str) -> None:
-        """Have `manager`, which runs stock passes from the one called `name` on, report itself."""
+        """Have `manager`, which runs passes from the one called `name` on, report itself."""
         before, after = self._dumps("before", name), self._dumps("after", name)
         if before or after:
             flags = printing.keywords(self._command)

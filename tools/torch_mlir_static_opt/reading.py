@@ -1,4 +1,4 @@
-"""Has the stock binary judge the command and parse the input, so that errors are in its words."""
+"""Has torch-mlir-opt judge the command and parse the input, so that errors are in its words."""
 
 import re
 import sys
@@ -38,7 +38,7 @@ class Chunk(NamedTuple):
 
 
 def rehearse(command: Command) -> None:
-    """Let stock check the flags and the pipeline, on an empty module."""
+    """Let torch-mlir check the flags and the pipeline, on an empty module."""
     names = {name for name, value in command.flags if name != "verify-diagnostics" or value}
     names -= {"o", "p", "pass-pipeline", "split-input-file", *DEBUG_FLAGS}
     passes = [inner for step in command.steps for inner in step.passes()]
@@ -61,7 +61,7 @@ def rehearse(command: Command) -> None:
 
 
 def _as_stock(step: Step) -> Step:
-    """`step` with a harmless stock pass in the place of each that only we have."""
+    """`step` with a harmless torch-mlir pass in the place of each that only we have."""
     if step.nested is not None:
         return step._replace(nested=tuple(map(_as_stock, step.nested)))
     if step.name == "canonicalize":
@@ -90,7 +90,7 @@ def read(command: Command, source: Input) -> list[Chunk]:
     arguments += ["--emit-bytecode", f"--output-split-marker={_SEPARATOR}", "--", *inputs]
     done = binary.call(arguments, source.content or b"")
     said = done.stderr.decode(errors="replace")
-    # Stock complains of unmet expectations even when it is not asked to verify them.
+    # torch-mlir complains of unmet expectations even when it is not asked to verify them.
     found = [
         pair for pair in diagnostics.parse(said) if not _UNMET_EXPECTATION.match(pair[0].message)
     ]

@@ -28,7 +28,7 @@ class Reporter:
             self._complain(self._expectations.read())
 
     def report(self, found: list[Diagnostic], text: str | None = None) -> None:
-        """Take a diagnostic and its notes. `text` is how stock printed it, if stock did."""
+        """Take a diagnostic and its notes. `text` is how torch-mlir-opt printed it, if it did."""
         first = found[0]
         self.errors += first.severity == "error"
         if self._expectations or not self._shows_op:

@@ -1,4 +1,4 @@
-"""A command that needs the plugin: stock parses, then each chunk is run and printed here."""
+"""A command that needs the plugin: torch-mlir parses, then each chunk is run and printed here."""
 
 import gc
 import sys

@@ -1,4 +1,4 @@
-"""`--help` and `--list-passes`: stock's text with our passes added."""
+"""`--help` and `--list-passes`: torch-mlir's text with our passes added."""
 
 import re
 import sys
@@ -10,7 +10,7 @@ from torch_mlir_static_opt.command import DEBUG_FLAGS
 def print_help(flag: str) -> int:
     done = binary.call([f"--{flag}"])
     text = done.stdout.decode()
-    # Ours go before the first stock pass, in its columns.
+    # Ours go before the first torch-mlir pass, in its columns.
     if first := re.search(r"^( +)--canonicalize +(?=-)", text, re.MULTILINE):
         indent, width = first[1], len(first[0])
         lines = []

@@ -48,7 +48,7 @@ def unroll(module: ir.Module) -> bool:
 def count_explicitly(module: ir.Module) -> None:
     """Loop(n, c) { i -> go }  ->  Loop(_, c and 0 < n, 0) { _, i -> go and i + 1 < n, i + 1 }
 
-    Stock's linalg heeds either the number of trips or the condition, never both, and it takes
+    torch-mlir's linalg heeds either the number of trips or the condition, never both, and it takes
     the first whenever the initial condition is a constant. So nothing may fold after this.
     """
     for loop in ops.find(module, dialect.PrimLoopOp):

@@ -54,7 +54,7 @@ def _on_ints(builder: Builder, name: str, *values: ir.Value) -> ir.Value:
         return builder.op(f"aten.{_COMPARISONS[name]}.int", BOOL, *values)
     if name in _INT_OPS:
         return builder.op(_INT_OPS[name], INT, *values)
-    if name == "%":  # Stock lowers remainder.int with C's sign rule.
+    if name == "%":  # torch-mlir lowers remainder.int with C's sign rule.
         multiple = _apply(builder, "*", _apply(builder, "//", *values), values[1])
         return _apply(builder, "-", values[0], multiple)
     if name == "abs":

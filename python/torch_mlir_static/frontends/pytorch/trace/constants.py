@@ -123,7 +123,7 @@ class Constants:
         return None if list(map(id, result)) == list(map(id, indices)) else result
 
     def _index(self, tensor: torch.Tensor, indices: Sequence[Any]) -> Any:
-        # Stock's `index` cannot take a mask, so one that varies becomes `nonzero`.
+        # torch-mlir's `index` cannot take a mask, so one that varies becomes `nonzero`.
         positions = self._without_masks(tensor, indices, only_constant=False)
         return NotImplemented if positions is None else aten.index(tensor, positions)
 
