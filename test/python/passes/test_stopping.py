@@ -26,12 +26,13 @@ def compile_unaided():
 def test_a_hang_ends_in_an_error_that_names_the_pass(monkeypatch, tmp_path, on_thread):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setenv(TIME_LIMIT_VARIABLE, "0.3")
+    handler = signal.getsignal(signal.SIGINT)
     words = r"torch-decompose-complex-ops.* did not end within 0\.3 s"
     with pytest.raises(tms.Error, match=words) as caught, ThreadPoolExecutor() as pool:
         pool.submit(compile_unaided).result() if on_thread else compile_unaided()
     reproducer = shlex.split(str(caught.value).partition("To reproduce it: ")[2])[-1]
     assert "tril_indices" in Path(reproducer).read_text()
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler
     monkeypatch.delenv(TIME_LIMIT_VARIABLE)
     assert tms.compile(ENDLESS).outputs[0].shape == (2, 3)
 

@@ -42,7 +42,7 @@ _OTHERS = (
     "bitwise_not logical_and logical_or logical_xor maximum minimum fmax fmin max.other min.other "
     "atan2 hypot logaddexp logaddexp2 heaviside isclose addcmul addcdiv pow.Tensor_Tensor "
     "floor_divide.Scalar xlogy.Tensor copysign.Tensor ldexp.Tensor lerp.Tensor lerp.Scalar "
-    "clamp.Tensor clamp_min.Tensor clamp_max.Tensor rand_like "
+    "clamp.Tensor clamp_min.Tensor clamp_max.Tensor rand_like bernoulli.p "
     "randn_like dropout uniform normal_functional bernoulli fake_quantize_per_tensor_affine "
     + forms("add sub mul div eq ne lt le gt ge __and__ __or__ __xor__", "{}.Tensor")
     + forms("and or xor left_shift right_shift", "bitwise_{}.Tensor")
@@ -57,7 +57,7 @@ _OTHERS = (
 @rule(
     forms(_KEEP_ZERO + _DIVISIONS + _WITH_NUMBER + _OTHERS, "aten.{}")
     + forms(forms("quantize dequantize", "{}_per_tensor", "{}_per_tensor.tensor"), _QUANTIZED)
-    + "prims.sqrt",
+    + "prims.sqrt valsem.aten.bernoulli.float",
     dialect="",
     scalars=True,
 )
