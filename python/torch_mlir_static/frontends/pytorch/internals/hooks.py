@@ -17,6 +17,8 @@ from torch.utils import _python_dispatch
 
 from torch_mlir_static.frontends.pytorch import frames
 
+_LAYOUT_OPS = torch.ops.aten.sym_stride.int, torch.ops.aten.sym_storage_offset.default
+
 DATA_DEPENDENT_ERRORS = (
     symbolic_shapes.GuardOnDataDependentSymNode,
     fake_tensor.DataDependentOutputException,
@@ -109,11 +111,28 @@ def share_size_arithmetic() -> None:
     mode: Any = proxy_tensor.get_proxy_mode()
     dispatch = mode.__sym_dispatch__
     results: dict[tuple[Any, ...], Any] = {}
+    from_layout: dict[Any, bool] = {}
+
+    def reads_layout(node: Any) -> bool:
+        """What follows from a stride must not stand for an equal size: IR has no strides."""
+        if node not in from_layout:
+            is_number = not isinstance(node.meta.get("val"), torch.Tensor)
+            from_layout[node] = node.target in _LAYOUT_OPS or (
+                is_number and any(map(reads_layout, node.all_input_nodes))
+            )
+        return from_layout[node]
+
+    def identity(size: Any) -> Any:
+        if not isinstance(size, torch.SymInt):
+            return size
+        slot: Any = proxy_tensor.get_proxy_slot(size, mode.tracer, None)
+        return size.node.expr, slot is None or reads_layout(slot.force().node)
 
     def once(function: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if kwargs or not all(isinstance(x, torch.SymInt | int) for x in args):
+        is_plain = not kwargs and all(isinstance(x, torch.SymInt | int) for x in args)
+        if not is_plain or any(isinstance(x, int) and x == 1 for x in args):  # `x * 1` is `x`.
             return dispatch(function, types, args, kwargs)
-        key = function, *(x.node.expr if isinstance(x, torch.SymInt) else x for x in args)
+        key = function, *map(identity, args)
         if key not in results:
             results[key] = dispatch(function, types, args, kwargs)
         return results[key]
