@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from torch_mlir_static.rewrite.selection import take
 from torch_mlir_static.rewrite.tensor import INDEX, Tensor, where
 
 _CUBIC_A = -0.75
+
+Distance = TypeVar("Distance", Tensor, NDArray[Any])
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class GridSampler:
         """`grid` has a point's coordinates in its last dim, from -1 to 1 and the last dim first."""
         batch, channels, *sizes = x.shape
         count = math.prod(grid.shape[1:-1])
-        points = grid.to("f64" if grid.dtype == "f64" else "f32").reshape(batch, count, len(sizes))
+        points = grid.to_working_float().reshape(batch, count, len(sizes))
         # Both are [batch, count, taps], and each axis multiplies the taps.
         rows = x.iota(batch).reshape(batch, 1, 1)
         weights = points.constant(np.ones((1, 1, 1)))
@@ -50,7 +54,8 @@ class GridSampler:
             weights = point.constant(1) - abs(places - point)
         else:
             places = point.unary("floor") + point.constant([-1, 0, 1, 2])
-            weights = _cubic(abs(places - point))
+            distance = abs(places - point)
+            weights = where(distance <= 1, *cubic_pieces(distance, _CUBIC_A))
         if self.padding == "zeros":
             weights = where((places >= 0) & (places < size), weights, 0)
         places = self._reflect(places, size)
@@ -66,7 +71,8 @@ class GridSampler:
         return abs(place.binary("minimum", place.constant(period - 2 * half) - place) + half) - half
 
 
-def _cubic(distance: Tensor) -> Tensor:
-    near = (distance * (_CUBIC_A + 2) - (_CUBIC_A + 3)) * distance * distance + 1
-    far = (((distance - 5) * distance + 8) * distance - 4) * _CUBIC_A
-    return where(distance <= 1, near, far)
+def cubic_pieces(distance: Distance, a: float) -> tuple[Distance, Distance]:
+    """Keys' cubic convolution kernel, for a distance up to 1 and for one from 1 to 2."""
+    near = (distance * (a + 2) - (a + 3)) * distance * distance + 1
+    far = (((distance - 5) * distance + 8) * distance - 4) * a
+    return near, far

@@ -39,6 +39,11 @@ def along(array: NDArray[Any], dim: int, rank: int) -> NDArray[Any]:
     return array.reshape(array.shape + (1,) * (rank - dim % rank - array.ndim))
 
 
+def scan_shifts(size: int) -> list[int]:
+    """A scan of `size` elements takes in the one 1, 2, 4... places back, in one step for each."""
+    return [1 << step for step in range((size - 1).bit_length())]
+
+
 def _runs(index: NDArray[Any]) -> list[NDArray[Any]] | None:
     """`index` cut into runs of step 1, 0 or -1, if there are few."""
     runs: list[NDArray[Any]] = []

@@ -36,6 +36,10 @@ def is_float(dtype: str) -> bool:
     return dtype.startswith(("f", "bf"))
 
 
+def working_float(dtype: str) -> str:
+    return "f64" if dtype == "f64" else "f32"
+
+
 def as_array(data: ArrayLike, dtype: str) -> NDArray[Any]:
     """`data` as elements of `dtype`. Integers wrap and floats overflow, as in PyTorch."""
     with np.errstate(all="ignore"):
@@ -143,6 +147,10 @@ class Tensor:
         if dtype == self.dtype:
             return self
         return self.emit("to.dtype", self, DTYPE_CODES[dtype], False, False, None, dtype=dtype)
+
+    def to_working_float(self) -> Tensor:
+        """In the type that float arithmetic on it is done in: f64 stays, all else is f32."""
+        return self.to(working_float(self.dtype))
 
     def reshape(self, *shape: int) -> Tensor:
         return self if shape == self.shape else self.emit("view", self, shape, shape=shape)

@@ -9,7 +9,7 @@ import numpy as np
 
 from torch_mlir_static.backends.rules.functions import sign_bit
 from torch_mlir_static.rewrite import Node, Rule, rule
-from torch_mlir_static.rewrite.tensor import Tensor, where
+from torch_mlir_static.rewrite.tensor import Tensor, where, working_float
 
 _LARGE = 1e9
 """From here on `x * x + 1` is `x * x`, in f64 too."""
@@ -24,7 +24,7 @@ def _function(ops: str, keep: bool = False) -> Callable[[Callable[..., Tensor]],
         @wraps(formula)
         def rewrite(node: Node, *operands: Tensor) -> Tensor:
             dtype = node.result.dtype
-            wide = (x.to("f64" if dtype == "f64" else "f32") for x in operands)
+            wide = (x.to(working_float(dtype)) for x in operands)
             return formula(node, *wide).to(dtype)
 
         return replace(rule(ops)(rewrite), keep=keep, dynamic=True)

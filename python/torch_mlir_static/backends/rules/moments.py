@@ -31,7 +31,7 @@ class Moments:
         dims = sorted({dim % x.rank for dim in dims or range(x.rank)}) if x.rank else []
         if not x.is_float or any(x.shape[dim] in (0, DYNAMIC) for dim in dims):
             raise DeclinedError("it is over a dynamic or empty dim, or over no floats")
-        x, count = x.to("f64" if x.dtype == "f64" else "f32"), math.prod(x.shape[d] for d in dims)
+        x, count = x.to_working_float(), math.prod(x.shape[d] for d in dims)
         rough = _sum(x, dims) * (1 / count)
         rest = x - rough
         error = _sum(rest, dims) * (1 / count)

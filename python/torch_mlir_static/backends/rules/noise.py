@@ -8,7 +8,7 @@ import numpy as np
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.aten import final
 from torch_mlir_static.rewrite.selection import along
-from torch_mlir_static.rewrite.tensor import INDEX, Tensor
+from torch_mlir_static.rewrite.tensor import INDEX, Tensor, working_float
 
 _MIXING = ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1))
 """The shifts and factors of MurmurHash3's finalizer."""
@@ -35,7 +35,7 @@ def uniform(
         positions += x.constant(along(steps, dim, x.rank), INDEX)
     state = _mixed(_mixed(positions) ^ state)
     count = 1 << _BITS.get(x.dtype, 23)
-    share = ((state & (count - 1)).to("f64" if x.dtype == "f64" else "f32") + 0.5) * (1 / count)
+    share = ((state & (count - 1)).to(working_float(x.dtype)) + 0.5) * (1 / count)
     return (share * (high - low) + low).to(x.dtype)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from torch_mlir_static.rewrite import Node, Stage, rule
 from torch_mlir_static.rewrite.aten import final
-from torch_mlir_static.rewrite.selection import along
+from torch_mlir_static.rewrite.selection import along, scan_shifts
 from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, cat, where
 
 _HALVES = ("f16", "bf16")
@@ -85,11 +85,6 @@ def distances(node: Node, x: Tensor, y: Tensor, order: float, _mode: Any) -> Ten
     return node.result.emit("linalg_vector_norm", gaps, order, [gaps.rank - 1], False, None)
 
 
-def _shifts(size: int) -> list[int]:
-    """A running reduction takes in the element 1, 2, 4... places back, one step for each."""
-    return [1 << step for step in range((size - 1).bit_length())]
-
-
 def _shifted(x: Tensor, dim: int, shift: int) -> Tensor:
     """The first elements, which have none that far back, meet themselves."""
     return cat([x.slice(dim, 0, shift), x.slice(dim, 0, x.shape[dim] - shift)], dim)
@@ -99,7 +94,7 @@ def _shifted(x: Tensor, dim: int, shift: int) -> Tensor:
 def running_product(node: Node, x: Tensor, dim: int, _dtype: Any) -> Tensor:
     """cumprod(x) -> x *= shift(x, 1); x *= shift(x, 2); x *= shift(x, 4)..."""
     x = x.to(node.result.dtype)
-    for shift in _shifts(x.shape[dim] if x.rank else 1):
+    for shift in scan_shifts(x.shape[dim] if x.rank else 1):
         x = x * x.pad(dim, shift, -shift, 1)
     return x
 
@@ -109,7 +104,7 @@ def long_running_sum(node: Node, x: Tensor, dim: int, _dtype: Any) -> Tensor:
     """cumsum(x) -> x += shift(x, 1); x += shift(x, 2)..., where a window would be quadratic"""
     if not x.rank or x.shape[dim] <= _MAX_WINDOW:
         node.decline("its dim is short")
-    for shift in _shifts(x.shape[dim]):
+    for shift in scan_shifts(x.shape[dim]):
         x += x.pad(dim, shift, -shift)
     return x
 
@@ -117,7 +112,7 @@ def long_running_sum(node: Node, x: Tensor, dim: int, _dtype: Any) -> Tensor:
 @rule("logcumsumexp", keep=True)
 def running_log_of_sum(node: Node, x: Tensor, dim: int) -> Tensor:
     """logcumsumexp(x) -> x = logaddexp(x, shift(x, 1))..., where torch-mlir's overflows"""
-    for shift in _shifts(x.shape[dim] if x.rank else 1):
+    for shift in scan_shifts(x.shape[dim] if x.rank else 1):
         x = x.binary("logaddexp", x.pad(dim, shift, -shift, -np.inf))
     return x
 
@@ -128,7 +123,7 @@ def running_extreme(node: Node, x: Tensor, dim: int) -> list[Tensor]:
     if not x.rank:
         node.decline("its operand is 0-d")
     places = x.constant(along(np.arange(x.shape[dim]), dim, x.rank), INDEX).expand(x.shape)
-    for shift in _shifts(x.shape[dim]):
+    for shift in scan_shifts(x.shape[dim]):
         earlier = _shifted(x, dim, shift)
         stays = (x >= earlier if node.name == "cummax" else x <= earlier) | x.is_nan()
         x, places = where(stays, x, earlier), where(stays, places, _shifted(places, dim, shift))

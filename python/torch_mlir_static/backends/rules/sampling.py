@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from torch_mlir_static.rewrite.grids import cubic_pieces
 from torch_mlir_static.rewrite.selection import along, take
 from torch_mlir_static.rewrite.tensor import Tensor
 
@@ -35,8 +36,7 @@ def cubic(a: float) -> Kernel:
     """Keys' cubic convolution kernel."""
 
     def weight(d: Array) -> Array:
-        near = ((a + 2) * d - (a + 3)) * d * d + 1
-        far = a * (((d - 5) * d + 8) * d - 4)
+        near, far = cubic_pieces(d, a)
         return np.where(d <= 1, near, np.where(d < 2, far, 0))
 
     return Kernel(2, weight)
@@ -62,7 +62,7 @@ def interpolating(
 def resample(x: Tensor, taps: dict[int, Taps]) -> Tensor:
     """Apply `taps` to their dims, one after the other: those that shrink most go first."""
     dtype = x.dtype
-    x = x.to("f64" if dtype == "f64" else "f32")
+    x = x.to_working_float()
     for dim in sorted(taps, key=lambda dim: len(taps[dim].places) / x.shape[dim]):
         x = _resample_dim(x, dim % x.rank, taps[dim])
     return x.to(dtype)

@@ -12,7 +12,7 @@ from torch_mlir_static.backends.rules.sorting import MAX_COMPARISONS
 from torch_mlir_static.program import Feature
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.aten import final
-from torch_mlir_static.rewrite.selection import places, take
+from torch_mlir_static.rewrite.selection import places, scan_shifts, take
 from torch_mlir_static.rewrite.tensor import (
     BOOL,
     DTYPE_CODES,
@@ -64,7 +64,7 @@ def _put_once_each(table: Tensor, rows: Tensor, updates: Tensor, adds: bool) -> 
     rows, order = rows.emit_many("sort", (rows, 0, False), [((count,), INDEX), ((count,), "si64")])
     updates = take(updates, 0, order)
     if adds:
-        for shift in (1 << step for step in range((count - 1).bit_length())):
+        for shift in scan_shifts(count):
             is_same_run = rows.eq(rows.pad(0, shift, -shift, -1)).unsqueeze(1)
             updates = where(is_same_run, updates + updates.pad(0, shift, -shift), updates)
         updates = take(table, 0, rows) + updates

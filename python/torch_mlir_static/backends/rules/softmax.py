@@ -21,7 +21,7 @@ def attention(
     dropout, is_causal, scale, shares_heads = options
     if dropout:
         node.refuse("it has dropout")
-    query, key, value = (x.to("f64" if x.dtype == "f64" else "f32") for x in (query, key, value))
+    query, key, value = (x.to_working_float() for x in (query, key, value))
     if shares_heads:
         key, value = (_for_each_head(x, query.shape[-3]) for x in (key, value))
     scale = query.shape[-1] ** -0.5 if scale is None else scale

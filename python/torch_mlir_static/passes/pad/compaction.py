@@ -7,7 +7,7 @@ from torch_mlir_static.passes.pad import shaping, sizes
 from torch_mlir_static.passes.pad.scope import MAX_SIZE, Scope
 from torch_mlir_static.passes.pad.sizes import most
 from torch_mlir_static.passes.pad.values import Padded
-from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.selection import scan_shifts, take
 from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, cat, where
 
 _MAX_COMPARISONS = 1 << 12
@@ -19,7 +19,7 @@ def prefix_sum(scope: Scope, counts: Tensor) -> Tensor:
     size = counts.numel
     if size * size <= _MAX_COMPARISONS:
         return where(scope.iota(size) <= scope.iota(size, 0, 2), counts, 0).sum(1)
-    for shift in (1 << step for step in range((size - 1).bit_length())):
+    for shift in scan_shifts(size):
         counts += counts.pad(0, shift, -shift)
     return counts
 
@@ -33,10 +33,10 @@ def passed(scope: Scope, ends: Tensor, count: int) -> Tensor:
     if size * count <= _MAX_COMPARISONS:
         found = (ends <= numbers.unsqueeze(1)).to(INDEX).sum(1)
     else:
-        steps = (size - 1).bit_length()
-        table = cat([ends, ends.full([(1 << steps) + 1 - size], MAX_SIZE)], 0)
+        steps = scan_shifts(size)
+        table = cat([ends, ends.full([(1 << len(steps)) + 1 - size], MAX_SIZE)], 0)
         found = numbers.full([count], 0)
-        for step in (1 << n for n in reversed(range(steps))):
+        for step in reversed(steps):
             found = where(take(table, 0, found + (step - 1)) <= numbers, found + step, found)
     return found.binary("minimum", size - 1)
 

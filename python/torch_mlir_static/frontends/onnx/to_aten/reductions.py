@@ -104,7 +104,7 @@ def log_softmax(node: Node, x: Tensor) -> Tensor:
         node.decline("it is of nothing")
     if (source := ops.producer(x.value)) is not None and is_conversion(source):
         node.decline("its operand is quantized, and the plain form has an integer one")
-    dim, wide = node.attributes.get("axis", -1) % x.rank, x.to("f64" if x.dtype == "f64" else "f32")
+    dim, wide = node.attributes.get("axis", -1) % x.rank, x.to_working_float()
     shifted = wide - wide.emit("amax", wide, [dim], True, shape=x.resized(dim, 1))
     is_best = shifted.eq(0)
     ties = is_best.to(wide.dtype).sum(dim) - 1

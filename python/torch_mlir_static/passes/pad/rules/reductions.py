@@ -18,7 +18,7 @@ from torch_mlir_static.passes.pad.values import (
     extents,
 )
 from torch_mlir_static.rewrite import forms, rule
-from torch_mlir_static.rewrite.tensor import Number, Tensor
+from torch_mlir_static.rewrite.tensor import Number, Tensor, working_float
 
 
 def axes_of(x: Padded, dims: Any) -> list[int]:
@@ -91,7 +91,7 @@ def norm(
 
 def widened(x: Padded, dtype: str | None = None) -> Padded:
     """`x` in the type that PyTorch sums it in."""
-    return x.to("f64" if (dtype or x.dtype) == "f64" else "f32")
+    return x.to(working_float(dtype or x.dtype))
 
 
 def average(x: Padded, axes: Sequence[int], correction: float = 0) -> Tensor:
