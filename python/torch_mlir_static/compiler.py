@@ -15,7 +15,6 @@ from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.passes import asserts, pad, ports, simplify, weights
 from torch_mlir_static.program import Pass, Program
-from torch_mlir_static.run import linked
 from torch_mlir_static.run.compiled import Compiled
 from torch_mlir_static.support import progress, switches
 
@@ -96,6 +95,8 @@ def compile_request(model: Any, request: Request, pins: Mapping[str, Pins]) -> C
     requests = {f"main{suffix}": replace(request, pins=each) for suffix, each in pins.items()}
     if "" in pins:
         return Compiled.of(_from_source(model, requests["main"]))
+    from torch_mlir_static.run import linked
+
     template = _template(model, list(requests.values()))
     return linked.buckets(
         (name, _bucket(model, template, name, requests[name])) for name in requests

@@ -1,7 +1,6 @@
 """Runs a back end's rules on torch IR, in turn with decomposition, until none applies."""
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import passes
 from torch_mlir_static.backends.record import Backend
@@ -33,8 +32,7 @@ def partly(module: ir.Module, backend: Backend, rules: Rules) -> None:
 
 
 def _remove_control_flow(module: ir.Module, backend: Backend) -> None:
-    has_control_flow = ops.find(module, dialect.PrimLoopOp) or ops.find(module, dialect.PrimIfOp)
-    if has_control_flow and backend.control_flow:
+    if backend.control_flow and ops.find(module, "torch.prim.Loop", "torch.prim.If"):
         for step in backend.control_flow:
             step(module)
         passes.decompose(module, backend.kept_ops)

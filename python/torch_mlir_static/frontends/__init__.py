@@ -12,7 +12,6 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends import files
@@ -56,7 +55,7 @@ def frontend(name: str) -> ModuleType:
 
 
 def onnx_ops(module: ir.Module) -> list[ir.Operation]:
-    found = ops.find(module, dialect.OperatorOp)
+    found = ops.find(module, "torch.operator")
     return [op for op in found if ops.name_of(op).startswith("onnx.")]
 
 

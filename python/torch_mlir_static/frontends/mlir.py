@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import frontends, passes
 from torch_mlir_static.errors import InputError
@@ -87,7 +86,7 @@ def pin_arguments(module: ir.Module, pins: Pins) -> tuple[Port, ...]:
 def _resources(module: ir.Module) -> dict[str, ir.Attribute]:
     """The value of each literal that is a `dense_resource`, by the resource's name."""
     found = {}
-    for op in ops.find(module, dialect.ValueTensorLiteralOp):
+    for op in ops.find(module, "torch.vtensor.literal"):
         if not isinstance(value := op.attributes["value"], ir.DenseElementsAttr):
             key = str(value).partition("<")[2].rpartition("> : ")[0]
             found[ir.Attribute.parse(key, op.context).value if key[0] == '"' else key] = value

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.errors import GuardError
 from torch_mlir_static.ir import labels, ops, signatures
@@ -87,14 +86,14 @@ def _set_type_bound(function: ir.Operation, index: int, bound: ir.Type) -> None:
 
 def _bindings(function: ir.Operation) -> dict[ir.Value, ir.Operation]:
     """The `torch.bind_symbolic_shape` of each value that has one."""
-    return {op.operands[0]: op for op in ops.find(function, dialect.BindSymbolicShapeOp)}
+    return {op.operands[0]: op for op in ops.find(function, "torch.bind_symbolic_shape")}
 
 
 def _drop_symbols(function: ir.Operation) -> None:
     """With all sizes pinned they say nothing more, and they would keep dynamic values alive."""
-    for binding in ops.find(function, dialect.BindSymbolicShapeOp):
+    for binding in ops.find(function, "torch.bind_symbolic_shape"):
         binding.erase()
-    for symbol in ops.find(function, dialect.SymbolicIntOp):
+    for symbol in ops.find(function, "torch.symbolic_int"):
         if not list(symbol.result.uses):
             symbol.erase()
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -39,7 +38,7 @@ class Guards:
         self._guards = tuple(guards)
         self._checked = tuple(guard for guard in self._guards if guard.checked)
         self._passed = CheckResult((), len(self._checked), len(self.unchecked))
-        self.compile_id = compile_id or secrets.token_hex(4)
+        self.compile_id = compile_id or os.urandom(4).hex()
         """Tells the logs and files of one compilation from those of another."""
 
     @staticmethod

@@ -1,6 +1,17 @@
 """The private names of torch-mlir's bindings that the code on IR needs."""
 
 from torch_mlir import ir
+from torch_mlir._mlir_libs import _mlir, _torchMlir
+
+
+def register_torch_dialect(context: ir.Context) -> None:
+    """`torch_mlir.dialects.torch` offers it too, but takes 0.1 s to define a class for each op."""
+    _torchMlir.register_dialect(context)
+
+
+def load_no_op_classes() -> None:
+    """Keep the bindings, in the whole process, from importing those classes on meeting an op."""
+    _mlir.globals.dialect_search_modules = []
 
 
 def portable_artifact(module: ir.Module, version: str) -> bytes:

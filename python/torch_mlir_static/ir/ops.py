@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as torch_dialect
 
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.ir import internals
 from torch_mlir_static.ir.native import op_handle, plugin
 
 
@@ -17,13 +17,21 @@ class NotConstantError(Exception):
 def new_context() -> ir.Context:
     """A single-threaded context with the torch dialect. Others load when they are needed."""
     context = ir.Context(load_on_create_dialects=["func"])
-    torch_dialect.register_dialect(context)
+    internals.register_torch_dialect(context)
     return context
 
 
 def walk(root: ir.Module | ir.Operation) -> list[ir.Operation]:
     """`root` and every op in it, in program order."""
-    return find(root, None)
+    found: list[ir.Operation] = []
+    keep, advance = found.append, ir.WalkResult.ADVANCE
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        keep(op.operation)
+        return advance
+
+    root.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found
 
 
 def contains(root: ir.Module | ir.Operation, name: str) -> bool:
@@ -31,18 +39,11 @@ def contains(root: ir.Module | ir.Operation, name: str) -> bool:
     return bool(plugin.tmsContains(op_handle(root), name.encode()))
 
 
-def find(root: ir.Module | ir.Operation, op_class: type[ir.OpView] | None) -> list[ir.Operation]:
-    """The ops of one class, such as `func.CallOp`. The bindings filter them, which is quick."""
-    found: list[ir.Operation] = []
-    if op_class and not contains(root, op_class.OPERATION_NAME):
-        return found
-
-    def visit(op: ir.Operation) -> ir.WalkResult:
-        found.append(op.operation)
-        return ir.WalkResult.ADVANCE
-
-    root.operation.walk(visit, ir.WalkOrder.PRE_ORDER, op_class=op_class)
-    return found
+def find(root: ir.Module | ir.Operation, *names: str) -> list[ir.Operation]:
+    """The ops with one of these full names, such as `func.call`, in program order."""
+    if not any(contains(root, name) for name in names):
+        return []
+    return [op for op in walk(root) if op.name in names]
 
 
 def name_of(op: ir.Operation) -> str:

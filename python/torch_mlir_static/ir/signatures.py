@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from torch_mlir import ir
-from torch_mlir.dialects import func
 
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
@@ -13,14 +12,14 @@ _TAKE_ANY_SHAPE = ("torch.aten.", "torch.operator", "torch.bind_symbolic_shape")
 
 
 def calls_of(function: ir.Operation) -> list[ir.Operation]:
-    calls = ops.find(function.parent, func.CallOp)
+    calls = ops.find(function.parent, "func.call")
     return [call for call in calls if call.attributes["callee"].value == ops.symbol(function)]
 
 
 def callees(module: ir.Module) -> set[str]:
     """The names of the functions that are called or referred to."""
-    calls = ops.find(module, func.CallOp)
-    references = ops.find(module, func.ConstantOp)
+    calls = ops.find(module, "func.call")
+    references = ops.find(module, "func.constant")
     return {op.attributes["callee"].value for op in calls} | {
         op.attributes["value"].value for op in references
     }

@@ -1,7 +1,6 @@
 """Turns a branch on data into a choice between the results of both sides."""
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
@@ -21,7 +20,7 @@ def flatten(module: ir.Module, only_empty: bool = False) -> None:
 
     `only_empty` is for a back end that has branches, and fails on one with nothing in it.
     """
-    for op in reversed(ops.find(module, dialect.PrimIfOp)):
+    for op in reversed(ops.find(module, "torch.prim.If")):
         if only_empty and any(len(r.blocks[0].operations) > 1 for r in op.regions):
             continue
         builder = Builder(op)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import passes
 from torch_mlir_static.ir import ops
@@ -51,7 +50,7 @@ def count_explicitly(module: ir.Module) -> None:
     torch-mlir's linalg heeds either the number of trips or the condition, never both, and it takes
     the first whenever the initial condition is a constant. So nothing may fold after this.
     """
-    for loop in ops.find(module, dialect.PrimLoopOp):
+    for loop in ops.find(module, "torch.prim.Loop"):
         if not (_known(loop.operands[1]) is True and is_counted(loop)):
             _count_explicitly(loop)
 

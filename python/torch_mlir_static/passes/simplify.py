@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import passes
 from torch_mlir_static.errors import LoweringError
@@ -40,7 +39,7 @@ def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
     passes.decompose(module, keep)
     _check_results(module, before)
     # A loop whose tensors grow has no static type until it is unrolled.
-    if passes.count_dynamic(module) and ops.find(module, dialect.PrimLoopOp) and unroll(module):
+    if passes.count_dynamic(module) and ops.find(module, "torch.prim.Loop") and unroll(module):
         simplify(module)
         passes.decompose(module, keep)
     passes.refine_signatures(module)
@@ -73,7 +72,7 @@ def _check_results(module: ir.Module, before: list[TensorType | None]) -> None:
 
 def _holds_flash_attention(module: ir.Module) -> bool:
     """torch-mlir turns this one `torch.operator` into a known op while it removes mutation."""
-    names = map(ops.name_of, ops.find(module, dialect.OperatorOp))
+    names = map(ops.name_of, ops.find(module, "torch.operator"))
     return "aten._scaled_dot_product_flash_attention_for_cpu" in names
 
 

@@ -1,7 +1,6 @@
 """External weights: literals become arguments before anything can fold their values in."""
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.ir import literals, ops, signatures
 from torch_mlir_static.ir.origins import Origin
@@ -67,7 +66,7 @@ def _literals(program: Program, function: ir.Operation) -> dict[str, list[ir.Ope
     """By name. Equal dense values are one attribute, so only the location tells those apart."""
     names = {value: name for name, value in reversed(program.weights.items())}
     found: dict[str, list[ir.Operation]] = {}
-    for op in ops.find(function, dialect.ValueTensorLiteralOp):
+    for op in ops.find(function, "torch.vtensor.literal"):
         value = op.attributes["value"]
         is_dense = isinstance(value, ir.DenseElementsAttr)
         name = Origin.of(op.location).scope if is_dense else names.get(value, "")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,23 +10,11 @@ from torch_mlir_static.program import Entry
 from torch_mlir_static.run import samples
 from torch_mlir_static.run.convention import Convention
 from torch_mlir_static.run.program import Program
+from torch_mlir_static.run.state import State
 from torch_mlir_static.support.arrays import Array
 
 _ENFORCED = ("argument", "constraint")
 """Inputs are checked as they are converted, and the other guards watch a model that we copied."""
-
-
-class State:
-    """The buffers that calls carry along. Several entry points may share one."""
-
-    def __init__(self, first: Mapping[str, Array]) -> None:
-        self._first = first
-        self.values = dict(first)
-        self.lock = threading.Lock()
-
-    def reset(self) -> None:
-        with self.lock:
-            self.values = dict(self._first)
 
 
 class Caller:

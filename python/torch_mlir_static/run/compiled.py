@@ -14,10 +14,11 @@ from torch_mlir_static.guards import Guards
 from torch_mlir_static.program import Port, Program
 from torch_mlir_static.report import Report
 from torch_mlir_static.run import saving
-from torch_mlir_static.run.calling import Caller, State
 from torch_mlir_static.run.ports import ports_of
+from torch_mlir_static.run.state import State
 
 if TYPE_CHECKING:
+    from torch_mlir_static.run.calling import Caller
     from torch_mlir_static.run.verification import Verification
 
 
@@ -78,6 +79,8 @@ class Compiled:
 
     @cached_property
     def caller(self) -> Caller:
+        from torch_mlir_static.run.calling import Caller
+
         return Caller(self.source.main, run.Program(self.module, self.output_type), self.state)
 
     def save(self, path: str | os.PathLike[str], *, locations: bool = False) -> None:

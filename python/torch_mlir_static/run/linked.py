@@ -15,9 +15,9 @@ from torch_mlir_static.guards.derived import any_of
 from torch_mlir_static.linking import Linker, link
 from torch_mlir_static.program import Entry, Port, Program
 from torch_mlir_static.run import samples
-from torch_mlir_static.run.calling import State
 from torch_mlir_static.run.compiled import Compiled
 from torch_mlir_static.run.engines import prepare
+from torch_mlir_static.run.state import State
 from torch_mlir_static.run.verification import Verification, combined
 from torch_mlir_static.support.arrays import Array
 

@@ -3,12 +3,9 @@
 import os
 from pathlib import Path
 
-import safetensors.numpy
-
 from torch_mlir_static import backends
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.program import Program
-from torch_mlir_static.run.convention import weights_of
 from torch_mlir_static.run.signature import Signature
 from torch_mlir_static.support import files
 from torch_mlir_static.support.arrays import Array
@@ -27,6 +24,10 @@ def save(program: Program, path: str | os.PathLike[str], locations: bool) -> Non
 
 
 def _serialized_weights(program: Program) -> bytes:
+    import safetensors.numpy
+
+    from torch_mlir_static.run.convention import weights_of
+
     weights: dict[str, Array] = {}
     for entry in program.entries:
         weights |= weights_of(entry, Signature.of_function(program.function(entry)))

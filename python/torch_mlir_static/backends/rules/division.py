@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.backends.rules.promotion import as_tensor
 from torch_mlir_static.ir import ops
@@ -45,7 +44,7 @@ fmod = replace(divide.on("fmod.Tensor fmod.Scalar"), keep=True)
 
 def floor_size_remainders(module: ir.Module) -> None:
     """remainder.int(a, b) -> a - (a // b) * b, as torch-mlir's takes the sign of `a`, like C's"""
-    for op in ops.find(module, dialect.AtenRemainderIntOp):
+    for op in ops.find(module, "torch.aten.remainder.int"):
         builder, (a, b) = Builder(op), op.operands
         quotient = builder.op("aten.floordiv.int", a.type, a, b)
         product = builder.op("aten.mul.int", a.type, quotient, b)

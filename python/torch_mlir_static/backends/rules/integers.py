@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.backends.rules.promotion import COMPARISONS, as_tensor
 from torch_mlir_static.ir import literals, ops
@@ -51,7 +50,7 @@ def as_signed(node: Node, *operands: Any) -> list[Tensor]:
 
 def sign_byte_literals(module: ir.Module) -> None:
     """literal: ui8 -> to(literal: si8, ui8), as torch-mlir's TOSA fails on a dense one."""
-    for op in ops.find(module, dialect.ValueTensorLiteralOp):
+    for op in ops.find(module, "torch.vtensor.literal"):
         x = Tensor.of(Builder(op), op.result)
         if x and x.dtype == "ui8" and isinstance(op.attributes["value"], ir.DenseElementsAttr):
             aten.replace(

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as torch_dialect
 
 from torch_mlir_static.backends.rules.promotion import as_tensor
 from torch_mlir_static.ir import ops
@@ -57,7 +56,7 @@ def _held(x: Tensor) -> Tensor:
 
 def release_codes(module: ir.Module) -> None:
     """Undo what `dequantize` did to keep the weights 8 bits wide, after the last fold."""
-    for op in ops.find(module, torch_dialect.OperatorOp):
+    for op in ops.find(module, "torch.operator"):
         if ops.name_of(op) == _HELD:
             driver.replace(op, list(op.operands))
 

@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static.ir import literals, ops
 from torch_mlir_static.ir.types import TensorType
@@ -43,7 +42,7 @@ def in_block(block: ir.Block) -> list[ir.Operation]:
 
 def under(root: ir.Module | ir.Operation) -> list[ir.Operation]:
     """The ONNX operators under `root`."""
-    return [op for op in ops.find(root, dialect.OperatorOp) if kind_of(op)]
+    return [op for op in ops.find(root, "torch.operator") if kind_of(op)]
 
 
 def attributes_of(op: ir.Operation) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import passes
 from torch_mlir_static.errors import Error, GuardError, InputError, LoweringError
@@ -100,7 +99,7 @@ def _settle(program: Program) -> None:
     keeps = program.options.runtime_asserts
     entries = {program.function(entry): entry for entry in program.entries}
     left_out: dict[str, list[Guard]] = {}
-    for op in ops.find(program.module, dialect.RuntimeAssertOp):
+    for op in ops.find(program.module, "torch.runtime.assert"):
         truth = None
         with suppress(ops.NotConstantError):
             truth = bool(ops.constant(op.operands[0]))

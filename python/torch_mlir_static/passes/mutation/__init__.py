@@ -5,7 +5,6 @@ torch-mlir turns each op in place into a pure op and an overwrite. The rest is o
 """
 
 from torch_mlir import ir
-from torch_mlir.dialects import torch as dialect
 
 from torch_mlir_static import passes
 from torch_mlir_static.errors import LoweringError
@@ -64,10 +63,9 @@ def _reduce_ops(module: ir.Module) -> None:
 
 
 def _refuse_reshaping(module: ir.Module) -> None:
-    for op_class in (dialect.AtenUnsqueeze_Op, dialect.AtenResize_Op):
-        for op in ops.find(module, op_class):
-            # torch-mlir would take it for a write of the elements, and keep the old shape.
-            raise LoweringError(
-                f"{ops.name_of(op)} at {Origin.of(op.location)} changes a shape in place, which "
-                "torch-mlir cannot follow. Use the form that gives a new tensor"
-            )
+    for op in ops.find(module, "torch.aten.unsqueeze_", "torch.aten.resize_"):
+        # torch-mlir would take it for a write of the elements, and keep the old shape.
+        raise LoweringError(
+            f"{ops.name_of(op)} at {Origin.of(op.location)} changes a shape in place, which "
+            "torch-mlir cannot follow. Use the form that gives a new tensor"
+        )
