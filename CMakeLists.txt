@@ -4,7 +4,7 @@ project(TorchMLIRStatic LANGUAGES CXX)
 option(TMS_WERROR "Treat warnings as errors" OFF)
 option(TMS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
 execute_process(
   COMMAND "${Python_EXECUTABLE}" -c
           "import torch_mlir; print(next(iter(torch_mlir.__path__)), end='')"

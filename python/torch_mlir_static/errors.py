@@ -14,6 +14,10 @@ class Error(Exception):
 
     exit_status = 1
 
+    def add_note(self, note: str) -> None:
+        """As every exception has it from Python 3.11 on."""
+        self.__notes__ = [*getattr(self, "__notes__", ()), note]
+
 
 class InputError(Error):
     """The model, a pin or an option cannot be used as given."""

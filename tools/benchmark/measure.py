@@ -16,6 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from torch_mlir_static.support import interpreter
+
 Command = Sequence[str | Path]
 
 OURS = "torch-mlir-static"
@@ -52,8 +54,8 @@ class Result:
 
 def task(module: str, name: str, *arguments: object) -> Command:
     """The command that calls a function of one of this package's modules, with text arguments."""
-    code = f"import sys; from benchmark.{module} import {name}; {name}(*sys.argv[1:])"
-    return [sys.executable, "-P", "-c", code, *map(str, arguments)]
+    code = f"from benchmark.{module} import {name}; {name}(*sys.argv[1:])"
+    return [*interpreter.command(code), *map(str, arguments)]
 
 
 def script(name: str) -> Path:

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +13,10 @@ def bindir() -> Path:
     It lies in the user's cache, since the script names the interpreter, which a wheel cannot know,
     and since site-packages may be read-only.
     """
-    script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m torch_mlir_static_opt "$@"\n'
+    from torch_mlir_static.support import interpreter
+
+    command = interpreter.command("from torch_mlir_static_opt import main; sys.exit(main())")
+    script = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
     content = os.fsencode(script)
     failures = []
     for home in _homes():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from torch_mlir_static.ir.origins import Origin
@@ -15,11 +15,14 @@ if TYPE_CHECKING:
 JSON_VERSION = 1
 
 
-class Kind(StrEnum):
+class Kind(str, Enum):
     UNPINNED_INPUT = "unpinned-input"
     DATA_DEPENDENT = "data-dependent"
     UNSUPPORTED_OP = "unsupported-op"
     ALWAYS_RAISES = "always-raises"
+
+    def __str__(self) -> str:
+        return str(self.value)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
 import numpy as np
+from typing_extensions import Self
 
 from torch_mlir_static.errors import Error, GuardError, InputError
 from torch_mlir_static.guards.derived import any_of

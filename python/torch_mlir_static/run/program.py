@@ -13,15 +13,17 @@ import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple
 
 from torch_mlir import ir
+from typing_extensions import Self
 
 from torch_mlir_static import backends, linking
 from torch_mlir_static.errors import Error
 from torch_mlir_static.ir import writing
 from torch_mlir_static.run import engines
 from torch_mlir_static.run.signature import Signature
+from torch_mlir_static.support import interpreter
 from torch_mlir_static.support.arrays import Array, with_sign_of
 
 ENGINES = (engines.AUTO, *engines.ENGINES)
@@ -143,6 +145,9 @@ def execute(
         return program(inputs)
 
 
+_WORKER = "from torch_mlir_static.run.worker import main; main()"
+
+
 class _Child:
     """The process that runs `worker.py`."""
 
@@ -151,7 +156,7 @@ class _Child:
         theirs, ours = os.pipe()
         # -u also unbuffers C's stdout, to which a failed assert prints just before it aborts.
         self._process = subprocess.Popen(
-            [sys.executable, "-u", "-P", "-m", "torch_mlir_static.run.worker", str(theirs)],
+            [*interpreter.command(_WORKER, "-u"), str(theirs)],
             pass_fds=[theirs],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

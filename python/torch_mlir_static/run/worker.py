@@ -54,7 +54,3 @@ def main() -> None:
                 problem = str(error) or type(error).__name__
             pickle.dump((problem, outputs), answers, pickle.HIGHEST_PROTOCOL)
             answers.flush()
-
-
-if __name__ == "__main__":
-    main()

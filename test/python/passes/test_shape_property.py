@@ -133,7 +133,8 @@ def survey(samples_per_op, dtypes):
     ],
 )
 def test_inferred_types_are_eagers(samples_per_op, dtypes):
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         faults, static = survey(samples_per_op, dtypes)
     assert not faults
     assert sum(static.values()) >= 250, sorted(name for name, found in static.items() if not found)

@@ -41,7 +41,8 @@ class Network:
             def get_next(self):
                 return next(feeds, None)
 
-        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             source, path = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
             example = (torch.from_numpy(self.sample(0)),)
             options = {"dynamo": False, "input_names": ["x"], "opset_version": opset}

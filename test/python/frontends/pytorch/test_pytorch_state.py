@@ -208,7 +208,8 @@ def test_dropout_in_training_mode_gets_a_warning():
     model = nn.Sequential(nn.Linear(3, 3), nn.Dropout(0.5))
     with pytest.warns(UserWarning, match=r"training mode.*model\.eval\(\)"):
         tms.compile(model, (X,))
-    with warnings.catch_warnings(action="error", category=UserWarning):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
         tms.compile(model.eval(), (X,))
         tms.compile(nn.Linear(3, 3), (X,))
 

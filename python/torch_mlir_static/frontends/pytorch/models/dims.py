@@ -60,7 +60,8 @@ class Dims:
             for spec, formulas in zip(free, self._formulas, strict=True)
         ]
         self._require_names(pins, named)
-        with warnings.catch_warnings(action="ignore"):  # `check` refuses what this warns of.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # `check` refuses what this warns of.
             pinned = pins.apply(named, examples)
         values = self._symbol_values([spec.shape or () for spec in pinned])
 

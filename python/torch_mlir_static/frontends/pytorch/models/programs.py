@@ -38,9 +38,10 @@ def read(path: Path) -> ExportedProgram:
                 )
         with (
             logs.withheld("torch.export") as problems,
-            warnings.catch_warnings(action="ignore"),
+            warnings.catch_warnings(),
             path.open("rb") as file,
         ):
+            warnings.simplefilter("ignore")
             internals.register_quantized_ops()
             try:
                 return torch.export.load(file)
