@@ -41,6 +41,7 @@ tmsWrite(MlirOperation op, bool asBytecode, bool withLocations, bool generic, Re
   } else {
     MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
     mlirOpPrintingFlagsEnableDebugInfo(flags, withLocations, /*prettyForm=*/false);
+    mlirOpPrintingFlagsElideLargeResourceString(flags, 0); // ir/printing.py streams them.
     if (generic)
       mlirOpPrintingFlagsPrintGenericOpForm(flags);
     mlirOperationPrintWithFlags(op, flags, Sink::write, &sink);

@@ -111,6 +111,7 @@ void mlirOperationSetOperand(MlirOperation, intptr_t, MlirValue);
 // Output.
 MlirOpPrintingFlags mlirOpPrintingFlagsCreate();
 void mlirOpPrintingFlagsDestroy(MlirOpPrintingFlags);
+void mlirOpPrintingFlagsElideLargeResourceString(MlirOpPrintingFlags, intptr_t);
 void mlirOpPrintingFlagsEnableDebugInfo(MlirOpPrintingFlags, bool enable, bool prettyForm);
 void mlirOpPrintingFlagsPrintGenericOpForm(MlirOpPrintingFlags);
 void mlirOperationPrintWithFlags(MlirOperation, MlirOpPrintingFlags, MlirStringCallback, void *);

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.ir import writing
+from torch_mlir_static.ir import printing, writing
 from torch_mlir_static.program import Program, Target
 from torch_mlir_static.rewrite import Rules
 from torch_mlir_static.support import files
@@ -57,7 +57,7 @@ class Backend(Target):
         return self.rules.kept_ops
 
     def print(self, module: ir.Module, stream: BinaryIO, locations: bool = False) -> None:
-        writing.print_module(module, stream, locations, self.generic_text)
+        printing.print_module(module, stream, locations, self.generic_text)
 
     def writer(self, path: str | os.PathLike[str], locations: bool = False) -> Writer:
         """For the format that the suffix of `path` stands for; text if it stands for none."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 MAGIC = b"ML\xefR"
 
-_RESOURCES, _RESOURCE_OFFSETS = 5, 6
+STRINGS, RESOURCES, RESOURCE_OFFSETS = 0, 5, 6
+"""Kinds of section."""
 _IS_ALIGNED = 0x80
-_BLOB = 0
 _UNALIGNED_AND_EMPTY = b"\x01\x01"
 """The alignment 0 and the size 0, as varints."""
 _VARINT_ONE = 3
@@ -31,21 +32,10 @@ def readable(data: bytes) -> bytes:
     return bytes(mended)
 
 
-def first_resource(data: bytes) -> bytes:
-    """The bytes of the first resource; none if there is no resource or it was elided."""
-    section = _sections(data).get(_RESOURCES)
-    if not section:
-        return b""
-    reader = _Reader(data, section.start)
-    alignment, size = max(reader.varint(), 1), reader.varint()
-    start = reader.place + -reader.place % alignment
-    return data[start : start + size]
-
-
 @dataclass
-class _Reader:
-    data: bytes
-    place: int
+class Reader:
+    data: bytes | memoryview
+    place: int = 0
 
     def byte(self) -> int:
         self.place += 1
@@ -59,32 +49,52 @@ class _Reader:
         return int.from_bytes(self.data[start : self.place], "little") >> min(length, 8)
 
 
-def _sections(data: bytes) -> dict[int, range]:
-    reader = _Reader(data, len(MAGIC))
-    reader.varint()  # The version.
-    reader.place = data.index(0, reader.place) + 1  # The producer.
-    sections = {}
-    while reader.place < len(data):
-        kind, length = reader.byte(), reader.varint()
-        if kind & _IS_ALIGNED:
-            alignment = max(reader.varint(), 1)
-            reader.place += -reader.place % alignment
-        sections[kind & ~_IS_ALIGNED] = range(reader.place, reader.place + length)
-        reader.place += length
-    return sections
+def first_section(data: bytes) -> int:
+    """Where the first section's header is, after the version and the producer."""
+    reader = Reader(data, len(MAGIC))
+    reader.varint()
+    return data.index(0, reader.place) + 1
+
+
+def section_at(header: memoryview, place: int) -> tuple[int, range]:
+    """The kind and the extent of the section whose `header` is at `place` in the file."""
+    reader = Reader(header)
+    kind, length = reader.byte(), reader.varint()
+    alignment = max(reader.varint(), 1) if kind & _IS_ALIGNED else 1
+    start = place + reader.place
+    start += -start % alignment
+    return kind & ~_IS_ALIGNED, range(start, start + length)
+
+
+def resource_entries(offsets: bytes) -> Iterator[tuple[int, int]]:
+    """For each resource, the number of its name among the strings and the size of its entry."""
+    reader = Reader(offsets)
+    if offsets:
+        reader.varint()  # How many of the groups belong to no dialect.
+    while reader.place < len(offsets):
+        _group, count = reader.varint(), reader.varint()
+        for _ in range(count):
+            name, size, _kind = reader.varint(), reader.varint(), reader.byte()
+            yield name, size
+
+
+def strings(section: bytes) -> list[bytes]:
+    """The section lists their lengths from the last to the first. Each ends in a zero."""
+    reader = Reader(section)
+    lengths = [reader.varint() for _ in range(reader.varint())]
+    starts = list(accumulate(reversed(lengths), initial=reader.place))
+    return [section[start : stop - 1] for start, stop in pairwise(starts)]
 
 
 def _empty_resources(data: bytes) -> Iterator[int]:
-    sections = _sections(data)
-    if _RESOURCES not in sections or _RESOURCE_OFFSETS not in sections:
+    sections, place = {}, first_section(data)
+    while place < len(data):
+        kind, section = section_at(memoryview(data)[place:], place)
+        sections[kind], place = section, section.stop
+    if RESOURCES not in sections or RESOURCE_OFFSETS not in sections:
         return
-    place, table = sections[_RESOURCES].start, sections[_RESOURCE_OFFSETS]
-    reader = _Reader(data, table.start)
-    reader.varint()  # How many of the groups belong to no dialect.
-    while reader.place < table.stop:
-        _group, count = reader.varint(), reader.varint()
-        for _ in range(count):
-            _name, size, kind = reader.varint(), reader.varint(), reader.byte()
-            if kind == _BLOB and size == 2 and data.startswith(_UNALIGNED_AND_EMPTY, place):
-                yield place
-            place += size
+    place, table = sections[RESOURCES].start, sections[RESOURCE_OFFSETS]
+    for _, size in resource_entries(data[table.start : table.stop]):
+        if size == 2 and data.startswith(_UNALIGNED_AND_EMPTY, place):
+            yield place
+        place += size

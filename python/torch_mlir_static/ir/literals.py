@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.ir import bytecode, native, ops, writing
+from torch_mlir_static.ir import native, ops, resources
 from torch_mlir_static.ir.types import ELEMENT_TYPES, NUMPY_NAMES
 
 MAX_DENSE_ELEMENTS = 4096
@@ -90,7 +89,7 @@ def to_array(attribute: ir.Attribute, dtype: np.dtype[Any] | None = None) -> NDA
         return None if raw is None else np.frombuffer(raw, dtype).reshape(shape)
     stored = () if attribute.is_splat else shape
     address = native.plugin.tmsRawElements(native.attribute_handle(attribute))
-    raw = _view(address, dtype.itemsize * math.prod(stored), attribute)
+    raw = resources.view(address, dtype.itemsize * math.prod(stored), attribute)
     array = np.frombuffer(raw, np.uint8) != 0 if dtype == np.bool_ else np.frombuffer(raw, dtype)
     return np.broadcast_to(array.reshape(stored), shape)
 
@@ -138,28 +137,7 @@ def _raw(array: NDArray[Any]) -> NDArray[Any]:
     return flat if array.dtype == bool else flat.view(np.uint8)
 
 
-def _view(address: int, size: int, owner: ir.Attribute) -> memoryview:
-    """Memory of the context of `owner`, which it keeps alive."""
-    buffer: Any = (ctypes.c_char * size).from_address(address)
-    buffer.owner = owner
-    return memoryview(buffer).toreadonly()
-
-
-def _resource(attribute: ir.Attribute, size: int) -> bytes | memoryview | None:
-    """The C API cannot give a resource's bytes, but writing bytecode shows where they lie."""
+def _resource(attribute: ir.Attribute, size: int) -> memoryview | None:
     holder = ir.Module.create(ir.Location.unknown(attribute.context))
     holder.operation.attributes["torch.blob"] = attribute
-    small: list[bytes] = []
-    large: list[tuple[int, int]] = []
-
-    def receive(address: int, length: int) -> None:
-        if length < writing.LARGE_PIECE:
-            small.append(ctypes.string_at(address, length))
-        else:
-            large.append((address, length))
-
-    writing.in_pieces(holder, receive, as_bytecode=True)
-    if large:
-        return _view(*large[0], attribute) if large[0][1] == size else None
-    data = bytecode.first_resource(b"".join(small))
-    return data if len(data) == size else None
+    return next((found.data for found in resources.of(holder) if len(found.data) == size), None)

@@ -1,4 +1,4 @@
-"""Writing a module as text or bytecode, without a second copy of its weights."""
+"""Writing a module in pieces, without a second copy of its weights."""
 
 import ctypes
 from collections.abc import Callable
@@ -8,16 +8,6 @@ from torch_mlir import ir
 
 from torch_mlir_static.ir import native
 
-LARGE_PIECE = 1 << 16
-"""The plugin gathers smaller pieces, and hands on the others where they lie."""
-
-
-def print_module(
-    module: ir.Module, stream: BinaryIO, locations: bool = False, generic: bool = False
-) -> None:
-    """Write `module` as text. The `generic` form is the same in every version of MLIR."""
-    in_pieces(module, _writer(stream), locations=locations, generic=generic)
-
 
 def write_bytecode(module: ir.Module, stream: BinaryIO) -> None:
     """Write `module` as bytecode, which always holds the source locations."""
@@ -25,7 +15,7 @@ def write_bytecode(module: ir.Module, stream: BinaryIO) -> None:
 
 
 def in_pieces(
-    module: ir.Module,
+    module: ir.Module | ir.Operation,
     receive: Callable[[int, int], object],
     as_bytecode: bool = False,
     locations: bool = False,

@@ -10,7 +10,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.backends import Backend
 from torch_mlir_static.errors import Error
-from torch_mlir_static.ir import labels, ops, writing
+from torch_mlir_static.ir import labels, ops, printing
 from torch_mlir_static.run.engines import Function, remembering
 from torch_mlir_static.run.engines.prepare import as_linalg
 from torch_mlir_static.run.signature import Signature, Slot
@@ -55,7 +55,7 @@ class _IreeFunction:
         self._uploaded = remembering(self._upload)
         name = ops.symbol(ops.entry_function(module))
         text = io.BytesIO()
-        writing.print_module(module, text, generic=input_type == "auto")
+        printing.print_module(module, text, generic=input_type == "auto")
         try:
             binary = compiler.compile_str(text.getvalue(), input_type=input_type, extra_args=_FLAGS)
         except compiler.CompilerToolError as error:
