@@ -1,5 +1,6 @@
 """The `torch-mlir-static` command."""
 
+import gc
 import io
 import os
 import signal
@@ -11,16 +12,25 @@ from torch_mlir_static.cli.console import Console
 from torch_mlir_static.errors import DynamicShapeError, Error, InputError
 
 TRACEBACK_VARIABLE = "TORCH_MLIR_STATIC_TRACEBACK"
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 300_000
 
 
-def main(argv: list[str] | None = None) -> int:
+def script() -> int:
+    """`main` in a process that does nothing else, and so may change its settings for speed."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)  # What imports allocate is no garbage.
+    status = main(is_alone=True)
+    gc.freeze()  # Nor need Python look for any as it exits.
+    return status
+
+
+def main(argv: list[str] | None = None, *, is_alone: bool = False) -> int:
     """Run the command, and give its exit status."""
     console = Console()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with console.reporting_warnings():
-            status = _run(arguments.parse(argv), console)
+            status = _run(arguments.parse(argv), console, is_alone)
         sys.stdout.flush()
     except KeyboardInterrupt:
         console.say("interrupted")
@@ -35,7 +45,7 @@ def main(argv: list[str] | None = None) -> int:
     return status
 
 
-def _run(options: Namespace, console: Console) -> int:
+def _run(options: Namespace, console: Console, is_alone: bool) -> int:
     if options.version:
         print(f"torch-mlir-static {_version('torch-mlir-static')}", end=" ")
         print(f"(torch-mlir {_version('torch-mlir')})")
@@ -47,7 +57,10 @@ def _run(options: Namespace, console: Console) -> int:
         return 0
     from torch_mlir_static.cli import commands
     from torch_mlir_static.debug import debugging
+    from torch_mlir_static.ir import internals
 
+    if is_alone:
+        internals.load_no_op_classes()
     console.quiet = options.quiet
     with debugging(
         disable=options.disable_rewrites,

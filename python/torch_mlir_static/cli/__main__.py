@@ -1,5 +1,5 @@
 """`python -m torch_mlir_static.cli`."""
 
-from torch_mlir_static.cli import main
+from torch_mlir_static.cli import script
 
-raise SystemExit(main())
+raise SystemExit(script())
