@@ -48,4 +48,4 @@ def _identity(value: ir.Attribute) -> Hashable:
     array = literals.to_array(value)
     if array is None:
         return str(value)
-    return count, np.sort(np.array(array).reshape(-1).view(f"V{array.itemsize}")).tobytes()
+    return count, np.sort(np.array(array).reshape(-1).view(f"u{min(array.itemsize, 8)}")).tobytes()

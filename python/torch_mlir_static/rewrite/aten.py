@@ -12,12 +12,20 @@ from torch_mlir_static.rewrite.node import Node
 from torch_mlir_static.rewrite.rules import Rule
 from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor
 
+_LISTS = (list, tuple)
+
 
 class TensorReader(driver.Reader):
+    def __init__(self) -> None:
+        self._seen: dict[ir.Type, Tensor | None] = {}
+        """A value of each type, since reading a type means printing it."""
+
     def read(self, builder: Builder, value: ir.Value) -> Any:
         """What is neither a `Tensor`, a constant nor a list of these stays an `ir.Value`."""
-        if tensor := Tensor.of(builder, value):
-            return tensor
+        if (type := value.type) not in self._seen:
+            self._seen[type] = Tensor.of(builder, value)
+        if like := self._seen[type]:
+            return Tensor(builder, value, like.shape, like.dtype)
         producer = ops.producer(value)
         name = "" if producer is None else producer.name
         if producer is not None and name in ("torch.prim.ListConstruct", "torch.derefine"):
@@ -28,7 +36,7 @@ class TensorReader(driver.Reader):
     def admit(self, rule: Rule[Any], node: Node) -> None:
         if not all(isinstance(result, Tensor) for result in node.results):
             node.decline("a result is no tensor of known rank and real dtype")
-        for item in leaves([node.operands, node.results]):
+        for item in leaves([*node.operands, *node.results]):
             if isinstance(item, ir.Value) and not rule.scalars:
                 node.decline(f"an operand of type {item.type} is not constant")
             if isinstance(item, Tensor) and DYNAMIC in item.shape and not rule.dynamic:
@@ -40,11 +48,11 @@ class TensorReader(driver.Reader):
 
 def leaves(item: Any) -> Iterator[Any]:
     """`item`, or all that is in it if it is a list."""
-    if isinstance(item, list | tuple):
-        for element in item:
+    for element in item if isinstance(item, _LISTS) else [item]:
+        if isinstance(element, _LISTS):
             yield from leaves(element)
-    else:
-        yield item
+        else:
+            yield element
 
 
 def replace(op: ir.Operation, tensors: Sequence[Tensor]) -> None:

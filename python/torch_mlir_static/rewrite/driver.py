@@ -112,7 +112,7 @@ class Driver:
 
     def ask(self, node: Node[Any]) -> Sequence[Any] | None:
         """What the first rule that takes `node` gives for its results. The op is not touched."""
-        for rule in self._rules.for_op(ops.name_of(node.op)):
+        for rule in self._rules.for_op(node.full_name):
             try:
                 if rule.name in self._switches.disabled:
                     node.decline("it is switched off")

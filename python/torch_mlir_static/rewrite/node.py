@@ -39,11 +39,14 @@ class Node(Generic[Value]):
     operands: Sequence[Any]
     results: Sequence[Value]
     attributes: Mapping[str, Any] = field(default_factory=dict)
+    full_name: str = field(init=False)
+    """As users know it: `aten.add.Tensor`, `onnx.Reshape`."""
+    name: str = field(init=False)
+    """Without the dialect: `add.Tensor`, `Reshape`."""
 
-    @property
-    def name(self) -> str:
-        """Without the dialect: `add.Tensor`, `Reshape`."""
-        return ops.name_of(self.op).partition(".")[2]
+    def __post_init__(self) -> None:
+        self.full_name = ops.name_of(self.op)
+        self.name = self.full_name.partition(".")[2]
 
     @property
     def result(self) -> Value:

@@ -205,9 +205,15 @@ def sizes_of(shape: ir.Value) -> list[int]:
 class ValueReader(Reader):
     def __init__(self) -> None:
         self._ranges = Ranges()
+        self._seen: dict[ir.Type, Any] = {}
+        """A value of each type, since reading a type means printing it."""
 
     def read(self, builder: Builder, value: ir.Value) -> Any:
-        return _read(builder, value, self._ranges)
+        if (type := value.type) not in self._seen:
+            self._seen[type] = _read(builder, value, self._ranges)
+        if isinstance(like := self._seen[type], Value):
+            return Value(builder, value, like.shape, like.dtype, self._ranges)
+        return value
 
     def admit(self, rule: Rule[Any], node: Node[Any]) -> None:
         if not isinstance(node.result, Value):

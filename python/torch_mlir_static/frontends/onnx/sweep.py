@@ -6,9 +6,8 @@ each result. Nothing is erased on the way: `emission` then walks back, and drops
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -68,10 +67,13 @@ class Sweep(Reader):
         self._driver = Driver(to_onnx.RULES, program.target, self)
         self._folded = 0
         self._types: dict[TensorType, ir.Type] = {}
+        self.inferred: dict[Hashable, list[Known | None]] = {}
+        """ONNX's answers for static operands. The layers of a model repeat the questions."""
 
     def read(self, builder: Builder, value: ir.Value) -> Value | None:
         assert isinstance(builder, Site)
-        return None if operators.is_left_out(value) else Value(builder, value)
+        is_left_out = self.facts.get(value) is None and operators.is_left_out(value)
+        return None if is_left_out else Value(builder, value)
 
     def attributes(self, op: ir.Operation) -> Mapping[str, Any]:
         return operators.attributes_of(op)
@@ -89,8 +91,9 @@ class Sweep(Reader):
 
     def node(self, op: ir.Operation, site: Site) -> Node[Value]:
         """Its results are values also where the model leaves them out."""
+        operands = [self.read(site, operand) for operand in op.operands]
         results = [Value(site, result) for result in op.results]
-        return replace(self._driver.node(op, site), results=results)
+        return Node(op, site, self.program.target, operands, results, self.attributes(op))
 
     @property
     def max_elements(self) -> int:
@@ -106,9 +109,10 @@ class Sweep(Reader):
             self.visit(op, opset)
 
     def fact(self, value: ir.Value) -> Fact:
-        if value not in self.facts:
-            self.facts[value] = fact_of_type(value.type)
-        return self.facts[value]
+        try:
+            return self.facts[value]
+        except KeyError:
+            return self.facts.setdefault(value, fact_of_type(value.type))
 
     def visit(self, op: ir.Operation, opset: int) -> Sequence[ir.Value]:
         """Resolve `op`, which was written for `opset`. Gives what now holds its results."""

@@ -103,7 +103,8 @@ _atoms: WeakValueDictionary[tuple[Any, ...], Atom] = WeakValueDictionary()
 
 
 def symbol(name: str, low: int, high: int) -> Dim:
-    return _polynomial([((Atom(name, low, high),), 1)])
+    atom = Atom(name, low, high)
+    return low if low == high else Size((((atom,), 1),), low, high, frozenset([atom]))
 
 
 def least(dim: Dim) -> int:

@@ -54,6 +54,7 @@ class IntegerReader(TensorReader):
     """Gives a tensor as a `Real` if it is one, as a `Laid` if it holds other integers."""
 
     def __init__(self, function: ir.Operation, names: Mapping[ir.Attribute, str]) -> None:
+        super().__init__()
         self.ops = [op.operation for op in function.regions[0].blocks[0].operations]
         self.known: dict[ir.Value, Real] = {}
         self.declined: dict[ir.Operation, str] = {}

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import onnx
 from onnx import numpy_helper
 
@@ -33,7 +35,29 @@ def infer(node: Node[Value]) -> list[Fact]:
         return [fact_of_type(result.type) for result in node.op.results]
     if not all(isinstance(x.fact, Known) and x.fact.dtype for x in node.operands if x):
         return [fact_of_type(without_sizes(result.type)) for result in node.op.results]
-    return _ask_onnx(node, schema)
+    answers, question = node.result.site.sweep.inferred, _question(node)
+    facts = answers.get(question) or _ask_onnx(node, schema)
+    if question and all(fact and fact.static_shape is not None for fact in facts):
+        answers[question] = facts
+    pairs = zip(facts, node.op.results, strict=True)
+    return [fact or fact_of_type(without_sizes(result.type)) for fact, result in pairs]
+
+
+def _question(node: Node[Value]) -> Hashable:
+    """All that ONNX is told of `node`; None unless that is plain numbers and text."""
+    operands: list[Hashable] = []
+    for fact in (x and x.tensor for x in node.operands):
+        if fact and fact.static_shape is None:
+            return None
+        data = fact.constant if fact and _is_passed(fact) else None
+        operands.append(fact and (fact.dtype, fact.shape, None if data is None else data.tobytes()))
+    if any(isinstance(value, np.ndarray) for value in node.attributes.values()):
+        return None
+    return node.name, len(node.results), repr(node.attributes), *operands
+
+
+def _is_passed(fact: Known) -> bool:
+    return fact.count <= (_MAX_PASSED_INTEGERS if fact.is_integer else MAX_PARTLY_KNOWN)
 
 
 def check_operands(node: Node[Value], schema: Any) -> None:
@@ -87,13 +111,12 @@ def types_of(node: Node[Value], symbols: dict[Symbolic, str]) -> dict[str, onnx.
     return types
 
 
-def _ask_onnx(node: Node[Value], schema: onnx.defs.OpSchema) -> list[Fact]:
+def _ask_onnx(node: Node[Value], schema: onnx.defs.OpSchema) -> list[Known | None]:
     symbols: dict[Symbolic, str] = {}
     data = {
         f"in{index}": numpy_helper.from_array(fact.constant)
         for index, fact in enumerate(x and x.fact for x in node.operands)
-        if isinstance(fact, Known) and fact.constant is not None
-        if fact.count <= (_MAX_PASSED_INTEGERS if fact.is_integer else MAX_PARTLY_KNOWN)
+        if isinstance(fact, Known) and fact.constant is not None and _is_passed(fact)
     }
     try:
         proto = protos.node_proto(node, schema)
@@ -111,12 +134,8 @@ def _ask_onnx(node: Node[Value], schema: onnx.defs.OpSchema) -> list[Fact]:
     ) as error:
         node.reject(_ERROR_TAG.sub("", str(error)).strip().partition("\n")[0])
     by_name = {name: size for size, name in symbols.items()}
-    facts = [
-        _fact(node, found.get(name), by_name) or fact_of_type(without_sizes(result.type))
-        for name, result in zip(proto.output, node.op.results, strict=True)
-    ]
     _check_convolution(node)
-    return facts
+    return [_fact(node, found.get(name), by_name) for name in proto.output]
 
 
 def _fact(
