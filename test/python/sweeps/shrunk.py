@@ -1,7 +1,9 @@
 """Any architecture of transformers, made tiny by one procedure, with inputs that it takes."""
 
+import copy
 import inspect
 import re
+from collections.abc import Mapping
 from itertools import product
 
 import torch
@@ -41,7 +43,7 @@ class NoCaseError(Exception):
 
 
 def build(name):
-    """The model, its keyword inputs, and what it returns for them."""
+    """The model, its keyword inputs, and the tensors that it returns for them."""
     try:
         default = transformers.AutoConfig.for_model(name)
     except Exception as error:
@@ -53,6 +55,18 @@ def build(name):
         except Exception as error:
             problems.append(f"{type(error).__name__}: {error}")
     raise NoCaseError(problems[0])
+
+
+def tensors(result):
+    """All that a model's result holds, its cache included."""
+    if isinstance(result, torch.Tensor):
+        return [result]
+    if isinstance(result, Mapping):
+        return tensors(list(result.values()))
+    if isinstance(result, list | tuple):
+        return [x for item in result for x in tensors(item)]
+    is_cache = "Cache" in type(result).__name__ or "cache_utils" in type(result).__module__
+    return tensors(dict(sorted(vars(result).items()))) if is_cache else []
 
 
 def _model(default, keeps_layers, keeps_widths):
@@ -138,11 +152,15 @@ def _run(model):
     for inputs in _inputs(model):
         try:
             with torch.no_grad():
-                expected = model(**{key: x.clone() for key, x in inputs.items()})
+                first, second = (tensors(model(**copy.deepcopy(inputs))) for _ in range(2))
         except Exception as error:
             problems.append(f"{type(error).__name__}: {error}")
         else:
-            return model, inputs, expected
+            if not all(map(torch.equal, first, second)):
+                raise NoCaseError("its results are random or NaN")
+            if not any(x.is_floating_point() and x.numel() > 1 and x.std() > 1e-3 for x in first):
+                raise NoCaseError("its results are too small to compare")
+            return model, inputs, first
     raise NoCaseError(problems[0] if problems else f"it takes {model.main_input_name}")
 
 

@@ -1,0 +1,104 @@
+"""The architectures of transformers' `AutoModel`, shrunk, on the inputs that each takes at least.
+
+`architectures.txt` names those that `shrunk.build` can make. Running this file writes it anew.
+"""
+
+import gc
+import warnings
+from contextlib import closing
+from typing import NamedTuple
+from unittest.mock import patch
+
+import shrunk
+from outcomes import FOLDER, RIGHT, not_run, refused, wrong
+from standing_engine import NotLoadedError, StandingEngine
+from transformers.models.auto.modeling_auto import MODEL_MAPPING_NAMES
+
+import torch_mlir_static as tms
+from torch_mlir_static.frontends.pytorch import decompositions
+from torch_mlir_static.frontends.pytorch.trace import session
+from torch_mlir_static.run.comparison import compare
+
+SLICE = ["mixtral"]
+
+_NAMES = FOLDER / "architectures.txt"
+_STRIDE = 6
+
+
+class Case(NamedTuple):
+    name: str
+    op: str
+
+
+def cases():
+    """Every sixth first, so that a run that is cut short is a fair sample."""
+    names = _NAMES.read_text(encoding="utf-8").split()
+    return [Case(name, name) for start in range(_STRIDE) for name in names[start::_STRIDE]]
+
+
+def outcomes(cases, targets):
+    with closing(StandingEngine()) as engine:
+        try:
+            for case in cases:
+                gc.freeze()  # Or each collection walks all that transformers has imported.
+                with warnings.catch_warnings(action="ignore"):
+                    built = shrunk.build(case.name)
+                    with patch.object(session, "attempt", _SharedTraces()):
+                        found = [_outcome(*built, target, engine) for target in targets]
+                yield from ((case.name, *pair) for pair in zip(targets, found, strict=True))
+        finally:
+            gc.unfreeze()
+
+
+def _outcome(model, inputs, expected, target, engine):
+    try:
+        try:
+            compiled = tms.compile(model, kwargs=inputs, output_type=target)
+        except tms.Error as error:
+            return refused(_cause(error))
+        actual = shrunk.tensors(engine.call(compiled, **inputs))
+        found = [compare(x.numpy(), y.numpy()) for x, y in zip(actual, expected, strict=True)]
+    except NotLoadedError as error:
+        return not_run(error)
+    except Exception as error:
+        return wrong(f"{type(error).__name__}: {error}")
+    return next((wrong(f"output {n}: {x}") for n, x in enumerate(found) if not x.ok), RIGHT)
+
+
+def _cause(error):
+    if isinstance(error, tms.DynamicShapeError):
+        return "; ".join(dict.fromkeys(f"{c.op}: {c.reason}" for c in error.report.causes))
+    return error
+
+
+class _SharedTraces:
+    """Tracing is most of a compilation. A target takes the last trace if its own would be equal."""
+
+    def __init__(self):
+        self._attempt, self._trace, self._decomposed = session.attempt, None, set()
+
+    def __call__(self, model, plan):
+        decomposed = set(decompositions.table_for(plan.options.target, plan.options.decomposed))
+        if not self._holds_for(decomposed):
+            with patch.object(session, "attempt", self._attempt):
+                self._trace, self._decomposed = self._attempt(model, plan), decomposed
+        return self._trace
+
+    def _holds_for(self, decomposed):
+        if not self._trace or not self._decomposed <= decomposed:
+            return False
+        nodes = [] if self._trace.error else self._trace.graph.graph.nodes
+        return (decomposed - self._decomposed).isdisjoint(node.target for node in nodes)
+
+
+def _can_be_built(name):
+    try:
+        return bool(shrunk.build(name))
+    except shrunk.NoCaseError as error:
+        print(name, " ".join(str(error).split())[:200], sep="\t", flush=True)
+        return False
+
+
+if __name__ == "__main__":
+    names = filter(_can_be_built, sorted(MODEL_MAPPING_NAMES))
+    _NAMES.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
