@@ -41,7 +41,8 @@ def outcomes(cases, targets):
         try:
             for case in cases:
                 gc.freeze()  # Or each collection walks all that transformers has imported.
-                with warnings.catch_warnings(action="ignore"):
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
                     built = shrunk.build(case.name)
                     with patch.object(session, "attempt", _SharedTraces()):
                         found = [_outcome(*built, target, engine) for target in targets]

@@ -182,7 +182,9 @@ def _signals(config):
     size = _setting(config, "image_size", default=64)
     image = [size] * 2 if isinstance(size, int) else list(size)[-2:]
     channels, frames = _setting(config, "num_channels", default=3), _setting(config, "num_frames")
-    bins = _setting(config, "num_mel_bins", "feature_projection_input_dim", "input_feat_per_channel")
+    bins = _setting(
+        config, "num_mel_bins", "feature_projection_input_dim", "input_feat_per_channel"
+    )
     yield "pixel_values", (1, channels, *image)
     for key in "pixel_values", "pixel_values_videos":
         yield key, (1, frames, channels, *image)

@@ -1,6 +1,7 @@
 """One child process that runs module after module. A new one for each would cost more than they."""
 
 import multiprocessing
+import os
 import tempfile
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
@@ -9,6 +10,10 @@ from torch_mlir_static.run import RunError, worker
 from torch_mlir_static.run.calling import Caller
 from torch_mlir_static.run.signature import Signature
 
+_ENGINES = {"stablehlo": "xla"}
+_MODULES_PER_CHILD = 90
+"""An engine frees little of what it has compiled."""
+
 
 class NotLoadedError(Exception):
     """The engine cannot compile the module."""
@@ -16,7 +21,7 @@ class NotLoadedError(Exception):
 
 class StandingEngine:
     def __init__(self):
-        self._child = None
+        self._child, self._count = None, 0
 
     def call(self, compiled, **inputs):
         """What `compiled(**inputs)` gives."""
@@ -36,10 +41,10 @@ class StandingEngine:
             self._child = None
 
     def _ask(self, *request):
-        # The engine frees little of what it compiles, so the child is replaced now and then.
-        self._child = self._child or ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), max_tasks_per_child=60
-        )
+        self._count += 1
+        if self._count % _MODULES_PER_CHILD == 0:
+            self.close()
+        self._child = self._child or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         try:
             return self._child.submit(_run, *request).result()
         except BrokenExecutor:
@@ -48,8 +53,9 @@ class StandingEngine:
 
 
 def _run(path, target, arrays):
+    os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # Each module runs once.
     try:
-        function = worker.load(path, target, "llvm")
+        function = worker.load(path, target, _ENGINES.get(target, "llvm"))
     except Exception as error:
         raise NotLoadedError(str(error)) from None
     return function([array.copy(order="C") for array in arrays])

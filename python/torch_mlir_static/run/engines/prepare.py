@@ -18,8 +18,10 @@ _MESSAGE_LENGTH = 300
 
 def run_passes(module: ir.Module, pipeline: str) -> None:
     manager = PassManager.parse(f"builtin.module({pipeline})", module.context)
+    manager.enable_verifier(False)  # After each pass, it would take longer than most of them.
     try:
         manager.run(module.operation)
+        module.operation.verify()
     except ir.MLIRError as error:
         lines = [
             f"{Origin.of(found.location)}: {found.message[:_MESSAGE_LENGTH]}"
