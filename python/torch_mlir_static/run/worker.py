@@ -14,6 +14,7 @@ from importlib import import_module
 from torch_mlir import ir
 
 from torch_mlir_static import backends
+from torch_mlir_static.ir import internals
 from torch_mlir_static.run import engines
 from torch_mlir_static.run.engines import Function, prepare
 from torch_mlir_static.support.arrays import Array
@@ -33,6 +34,7 @@ def _die_with_parent(lifeline: int) -> None:
 
 
 def main() -> None:
+    internals.load_no_op_classes()
     for lifeline in sys.argv[1:]:
         _die_with_parent(int(lifeline))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A failed assert is no cause for a core file.
