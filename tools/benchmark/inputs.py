@@ -102,6 +102,24 @@ def bert_onnx(path: str, layers: str) -> None:
     _save_onnx_reference(path, {"input_ids": tokens})
 
 
+def fixed_onnx(path: str, name: str, size: str) -> None:
+    """MiniLM, ResNet-18 or SegFormer, with the sizes of its inputs written into the file."""
+    if name == "MiniLM":
+        from benchmark.peers import pin_onnx_inputs
+
+        minilm_onnx(path)
+        pin_onnx_inputs(path, path, "1", "128")
+        return
+    import torch
+
+    from benchmark import models
+
+    model = {"ResNet-18": models.resnet, "SegFormer": models.segformer}[name](size == "small")
+    options: dict[str, Any] = {"input_names": ["image"], "opset_version": 17, "dynamo": False}
+    torch.onnx.export(model.module, model.inputs, path, **options)
+    _save_onnx_reference(path, {"image": model.inputs[0].numpy()})
+
+
 def large_onnx(path: str, layers: str) -> None:
     """Matrix products with 64 MiB of external data each, reshaped by a computed shape."""
     import onnx

@@ -21,7 +21,7 @@ from torch_mlir_static.support import interpreter
 Command = Sequence[str | Path]
 
 OURS = "torch-mlir-static"
-_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Bench:
                 _, status, usage = os.wait4(child.pid, 0)
                 seconds += time.perf_counter() - started
                 child.returncode = os.waitstatus_to_exitcode(status)
-            peak = max(peak, usage.ru_maxrss * _MAXRSS_UNIT)
+            peak = max(peak, usage.ru_maxrss * MAXRSS_UNIT)
             if child.returncode:
                 _progress(f"{contender.name} failed; see {log}")
                 return _Run(seconds, peak, f"{Path(command[0]).name} fails")

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 import transformers as tf
 from torch import Tensor, nn
+from transformers.initialization import no_init_weights
 
 import torch_mlir_static as tms
 
@@ -87,6 +88,29 @@ def resnet(is_small: bool) -> Model:
     model = _HiddenState(tf.ResNetForImageClassification(config))
     image = torch.randn(1, 3, side, side)
     return Model(model, (image,), {0: (1, 3, "h", "w")}, {"h": side, "w": side})
+
+
+def segformer(is_small: bool) -> Model:
+    """SegFormer-B0."""
+    torch.manual_seed(0)
+    side, depth = (64, 1) if is_small else (224, 2)
+    config = tf.SegformerConfig(depths=[depth] * 4, num_labels=150)
+    model = _HiddenState(tf.SegformerForSemanticSegmentation(config))
+    return Model(model, (torch.randn(1, 3, side, side),), {}, {})
+
+
+def large_llama(is_small: bool) -> nn.Module:
+    """The sizes of TinyLlama, 1.1 billion parameters in f32. No two weights are equal."""
+    width, layers = (256, 2) if is_small else (2048, 22)
+    sizes = {"hidden_size": width, "intermediate_size": width * 11 // 4}
+    config = tf.LlamaConfig(**sizes, num_hidden_layers=layers, num_key_value_heads=4)
+    torch.manual_seed(0)
+    with no_init_weights():
+        model = tf.LlamaForCausalLM(config).eval()
+    for weight in model.parameters():  # A product of two random vectors is quick to fill.
+        rows = weight.detach().view(-1, weight.shape[-1])
+        torch.outer(torch.randn(len(rows)), torch.randn(rows.shape[1]) / width, out=rows)
+    return model
 
 
 MODELS: dict[str, Callable[[bool], Model]] = {

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from benchmark.goals import Goal, Outcome
 from benchmark.measure import OURS, Result
-from benchmark.rows import Goal, Outcome
 
 _BEGIN, _END = "<!-- results -->", "<!-- end of results -->"
 _OUR_COLOUR, _PEER_COLOUR = "#0b6bcb", "#9aa4b0"

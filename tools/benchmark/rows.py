@@ -1,36 +1,17 @@
 """The work that is measured, who does it, and what we must reach."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from benchmark import real_sizes
+from benchmark.goals import Goal, Outcome
 from benchmark.measure import OURS, Bench, Command, Contender, Result, script, task
 from torch_mlir_static_opt import stock_binary
 
 _MINILM_INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 _ONNX_TO_TORCH = "--torch-onnx-to-torch-backend-pipeline"
-
-
-@dataclass(frozen=True)
-class Goal:
-    what: str
-    measured: float
-    """NaN where a run that it rests on failed."""
-    unit: str
-    at_least: float = -math.inf
-    at_most: float = math.inf
-
-    @property
-    def is_met(self) -> bool:
-        return self.at_least <= self.measured <= self.at_most
-
-
-@dataclass(frozen=True)
-class Outcome:
-    results: Sequence[Result]
-    goals: Sequence[Goal]
 
 
 def onnx_file(bench: Bench) -> Outcome:
@@ -176,6 +157,10 @@ ROWS: dict[str, Callable[[Bench], Outcome]] = {
     "padded-bert": partial(padding, "BERT"),
     "padded-llama": partial(padding, "Llama step"),
     "padded-resnet": partial(padding, "ResNet"),
+    "iree-minilm": partial(real_sizes.in_iree, "MiniLM"),
+    "iree-resnet": partial(real_sizes.in_iree, "ResNet-18"),
+    "iree-segformer": partial(real_sizes.in_iree, "SegFormer"),
+    "llama": real_sizes.llama,
 }
 
 

@@ -16,7 +16,7 @@ from torch_mlir_static.run.engines.prepare import as_linalg
 from torch_mlir_static.run.signature import Signature, Slot
 from torch_mlir_static.support.arrays import Array
 
-_FLAGS = [
+FLAGS = [
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-llvmcpu-target-cpu=host",
@@ -57,7 +57,7 @@ class _IreeFunction:
         text = io.BytesIO()
         printing.print_module(module, text, generic=input_type == "auto")
         try:
-            binary = compiler.compile_str(text.getvalue(), input_type=input_type, extra_args=_FLAGS)
+            binary = compiler.compile_str(text.getvalue(), input_type=input_type, extra_args=FLAGS)
         except compiler.CompilerToolError as error:
             found = re.findall(r"error: (.{1,300})", str(error))
             raise Error("\n".join(found[:3]) or str(error)[:1000]) from None
