@@ -1,5 +1,7 @@
 """Picking elements along one dim, which most rewrites come down to."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,32 @@ MAX_RUNS = 5
 """Constant indices that form at most this many runs become slices, which need no gather."""
 
 
-def take(x: Tensor, dim: int, index: Tensor | NDArray[Any]) -> Tensor:
+MAX_TABLE = 1 << 16
+"""A table of constant indices that no operand spells out is written only up to this many."""
+
+Index = Tensor | NDArray[Any]
+"""Positions, as an array where they are constant."""
+
+
+def fits_table(count: int, *given: NDArray[Any]) -> bool:
+    """Whether a table of `count` indices is small, or no larger than one that is there anyway."""
+    return count <= max([MAX_TABLE, *(array.size for array in given)])
+
+
+def summed(x: Tensor, terms: Sequence[Index]) -> Index:
+    """The sum of indices that broadcast. A large table is left to run time, beside `x`."""
+    tensors = [term for term in terms if isinstance(term, Tensor)]
+    arrays = [term for term in terms if not isinstance(term, Tensor)]
+    if fits_table(math.prod(np.broadcast_shapes(*(array.shape for array in arrays))), *arrays):
+        total: NDArray[Any] = sum(arrays, np.zeros((), np.int64))
+        if not tensors:
+            return total
+        arrays = [total] if arrays else []
+    tensors += [x.constant(array, INDEX) for array in arrays]
+    return sum(tensors[1:], tensors[0])
+
+
+def take(x: Tensor, dim: int, index: Index) -> Tensor:
     """`numpy.take`, for indices that are not negative."""
     dim %= x.rank
     shape = x.resized(dim, *index.shape)
@@ -29,9 +56,28 @@ def as_slices(x: Tensor, dim: int, index: NDArray[Any]) -> Tensor | None:
     return cat([_take_run(x, dim % x.rank, run) for run in runs], dim) if runs else None
 
 
-def places(shape: tuple[int, ...]) -> NDArray[Any]:
-    """The flat position of each element of a tensor of this shape."""
-    return np.arange(np.prod(shape, dtype=np.int64)).reshape(shape)
+def frames(x: Tensor, dim: int, count: int, size: int, step: int) -> Tensor:
+    """`count` windows of `size` elements, `step` apart, as two dims in the place of `dim`."""
+    dim %= x.rank
+    spanned = -(-size // step)
+    if not (count and x.numel and 0 < spanned <= MAX_RUNS):
+        return take(x, dim, summed(x, [np.arange(count)[:, None] * step, np.arange(size)]))
+    rows = count + spanned - 1
+    x = x.pad(dim, 0, rows * step - x.shape[dim]).reshape(*x.resized(dim, rows, step))
+    parts = [x.slice(dim, first, first + count) for first in range(spanned)]
+    return cat(parts, dim + 1).slice(dim + 1, 0, size)
+
+
+def positions(x: Tensor, strides: dict[int, int]) -> Tensor:
+    """The sum of each element's coordinates along some dims, times their strides."""
+    steps = (along(np.arange(x.shape[dim]) * step, dim, x.rank) for dim, step in strides.items())
+    return sum((x.constant(each, INDEX) for each in steps), x.constant(0, INDEX))
+
+
+def diagonal_places(rows: int, columns: int, offset: int) -> NDArray[Any]:
+    """The flat positions of a diagonal of a matrix."""
+    row = np.arange(max(-offset, 0), min(rows, columns - offset))
+    return row * (columns + 1) + offset
 
 
 def along(array: NDArray[Any], dim: int, rank: int) -> NDArray[Any]:

@@ -29,6 +29,8 @@ DTYPE_CODES = {
 }
 """PyTorch's `ScalarType` for each element type that rules handle."""
 
+_IOTA_ROW = 2048
+
 Number: TypeAlias = bool | int | float
 
 
@@ -138,7 +140,11 @@ class Tensor:
         return self.constant(fill).expand(shape)
 
     def iota(self, size: int) -> Tensor:
-        return self.constant(np.arange(size), INDEX)
+        """0, 1, 2... A long one is no literal, but the sum of a column and a row."""
+        if size <= 2 * _IOTA_ROW:
+            return self.constant(np.arange(size), INDEX)
+        starts = self.constant(np.arange(0, size, _IOTA_ROW)[:, None], INDEX)
+        return (starts + self.iota(_IOTA_ROW)).flatten().slice(0, 0, size)
 
     def operand(self, other: Operand) -> Tensor:
         return other if isinstance(other, Tensor) else self.constant(other)

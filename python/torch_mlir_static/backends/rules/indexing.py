@@ -8,14 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from torch_mlir_static.rewrite import Node, RejectedError, rule
-from torch_mlir_static.rewrite.selection import along, as_slices, take
+from torch_mlir_static.rewrite.selection import Index, along, as_slices, summed, take
 from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, broadcast, where
-
-Index = Tensor | NDArray[Any]
-"""Positions, as an array where they are constant."""
-
-_MAX_TABLE = 1 << 16
-"""Constant indices along several dims are added up at compile time only up to this many."""
 
 
 def known(index: Tensor) -> Index:
@@ -30,28 +24,21 @@ def _wrapped(index: NDArray[Any], size: int) -> NDArray[Any]:
     return np.where(index < 0, index + size, index)
 
 
-def flat_index(indices: Sequence[Index], sizes: Sequence[int], x: Tensor | None = None) -> Index:
+def flat_index(indices: Sequence[Index], sizes: Sequence[int], x: Tensor) -> Index:
     """The flat positions in a tensor of `sizes`, given one index for each dim, of either sign.
 
-    Constant indices give an array. With `x` to compute beside, a large one is left to run time.
+    What is left to run time is computed beside `x`.
     """
-    constants, terms = [], []
+    terms: list[Index] = []
     for dim, (index, size) in enumerate(zip(indices, sizes, strict=True)):
         stride = math.prod(sizes[dim + 1 :])
         if isinstance(index, Tensor):
-            x = index = index.to(INDEX)
+            index = index.to(INDEX)
             index = where(index < 0, index + size, index)
             terms.append(index if stride == 1 else index * stride)
         else:
-            constants.append(_wrapped(index, size) * stride)
-    count = math.prod(np.broadcast_shapes(*(constant.shape for constant in constants)))
-    if x is None or count <= max(_MAX_TABLE, *(constant.size for constant in constants), 0):
-        total: NDArray[Any] = sum(constants, np.zeros((), np.int64))
-        if x is None or not terms:
-            return total
-        constants = [total] if constants else []
-    terms += [x.constant(constant, INDEX) for constant in constants]
-    return sum(terms[1:], terms[0])
+            terms.append(_wrapped(index, size) * stride)
+    return summed(x, terms)
 
 
 def coordinates(index: Tensor, dim: int, rank: int) -> list[Index]:
@@ -71,7 +58,7 @@ class Subscript:
         self.moved = x.permute(self.order)
         sizes, rest = self.moved.shape[: len(dims)], self.moved.shape[len(dims) :]
         self.table = self.moved.reshape(math.prod(sizes), math.prod(rest))
-        self.rows = flat_index(list(indices.values()), sizes)
+        self.rows = flat_index(list(indices.values()), sizes, x)
         self.shape = (*self.rows.shape, *rest)
         """Of the selection, with the dims of the indices first."""
         # PyTorch leaves them in place where the indexed dims are neighbours.
@@ -79,6 +66,16 @@ class Subscript:
         count, axes = len(self.rows.shape), list(range(len(self.shape)))
         self.layout = axes[count : count + start] + axes[:count] + axes[count + start :]
         """The order in which PyTorch has the dims of the selection."""
+        self._indices = list(zip(indices.values(), sizes, strict=True))
+
+    def is_distinct(self) -> bool:
+        """Whether it is known to select no row twice: each index is constant, on its own axes."""
+        return math.prod(self.rows.shape) == math.prod(
+            math.prod(index.shape) for index, _ in self._indices
+        ) and all(
+            not isinstance(index, Tensor) and np.unique(_wrapped(index, size)).size == index.size
+            for index, size in self._indices
+        )
 
 
 def has_mask(indices: Sequence[Tensor | None]) -> bool:
@@ -123,12 +120,17 @@ def index(
 
 @rule("masked_select")
 def masked_select(node: Node, x: Tensor, mask: Tensor) -> Tensor:
-    """masked_select(x, constant) -> index_select(flatten(x), nonzero(constant))"""
+    """masked_select(x, constant) -> index_select(view(x), nonzero(constant))"""
     array = mask.literal()
     if array is None:
         node.decline("its mask is not constant")
     shape = broadcast(x.shape, mask.shape)
-    return take(x.expand(shape).flatten(), 0, np.flatnonzero(np.broadcast_to(array, shape)))
+    array = array.reshape((1,) * (len(shape) - mask.rank) + mask.shape)
+    own = [dim for dim, size in enumerate(array.shape) if size != 1] or [0]
+    start, stop = own[0], own[-1] + 1  # Outside these dims, all is taken or nothing.
+    blocks = (math.prod(part) for part in (shape[:start], shape[start:stop], shape[stop:]))
+    chosen = np.broadcast_to(array.reshape(array.shape[start:stop]), shape[start:stop])
+    return take(x.expand(shape).reshape(*blocks), 1, np.flatnonzero(chosen)).flatten()
 
 
 @rule("gather")

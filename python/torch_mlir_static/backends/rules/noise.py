@@ -3,11 +3,9 @@
 import math
 import zlib
 
-import numpy as np
-
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.aten import final
-from torch_mlir_static.rewrite.selection import along
+from torch_mlir_static.rewrite.selection import positions
 from torch_mlir_static.rewrite.tensor import INDEX, Tensor, working_float
 
 _MIXING = ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1))
@@ -29,11 +27,8 @@ def uniform(
     if reseeds:
         one = x.constant([0], "f32")
         state ^= final(one.emit("uniform", one, 0.0, float(1 << 24), None)).to(INDEX).reshape()
-    positions = x.constant(0, INDEX)
-    for dim, size in enumerate(x.shape):
-        steps = np.arange(size) * math.prod(x.shape[dim + 1 :])
-        positions += x.constant(along(steps, dim, x.rank), INDEX)
-    state = _mixed(_mixed(positions) ^ state)
+    strides = {dim: math.prod(x.shape[dim + 1 :]) for dim in range(x.rank)}
+    state = _mixed(_mixed(positions(x, strides)) ^ state)
     count = 1 << _BITS.get(x.dtype, 23)
     share = ((state & (count - 1)).to(working_float(x.dtype)) + 0.5) * (1 / count)
     return (share * (high - low) + low).to(x.dtype)

@@ -1,5 +1,7 @@
 """Pooling in one to three dims, as gathers of windows where the back end's own pool will not do."""
 
+import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +10,7 @@ import numpy as np
 
 from torch_mlir_static.backends.rules.sampling import Array, Taps, resample
 from torch_mlir_static.rewrite import Node, forms, rule
-from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.selection import positions, take
 from torch_mlir_static.rewrite.tensor import DYNAMIC, INDEX, Tensor
 
 Sizes = list[int]
@@ -67,21 +69,24 @@ def _wants_indices(node: Node) -> bool:
     return len(node.results) == 2 and node.results[1].is_used
 
 
+def largest(x: Tensor, windows: dict[int, Windows], places: Tensor | None) -> list[Tensor]:
+    """The maximum of each window; with `places` to broadcast to `x`, also the first one's place."""
+    for dim, window in reversed(windows.items()):
+        dim %= x.rank
+        candidates = places and take(places.expand(x.shape), dim, window.filled())
+        x, best = take(x, dim, window.filled()).max(dim + 1)
+        if candidates:
+            best = best.unsqueeze(dim + 1)
+            chosen = best.emit("gather", candidates, dim + 1, best, False, dtype=INDEX)
+            places = chosen.reshape(*x.shape)
+    return [x, places.to("si64")] if places else [x]
+
+
 def _largest(node: Node, x: Tensor, windows: dict[int, Windows]) -> list[Tensor]:
     if not _wants_indices(node):
-        for dim, window in windows.items():
-            x = take(x, dim, window.filled()).max(dim)[0]
-        return [x, *node.results[1:]]
-    flat = np.zeros((1, 1), np.int64)
-    for dim, window in windows.items():
-        flat = flat[:, None, :, None] * x.shape[dim] + window.filled()[None, :, None, :]
-        flat = flat.reshape(flat.shape[0] * flat.shape[1], -1)
-    outer = x.shape[: -len(windows)]
-    merged = x.reshape(*outer, int(np.prod(x.shape[len(outer) :])))
-    values, best = take(merged, -1, flat).max(-1)
-    best = best.to(INDEX) + x.constant(np.arange(len(flat)) * flat.shape[1], INDEX)
-    indices = take(x.constant(flat.ravel(), INDEX), 0, best).to("si64")
-    return [values.reshape(*node.result.shape), indices.reshape(*node.result.shape)]
+        return [*largest(x, windows, None), *node.results[1:]]
+    strides = {dim: math.prod(x.shape[dim:][1:]) for dim in windows}
+    return largest(x, windows, positions(x, strides))
 
 
 def _has_static_image(node: Node, x: Tensor) -> bool:
@@ -89,10 +94,14 @@ def _has_static_image(node: Node, x: Tensor) -> bool:
     return DYNAMIC not in x.shape[1:] + node.result.shape[1:]
 
 
-def _overhangs(x: Tensor, windows: dict[int, Windows], padding: Sizes) -> bool:
-    """Whether `ceil_mode` adds a window that reaches beyond the padding."""
-    ends = zip(windows.items(), _spread(padding, len(windows)), strict=True)
-    return any(window.places.max() >= x.shape[dim] + pad for (dim, window), pad in ends)
+def _overhangs(node: Node, x: Tensor, *options: Sizes) -> Sizes:
+    """How far the last window reaches beyond the end of each dim, given what `_sliding` is."""
+    rank = _rank(node)
+    columns = zip(range(-rank, 0), *(_spread(option, rank) for option in options), strict=True)
+    return [
+        (node.result.shape[dim] - 1) * stride + (kernel - 1) * dilation + 1 - padding - x.shape[dim]
+        for dim, kernel, stride, padding, dilation in columns
+    ]
 
 
 @rule(_ranks("max_pool{}d", "max_pool{}d_with_indices"), dynamic=True)
@@ -114,16 +123,15 @@ def max_pool(
         node.decline("its image is dynamic")
     rank = _rank(node)
     options = [_spread(option, rank) for option in (kernel, stride or kernel, padding, dilation)]
-    windows = _sliding(node, x, *options)
     is_lacking = (not dilates and max(dilation) > 1) or max(*kernel, *stride, 1) > max_extent
     is_lacking |= rank > max_rank
     if _wants_indices(node) or is_lacking or x.rank == rank + 1 or not x.is_float:
-        return _largest(node, x, windows)
+        return _largest(node, x, _sliding(node, x, *options))
     if not ceil and len(node.results) == 1 and options == [kernel, stride, padding, dilation]:
         node.decline("the back end has it")
-    if _overhangs(x, windows, padding):
-        for dim, window in windows.items():
-            after = int(window.places.max()) + 1 - x.shape[dim]
+    overhangs = _overhangs(node, x, *options)
+    if any(map(operator.gt, overhangs, options[2])):  # `ceil_mode` has added a window.
+        for dim, after in enumerate(overhangs, -rank):
             x = x.pad(dim, options[2][dim], after, -np.inf)
         options[2] = [0] * rank
     return [node.result.emit(f"max_pool{rank}d", x, *options, False), *node.results[1:]]
@@ -151,15 +159,15 @@ def avg_pool(
     # From ONNX, the dilations follow the strides, and the padding at the ends that at the starts.
     steps, dilation = options[1][:rank], options[1][rank:] or [1]
     before, after = options[2][:rank], options[2][-rank:]
-    windows = _sliding(node, x, options[0], steps, before, dilation)
+    geometry = options[0], steps, before, dilation
     plain = divisor is None and max(dilation) == 1 and before == after
     plain &= x.rank == rank + 2 and rank <= max_rank and max(*kernel, *steps) <= max_extent
-    if plain and not _overhangs(x, windows, after):
+    if plain and not any(map(operator.gt, _overhangs(node, x, *geometry), after)):
         if not ceil and [options[0], steps, before] == [kernel, stride, padding]:
             node.decline("the back end has it")
         return node.again(x, options[0], steps, before, False, count_padding, *[None] * (rank > 1))
     taps = {}
-    for dim, window in windows.items():
+    for dim, window in _sliding(node, x, *geometry).items():
         padded = window.places < x.shape[dim] + after[dim]
         count = (padded if count_padding else window.inside).sum(axis=1, keepdims=True)
         if divisor is not None:

@@ -1,91 +1,17 @@
-"""Writing by index, turned round: each row of the result gathers the rows that land on it."""
+"""The ops that write by index. Most come down to `writes.py`."""
 
 import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from torch_mlir_static.backends.rules import indexing
-from torch_mlir_static.backends.rules.indexing import Index
-from torch_mlir_static.backends.rules.sorting import MAX_COMPARISONS
-from torch_mlir_static.program import Feature
+from torch_mlir_static.backends.rules import indexing, writes
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.aten import final
-from torch_mlir_static.rewrite.selection import places, scan_shifts, take
-from torch_mlir_static.rewrite.tensor import (
-    BOOL,
-    DTYPE_CODES,
-    INDEX,
-    Number,
-    Operand,
-    Tensor,
-    cat,
-    where,
-)
+from torch_mlir_static.rewrite.selection import Index, diagonal_places, take
+from torch_mlir_static.rewrite.tensor import BOOL, DTYPE_CODES, INDEX, Operand, Tensor, cat, where
 
 _MEAN, _MAXIMUM = 1, 2
 """Modes of `embedding_bag`."""
-
-
-def write(node: Node, table: Tensor, rows: Index, updates: Tensor, adds: bool) -> Tensor:
-    """`table[rows] = updates`, or `+=`, for 2-d tensors. Of two plain writes, the later wins."""
-    size, count = table.shape[0], updates.shape[0]
-    if isinstance(rows, Tensor):
-        work = count * (table.numel if adds else size)
-        native = node.target.has(Feature.SCATTER) or work > MAX_COMPARISONS
-    else:
-        work = table.numel * int(np.bincount(rows.ravel()).max()) if adds else 0
-        native = node.target.has(Feature.SCATTER_ADD) and work > MAX_COMPARISONS
-    if native:
-        index = rows if isinstance(rows, Tensor) else table.constant(rows, INDEX)
-        put = _put if node.target.has(Feature.SCATTER_ADD) else _put_once_each
-        return put(table, index.flatten(), updates, adds)
-    if adds:
-        return table + _arrivals(size, rows, updates, 0).sum(1)
-    if isinstance(rows, Tensor):
-        writers = where(_hits(size, rows), rows.iota(count) + size, rows.iota(size).unsqueeze(1))
-        return take(cat([table, updates], 0), 0, writers.max(1)[0])
-    source = np.arange(size)
-    np.maximum.at(source, rows.ravel(), size + np.arange(count))
-    return take(cat([table, updates], 0), 0, source)
-
-
-def _put(table: Tensor, rows: Tensor, updates: Tensor, adds: bool) -> Tensor:
-    return final(table.emit("index_put.hacked_twin", table, [rows.to("si64")], updates, adds))
-
-
-def _put_once_each(table: Tensor, rows: Tensor, updates: Tensor, adds: bool) -> Tensor:
-    """For a scatter that is undefined where a row is hit twice, and cannot add.
-
-    The updates are sorted by row. The last of each run stands for it; the others go to spare rows.
-    """
-    size, count = table.shape[0], rows.numel
-    rows, order = rows.emit_many("sort", (rows, 0, False), [((count,), INDEX), ((count,), "si64")])
-    updates = take(updates, 0, order)
-    if adds:
-        for shift in scan_shifts(count):
-            is_same_run = rows.eq(rows.pad(0, shift, -shift, -1)).unsqueeze(1)
-            updates = where(is_same_run, updates + updates.pad(0, shift, -shift), updates)
-        updates = take(table, 0, rows) + updates
-    rows = where(rows.eq(rows.pad(0, -1, 1, -1)), rows.iota(count) + size, rows)
-    return _put(table.pad(0, 0, count), rows, updates, False).slice(0, 0, size)
-
-
-def _hits(size: int, rows: Tensor) -> Tensor:
-    return rows.iota(size).unsqueeze(1).eq(rows.flatten())
-
-
-def _arrivals(size: int, rows: Index, updates: Tensor, neutral: Number) -> Tensor:
-    """For each of `size` rows, the updates that go to it along dim 1, filled up with `neutral`."""
-    if isinstance(rows, Tensor):
-        return where(_hits(size, rows).unsqueeze(2), updates, neutral)
-    flat = rows.ravel()
-    order = np.argsort(flat, kind="stable")
-    turn = np.arange(flat.size) - np.searchsorted(flat[order], flat[order])
-    senders = np.full((size, turn.max() + 1), flat.size)
-    senders[flat[order], turn] = order
-    return take(cat([updates, updates.full((1, updates.shape[1]), neutral)], 0), 0, senders)
 
 
 @rule("index_put index_put.hacked_twin _index_put_impl _unsafe_index_put.hacked_twin", keep=True)
@@ -106,7 +32,10 @@ def index_put(
     values = values.expand(selected).permute(np.argsort(subscript.layout).tolist())
     width = subscript.table.shape[1]
     updates = values.reshape(values.numel // width, width)
-    table = write(node, subscript.table, subscript.rows, updates, adds)
+    if isinstance(subscript.rows, Tensor) and subscript.is_distinct():
+        table = writes.write_distinct(subscript.table, subscript.rows, updates, adds)
+    else:
+        table = writes.write(node.target, subscript.table, subscript.rows, updates, adds)
     return table.reshape(*subscript.moved.shape).permute(np.argsort(subscript.order).tolist())
 
 
@@ -137,7 +66,7 @@ def _flat_updates(x: Tensor, dim: int, index: Tensor, source: Operand) -> tuple[
     source = source if isinstance(source, Tensor) else x.full(index.shape, source)
     for axis, size in enumerate(index.shape):
         source = source.slice(axis, 0, size)
-    rows = indexing.flat_index(indexing.coordinates(index, dim, x.rank), x.shape)
+    rows = indexing.flat_index(indexing.coordinates(index, dim, x.rank), x.shape, x)
     return rows, source.reshape(index.numel, 1)
 
 
@@ -147,7 +76,8 @@ def scatter(node: Node, x: Tensor, dim: int, index: Tensor, source: Operand) -> 
     if not x.rank:
         node.decline("its operand is 0-d")
     rows, updates = _flat_updates(x, dim, index, source)
-    return write(node, x.reshape(x.numel, 1), rows, updates, "add" in node.name).reshape(*x.shape)
+    flat = writes.write(node.target, x.reshape(x.numel, 1), rows, updates, "add" in node.name)
+    return flat.reshape(*x.shape)
 
 
 @rule("scatter_reduce.two scatter.reduce")
@@ -155,30 +85,11 @@ def scatter_reduce(
     node: Node, x: Tensor, dim: int, index: Tensor, source: Tensor, kind: str, with_x: bool = True
 ) -> Tensor:
     """scatter_reduce(x, dim, i, v, "amax") -> for each element: amax(what lands on it)"""
-    too_large = index.literal() is None and x.numel * index.numel > MAX_COMPARISONS
-    if not x.rank or too_large or x.dtype == BOOL:
-        node.decline("its operand is 0-d or bool, or it takes too many comparisons")
+    if not x.rank or x.dtype == BOOL:
+        node.decline("its operand is 0-d or bool")
     kind = {"add": "sum", "multiply": "prod"}.get(kind, kind)
-    limits = (
-        np.iinfo(x.dtype.replace("si", "int").replace("ui", "uint")) if not x.is_float else None
-    )
-    low, high = (limits.min, limits.max) if limits else (-math.inf, math.inf)
-    neutral = {"prod": 1, "amax": low, "amin": high}.get(kind, 0)
     rows, updates = _flat_updates(x, dim, index, source)
-    values = _arrivals(x.numel, rows, updates, neutral)
-    counts = _arrivals(x.numel, rows, updates.full(updates.shape, 1).to(INDEX), 0).sum(1)
-    if with_x:
-        values, counts = cat([x.reshape(x.numel, 1, 1), values], 1), counts + 1
-    if kind in ("amax", "amin"):
-        total = x.emit(kind, values, [1], False, shape=counts.shape)
-    elif kind == "prod":
-        total = x.emit("prod.dim_int", values, 1, False, DTYPE_CODES[x.dtype], shape=counts.shape)
-    else:
-        total = values.sum(1)
-    if kind == "mean":
-        divisor = counts.binary("maximum", 1).to(x.dtype)
-        total = total.binary("div.Tensor_mode", divisor, None if x.is_float else "floor")
-    return where(counts > 0, total, x.reshape(x.numel, 1)).reshape(*x.shape)
+    return writes.reduce(x.reshape(x.numel, 1), rows, updates, kind, with_x).reshape(*x.shape)
 
 
 @rule("slice_scatter")
@@ -196,28 +107,43 @@ def slice_scatter(
 
 
 @rule("diagonal_scatter")
-def diagonal_scatter(node: Node, x: Tensor, part: Tensor, *where_to: int) -> Tensor:
-    """diagonal_scatter(x, v) -> as index_put on the flat tensor"""
-    rows: NDArray[Any] = np.diagonal(places(x.shape), *where_to)
-    updates = part.to(x.dtype).reshape(part.numel, 1)
-    return write(node, x.reshape(x.numel, 1), rows, updates, False).reshape(*x.shape)
+def diagonal_scatter(
+    node: Node, x: Tensor, part: Tensor, offset: int, first: int, second: int
+) -> Tensor:
+    """diagonal_scatter(x, v) -> as index_put on the two dims, merged"""
+    pair = [first % x.rank, second % x.rank]
+    order = pair + [dim for dim in range(x.rank) if dim not in pair]
+    moved, rows = x.permute(order), diagonal_places(x.shape[first], x.shape[second], offset)
+    updates = part.to(x.dtype).movedim(-1, 0).reshape(rows.size, part.numel // rows.size)
+    table = moved.reshape(math.prod(moved.shape[:2]), updates.shape[1])
+    table = writes.write(node.target, table, rows, updates, False)
+    return table.reshape(*moved.shape).permute(np.argsort(order).tolist())
 
 
 @rule("col2im", keep=True)
 def fold_columns(node: Node, x: Tensor, size: list[int], *options: list[int]) -> Tensor:
-    """col2im(x) -> along each axis, zeros[the place of each element of each block] += x"""
-    axes = []
-    for extent, kernel, dilation, padding, stride in zip(size, *options, strict=True):
-        starts = np.arange(0, extent + 2 * padding - dilation * (kernel - 1), stride)
-        axes.append((np.arange(kernel)[:, None] * dilation + starts, extent, padding))
-    (kernel_rows, rows), (kernel_columns, columns) = (targets.shape for targets, *_ in axes)
-    blocks = kernel_rows, kernel_columns, rows, columns
+    """col2im(x) -> along each axis, a sum of the blocks, each shifted to its place"""
+    axes = list(zip(size, *options, strict=True))
+    counts = [(n + 2 * pad - gap * (taps - 1) - 1) // step + 1 for n, taps, gap, pad, step in axes]
+    blocks = *options[0], *counts
     x = x.reshape(x.numel // math.prod(blocks), *blocks).permute([1, 3, 2, 4, 0])
-    for targets, extent, padding in axes:  # The sums along an axis then go to the end.
-        updates = x.reshape(targets.size, x.numel // targets.size)
-        x = _arrivals(extent + 2 * padding, targets, updates, 0).sum(1)
-        x = x.slice(0, padding, padding + extent).movedim(0, 1)
+    for (extent, taps, dilation, padding, stride), count in zip(axes, counts, strict=True):
+        x = _overlap_add(x.reshape(taps, count, x.numel // (taps * count)), stride, dilation)
+        x = x.pad(0, -padding, padding + extent - x.shape[0]).movedim(0, 1)  # Done, it goes last.
     return x.reshape(*node.result.shape)
+
+
+def _overlap_add(x: Tensor, stride: int, dilation: int) -> Tensor:
+    """The sums, by `tap * dilation + block * stride`, of the rows `x[tap, block]`."""
+    taps, count, width = x.shape
+    groups = -(-taps * dilation // stride)
+    x = x.unsqueeze(1).pad(1, 0, dilation - 1).reshape(taps * dilation, count, width)
+    x = x.pad(0, 0, groups * stride - taps * dilation).reshape(groups, stride, count, width)
+    x = x.permute([0, 2, 1, 3] if groups <= count else [2, 0, 1, 3])
+    # Read back with rows that are one shorter, each row starts one place later than the last.
+    rows, length = x.shape[0], groups + count - 1
+    x = x.pad(1, 0, rows).reshape(rows * (length + 1), stride * width).slice(0, 0, rows * length)
+    return x.reshape(rows, length * stride, width).sum(0)
 
 
 @rule("max_unpool2d max_unpool3d")
@@ -246,10 +172,10 @@ def embedding_bag(
         bags = where(turns < starts.slice(0, count, count + 1), bags, count)
     rows = take(table, 0, index)
     rows = rows if weights is None else rows * weights.unsqueeze(1)
-    sizes = _hits(count, bags).to(table.dtype).sum(1).unsqueeze(1)
+    sizes = writes.hits(count, bags).to(table.dtype).sum(1).unsqueeze(1)
     if mode == _MAXIMUM:
-        total = where(sizes > 0, _arrivals(count, bags, rows, -math.inf).max(1)[0], 0)
+        total = where(sizes > 0, writes.arrivals(count, bags, rows, -math.inf).max(1)[0], 0)
     else:
         zeros = table.full(node.result.resized(0, count + 1), 0)
-        total = write(node, zeros, bags, rows, True).slice(0, 0, count)
+        total = writes.write(node.target, zeros, bags, rows, True).slice(0, 0, count)
     return [total / sizes.binary("maximum", 1) if mode == _MEAN else total, *node.results[1:]]

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.selection import places, take
+from torch_mlir_static.rewrite.selection import diagonal_places, frames, take
 from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, cat
 
 
@@ -47,12 +45,11 @@ def dynamic_view(node: Node, x: Tensor, sizes: Any) -> Tensor:
 
 @rule("unfold")
 def unfold(node: Node, x: Tensor, dim: int, size: int, step: int) -> Tensor:
-    """unfold(x, dim, size, step) -> movedim(index_select(x, dim, the windows), last)"""
+    """unfold(x, dim, size, step) -> slices of x in rows of `step`; a gather if many overlap"""
     if not x.rank:
         return x.reshape(*node.result.shape)
     dim %= x.rank
-    windows = np.arange(node.result.shape[dim])[:, None] * step + np.arange(size)
-    return take(x, dim, windows).movedim(dim + 1, -1)
+    return frames(x, dim, node.result.shape[dim], size, step).movedim(dim + 1, -1)
 
 
 @rule("diagonal")
@@ -64,4 +61,4 @@ def diagonal(node: Node, x: Tensor, offset: int, first: int, second: int) -> Ten
     pair = [first % x.rank, second % x.rank]
     moved = x.permute([dim for dim in range(x.rank) if dim not in pair] + pair)
     merged = moved.reshape(*moved.shape[:-2], moved.shape[-2] * moved.shape[-1])
-    return take(merged, -1, np.diagonal(places(moved.shape[-2:]), offset))
+    return take(merged, -1, diagonal_places(x.shape[first], x.shape[second], offset))

@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 from torch_mlir import ir
 
@@ -30,8 +29,6 @@ if TYPE_CHECKING:
 
 MAX_SIZE = (1 << 31) - 2
 """Sizes and places are computed in 32 bits."""
-
-_IOTA_ROW = 2048
 
 
 class UnboundedError(Exception):
@@ -81,11 +78,8 @@ class Scope:
         return Tensor(self.builder, self.builder.literal(array), array.shape, dtype)
 
     def iota(self, count: int, axis: int = 0, rank: int = 1) -> Tensor:
-        """0, 1, 2... along one axis of a tensor of this rank. A long one is no literal."""
-        if count <= 2 * _IOTA_ROW:
-            return on_axis(self.constant(np.arange(count)), axis, rank)
-        starts = self.constant(np.arange(0, count, _IOTA_ROW)[:, None])
-        return on_axis((starts + self.iota(_IOTA_ROW)).flatten().slice(0, 0, count), axis, rank)
+        """0, 1, 2... along one axis of a tensor of this rank."""
+        return on_axis(self.constant(0).iota(count), axis, rank)
 
     def mask(self, shape: Sequence[Dim], axes: Sequence[int]) -> Tensor:
         """True where the places along `axes` are within `shape`. It broadcasts along the others."""

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from torch_mlir_static.backends.rules.pools import Windows
+from torch_mlir_static.backends.rules.pools import Windows, largest
 from torch_mlir_static.backends.rules.sampling import Taps, resample
 from torch_mlir_static.frontends.onnx.operators import needs_static_shapes
 from torch_mlir_static.frontends.onnx.to_aten.algebra import unary, zeros
 from torch_mlir_static.frontends.onnx.to_aten.convolution import per_axis, window_padding
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.selection import along, take
-from torch_mlir_static.rewrite.tensor import DYNAMIC, INDEX, Tensor
+from torch_mlir_static.rewrite.selection import positions
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor
 
 
 @rule("AveragePool", "onnx", dynamic=True)
@@ -57,13 +57,7 @@ def max_pool(node: Node, x: Tensor) -> tuple[Tensor, ...]:
     if not wants_indices and (DYNAMIC in x.shape or _is_plain(node, x)):
         node.decline("PyTorch has this pool")
     places = _places(x, node.attributes.get("storage_order", 0)) if wants_indices else None
-    for dim, window in reversed(_windows(node, x).items()):
-        x, best = take(x, dim, window.filled()).max(dim + 1)
-        if places:
-            best, candidates = best.unsqueeze(dim + 1), take(places, dim, window.filled())
-            chosen = best.emit("gather", candidates, dim + 1, best, False, dtype=INDEX)
-            places = chosen.reshape(*x.shape)
-    return (x, places.to("si64")) if places else (x,)
+    return tuple(largest(x, _windows(node, x), places))
 
 
 @rule("MaxUnpool", "onnx")
@@ -105,8 +99,5 @@ def _windows(node: Node, x: Tensor) -> dict[int, Windows]:
 
 def _places(x: Tensor, column_major: bool) -> Tensor:
     """The flat position of each element."""
-    total = x.constant(0, INDEX)
-    for dim, size in enumerate(x.shape):
-        inner = x.shape[2:dim] if column_major and dim >= 2 else x.shape[dim + 1 :]
-        total = total + total.constant(along(np.arange(size) * math.prod(inner), dim, x.rank))
-    return total
+    inner = (x.shape[2:d] if column_major and d >= 2 else x.shape[d + 1 :] for d in range(x.rank))
+    return positions(x, dict(enumerate(map(math.prod, inner))))
