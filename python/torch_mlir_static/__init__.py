@@ -2,7 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from torch_mlir_static.errors import DynamicShapeError, Error, GuardError, InputError, LoweringError
+from torch_mlir_static.errors import (
+    DynamicShapeError,
+    Error,
+    GuardError,
+    InputError,
+    InternalError,
+    LoweringError,
+)
 from torch_mlir_static.support import lazy
 from torch_mlir_static.support.version import check_torch_mlir
 
@@ -21,6 +28,7 @@ __all__ = [
     "GuardError",
     "Guards",
     "InputError",
+    "InternalError",
     "Linked",
     "LoweringError",
     "Report",

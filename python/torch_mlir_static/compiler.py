@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +16,7 @@ from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.passes import asserts, pad, ports, simplify, weights
 from torch_mlir_static.program import Pass, Program
 from torch_mlir_static.run.compiled import Compiled
-from torch_mlir_static.support import progress, switches
+from torch_mlir_static.support import faults, progress, switches
 
 _IMPORT = (weights.EXTERNALIZE, *frontends.ONNX_PASSES)
 PASSES: tuple[Pass, ...] = (
@@ -34,6 +34,7 @@ PASSES: tuple[Pass, ...] = (
 """All that happens to a module after its frontend. The opt driver runs the same list."""
 
 
+@faults.as_errors("compiling")
 def compile(
     model: Any,
     args: Any = (),
@@ -74,6 +75,7 @@ def compile(
         GuardError: A pin breaks a constraint of the model.
         DynamicShapeError: `static` is set and some shape stays dynamic.
         LoweringError: The back end cannot take the model.
+        Error: Whatever else fails, such as an `InternalError` for a bug of this package.
     """
     request = Request(
         args=tuple(args) if isinstance(args, tuple | list) else (args,),
@@ -106,8 +108,7 @@ def compile_request(model: Any, request: Request, pins: Mapping[str, Pins]) -> C
 def _template(model: Any, requests: Sequence[Request]) -> Program | None:
     """None for two buckets, which it would not speed up, or if the model needs its sizes fixed."""
     if len(requests) > 2 and not requests[0].record_folds:
-        progress.enter("importing")
-        with suppress(Error):
+        with suppress(Error), _doing("importing"):
             template = frontends.load(model, templates.request_for(requests))
             run_passes(template, _IMPORT)
             return template
@@ -140,8 +141,8 @@ def _from_source(model: Any, request: Request) -> Program:
 
 def _program(load: Callable[[], Program]) -> Program:
     started = time.perf_counter()
-    progress.enter("importing")
-    program = load()
+    with _doing("importing"):
+        program = load()
     program.started = started
     run_passes(program)
     _check_bounds_are_used(program)
@@ -162,9 +163,14 @@ def _check_bounds_are_used(program: Program) -> None:
             )
 
 
+def _doing(activity: str) -> AbstractContextManager[None]:
+    progress.enter(activity)
+    return faults.as_errors(activity)
+
+
 def run_passes(program: Program, passes: Sequence[Pass] = PASSES) -> None:
     for step in passes:
-        progress.enter(step.activity.format(target=program.target))
-        step.run(program)
+        with _doing(step.activity.format(target=program.target)):
+            step.run(program)
         if after_pass := switches.current().after_pass:
             after_pass(step.name, program.module)

@@ -39,6 +39,10 @@ class GuardError(Error):
     exit_status = 2
 
 
+class InternalError(Error):
+    """A bug of this package. `__cause__` is the exception that it led to."""
+
+
 class LoweringError(Error):
     """One of torch-mlir's passes, or the back end, cannot take the model."""
 

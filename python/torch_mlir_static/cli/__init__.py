@@ -9,7 +9,8 @@ from argparse import Namespace
 
 from torch_mlir_static.cli import arguments
 from torch_mlir_static.cli.console import Console
-from torch_mlir_static.errors import DynamicShapeError, Error, InputError
+from torch_mlir_static.errors import DynamicShapeError, Error, InternalError
+from torch_mlir_static.support import faults
 
 TRACEBACK_VARIABLE = "TORCH_MLIR_STATIC_TRACEBACK"
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 300_000
@@ -41,7 +42,8 @@ def main(argv: list[str] | None = None, *, is_alone: bool = False) -> int:
     except Exception as error:
         if os.environ.get(TRACEBACK_VARIABLE):
             raise
-        return _report(error, console)
+        _drop_stdout()
+        return _report(faults.as_error(error, "running the command"), console)
     return status
 
 
@@ -80,27 +82,18 @@ def _version(distribution: str) -> str:
         return "from source"
 
 
-def _report(error: Exception, console: Console) -> int:
+def _report(error: Error, console: Console) -> int:
     if isinstance(error, DynamicShapeError):
         from torch_mlir_static.report import text
 
         console.say(text.render(error.report, console.colour))
-    elif isinstance(error, Error | ImportError):
-        console.error(str(error))
-    elif isinstance(error, OSError):
-        _drop_stdout()
-        console.error(str(error).removeprefix(f"[Errno {error.errno}] "))
-        return InputError.exit_status
-    elif isinstance(error, MemoryError):
-        console.error("out of memory")
     else:
-        console.error(
-            f"internal error: {type(error).__name__}: {error}\n"
-            f"This is a bug in torch-mlir-static. {TRACEBACK_VARIABLE}=1 shows where it is."
-        )
+        console.error(str(error))
+    if isinstance(error, InternalError):
+        console.say(f"{TRACEBACK_VARIABLE}=1 shows where it is.")
     for note in getattr(error, "__notes__", ()):
         console.say(note)
-    return error.exit_status if isinstance(error, Error) else Error.exit_status
+    return error.exit_status
 
 
 def _drop_stdout() -> None:

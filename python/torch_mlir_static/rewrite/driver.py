@@ -17,7 +17,7 @@ from torch_mlir_static.rewrite.node import (
     describe,
 )
 from torch_mlir_static.rewrite.rules import Rule, Rules
-from torch_mlir_static.support import switches
+from torch_mlir_static.support import faults, switches
 
 _FINAL = "torch_static.final"
 
@@ -130,6 +130,9 @@ class Driver:
                 return None
             except RejectedError as fault:
                 raise InputError(f"{self._reader.blame(node)}: {fault}") from None
+            except Exception as error:
+                faults.locate(error, f"{node} in the rule {rule.name}")
+                raise
             else:
                 self._tell(rule, node, "applied")
                 self.declined.pop(node.op, None)

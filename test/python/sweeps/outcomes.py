@@ -13,6 +13,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from torch_mlir_static import InternalError
+
 TARGETS = ("tosa", "stablehlo", "linalg-on-tensors")
 FOLDER = Path(__file__).parent
 SUITES = sorted(path.stem for path in FOLDER.glob("*.tsv"))
@@ -36,7 +38,7 @@ def _short(text):
 
 def refused(error):
     """`compile` raised this `tms.Error`."""
-    return Outcome("refused", _short(error))
+    return wrong(error) if isinstance(error, InternalError) else Outcome("refused", _short(error))
 
 
 def not_run(reason):
@@ -45,7 +47,7 @@ def not_run(reason):
 
 
 def wrong(detail):
-    """Another result than the reference's, or an exception that is no `tms.Error`."""
+    """Another result than the reference's, or an exception that nobody foresaw."""
     return Outcome("wrong", _short(detail))
 
 
