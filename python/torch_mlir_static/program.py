@@ -193,6 +193,8 @@ class Feature(Enum):
     """A maximum of nothing but -inf that is -inf, and not the least finite number."""
     INTEGER_MATMUL = auto()
     RESIZE = auto()
+    RESOURCES = auto()
+    """Constants whose elements lie outside the module. Without them, `finish` copies each in."""
     SCATTER = auto()
     """A scatter that is no slower than comparing each index with each row."""
     SCATTER_ADD = auto()

@@ -1,7 +1,6 @@
 """Compiles IR files with IREE, and times them on one thread. It runs in a fresh process."""
 
 import json
-import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,12 +11,12 @@ from iree import compiler, runtime
 
 from torch_mlir_static.run.engines.iree import FLAGS
 
-_ROUNDS = 9
+_ROUNDS = 15
 _TOLERANCE = 1e-3
 
 
 def time_in_iree(reference: str, *sources: str) -> None:
-    """Print the median CPU seconds of each source by its stem. Each must give `reference`."""
+    """Print the least CPU seconds of each source by its stem. Each must give `reference`."""
     arrays = np.load(reference)
     inputs = [arrays[name] for name in arrays if name.startswith("input")]
     functions = {path.stem: _load(_compile(path)) for path in map(Path, sources)}
@@ -30,7 +29,7 @@ def time_in_iree(reference: str, *sources: str) -> None:
             started = time.process_time()
             function(*inputs)
             times[name].append(time.process_time() - started)
-    print(json.dumps({name: statistics.median(each) for name, each in times.items()}))
+    print(json.dumps({name: min(each) for name, each in times.items()}))
 
 
 def _compile(source: Path) -> Path:

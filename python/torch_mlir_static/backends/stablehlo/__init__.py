@@ -44,6 +44,7 @@ BACKEND = Backend(
             Feature.COMPLEX,
             Feature.CONTROL_FLOW,
             Feature.RESIZE,
+            Feature.RESOURCES,
             Feature.SCATTER,
             Feature.UNSIGNED_SHIFT,
         }

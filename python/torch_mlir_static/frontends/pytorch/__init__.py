@@ -28,7 +28,7 @@ from torch_mlir_static.guards.constraints import Sizes, undecided
 from torch_mlir_static.guards.expressions import make
 from torch_mlir_static.ir.types import Shape
 from torch_mlir_static.passes import asserts
-from torch_mlir_static.program import Bound, Entry, Program
+from torch_mlir_static.program import Bound, Entry, Feature, Program
 
 if TYPE_CHECKING:
     from torch_mlir_static.program import Arrays
@@ -50,7 +50,7 @@ def load(source: Callable[..., Any] | ExportedProgram | Path, request: Request) 
     readings = [reading for reading, _ in model.call.tensors]
     arguments = [*readings, *(make("keyword", f"state {name}") for name in state)]
     pending = [PendingAsserts(trace.on_data) for trace in traces]
-    literals = _literals(model, traces, request.external_weights)
+    literals = _literals(model, traces, request)
     module = importer.import_graphs([trace.graph for trace in traces], pending, literals)
     if len(found) > 1:
         dispatch.add_main(module, arguments, shapes, [case.condition for case in found])
@@ -106,11 +106,13 @@ def _trace(model: Traceable, request: Request) -> tuple[list[Case], list[Shape],
     return [case], shapes if bounds or request.runtime_asserts else case.trace.shapes, bounds
 
 
-def _literals(model: Traceable, traces: Sequence[Trace], are_external: bool) -> Literals:
+def _literals(model: Traceable, traces: Sequence[Trace], request: Request) -> Literals:
     """A tensor that a shape follows from cannot be swapped for another, so it is not external."""
-    names = weights.names(model, *traces)
+    names, are_external = weights.names(model, *traces), request.external_weights
     resolved = {key for trace in traces for key in trace.resolved} if are_external else ()
-    return Literals({k: name for k, name in names.items() if k not in resolved}, are_external)
+    names = {key: name for key, name in names.items() if key not in resolved}
+    borrows = not (are_external or request.target.has(Feature.RESOURCES))
+    return Literals(names, are_external, borrows)
 
 
 def _constraints(model: Traceable, found: Sequence[Case], shapes: Sequence[Shape]) -> Guards:

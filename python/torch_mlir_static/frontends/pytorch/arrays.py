@@ -18,6 +18,16 @@ def to_bytes(tensor: torch.Tensor) -> NDArray[np.uint8]:
     return copy.reshape(-1).view(torch.uint8).numpy()
 
 
+def shared_bytes(tensor: torch.Tensor) -> NDArray[np.uint8]:
+    """`to_bytes`, without a copy where the elements lie in memory that way."""
+    data = tensor.detach()
+    is_plain = type(data) is torch.Tensor and data.is_cpu and not (data.is_conj() or data.is_neg())
+    if not (is_plain and data.is_contiguous()) or data.data_ptr() % data.element_size():
+        return to_bytes(data)
+    # `numpy()` would forbid the caller to resize the tensor from then on.
+    return np.from_dlpack(data.as_strided([data.numel()], [1]).view(torch.uint8))
+
+
 def numpy_dtype(dtype: torch.dtype) -> Any:
     name = dtype_name(dtype)
     # ml_dtypes is slow to import.

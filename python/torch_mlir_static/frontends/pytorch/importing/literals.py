@@ -17,13 +17,13 @@ _INLINE_ELEMENTS = 64
 
 
 class Literals:
-    """Each literal has its own copy of the elements, which changes to the tensor do not reach."""
+    """Changes to a tensor after the compilation do not reach its literal."""
 
-    def __init__(self, names: Mapping[int, str], are_distinct: bool) -> None:
+    def __init__(self, names: Mapping[int, str], are_distinct: bool, borrows: bool = False) -> None:
         """`names` are by the ids of the tensors. Small ones with equal elements share one value,
-        unless they `are_distinct`.
+        unless they `are_distinct`. If it `borrows`, a later pass has to copy the elements.
         """
-        self._names, self._are_distinct = names, are_distinct
+        self._names, self._are_distinct, self._borrows = names, are_distinct, borrows
         self.weights: dict[str, ir.Attribute] = {}
         """The value of each named tensor that has a literal."""
         self.arrays: dict[ir.Attribute, NDArray[Any]] = {}
@@ -44,14 +44,15 @@ class Literals:
         return literal
 
     def _resource(self, tensor: torch.Tensor, name: str | None) -> ir.Attribute:
-        data, dtype = arrays.to_bytes(tensor), arrays.dtype_name(tensor.dtype)
+        is_known = arrays.dtype_name(tensor.dtype) in ELEMENT_TYPES
+        data = (arrays.shared_bytes if self._borrows and is_known else arrays.to_bytes)(tensor)
         value = ir.DenseResourceElementsAttr.get_from_buffer(
             data,
             name or "_".join(["torch_tensor", *map(str, tensor.shape), str(tensor.dtype)]),
             fx_importer.create_mlir_tensor_type(tensor),
             alignment=tensor.element_size(),
         )
-        if dtype in ELEMENT_TYPES:
+        if is_known:
             self.arrays[value] = data.view(arrays.numpy_dtype(tensor.dtype)).reshape(tensor.shape)
         return value
 
