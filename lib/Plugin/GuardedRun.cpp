@@ -1,6 +1,5 @@
 // Runs torch-mlir's passes so that a crash, a hang or Ctrl-C returns to the caller, as clang does
-// for its own crashes. A child process would be cleaner, but the weights would have to be copied
-// back from it.
+// for its own crashes. After a crash the caller may report it, and must compute nothing more.
 #include "torch-mlir-static/CAPI/Mlir.h"
 
 #include <csetjmp>

@@ -7,8 +7,8 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from torch_mlir_static.support.pipelines import PipelineSyntaxError, Step, parse_step
 from torch_mlir_static_opt import binary
-from torch_mlir_static_opt.pipelines import PipelineSyntaxError, Step, parse_step
 
 _HELP_FLAGS = {"h", "help", "help-hidden", "help-list", "help-list-hidden", "list-passes"}
 _FLAGS_THAT_RUN_NOTHING = {"version", "show-dialects"}

@@ -9,10 +9,9 @@ from contextlib import contextmanager
 from torch_mlir import ir
 from torch_mlir.passmanager import PassDisplayMode, PassManager
 
-from torch_mlir_static.ir import stock
+from torch_mlir_static.support.pipelines import Step
 from torch_mlir_static_opt import printing, table
 from torch_mlir_static_opt.command import Command, is_ours
-from torch_mlir_static_opt.pipelines import Step
 
 _DUMP_KEYWORDS = {
     "enable_debug_info",
@@ -69,7 +68,7 @@ class Instrumentation:
         try:
             yield
         except Exception:
-            if dumps_after and not stock.has_crashed(op):
+            if dumps_after:
                 self._dump(f"After {_title(step, op, ' Failed')}", op)
             raise
         if dumps_after and not self._only_failures and (original is None or original != str(op)):

@@ -6,10 +6,10 @@ from bisect import bisect_right
 from pathlib import Path
 from typing import NamedTuple
 
+from torch_mlir_static.support.pipelines import Step
 from torch_mlir_static_opt import binary, diagnostics, table
 from torch_mlir_static_opt.command import DEBUG_FLAGS, Command, is_ours
 from torch_mlir_static_opt.diagnostics import Diagnostic, Input
-from torch_mlir_static_opt.pipelines import Step
 
 _PARSER_FLAGS = {
     "allow-unregistered-dialect",

@@ -9,11 +9,11 @@ from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.support.pipelines import Step
 from torch_mlir_static_opt import table
 from torch_mlir_static_opt.command import Command, is_ours
 from torch_mlir_static_opt.diagnostics import Input
 from torch_mlir_static_opt.instrumentation import Instrumentation
-from torch_mlir_static_opt.pipelines import Step
 
 
 class Runner:

@@ -1,6 +1,7 @@
 """A command that needs the plugin: torch-mlir parses, then each chunk is run and printed here."""
 
 import gc
+import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
@@ -44,8 +45,10 @@ def _run(command: Command) -> int:
 
     is_light = all(found.is_light for found in passes)
     _import_bindings(is_light)
+    from torch_mlir_static.ir import stock
     from torch_mlir_static_opt.chunks import Processor
 
+    stock.skip_dry_runs(_leave)
     reporter = Reporter(command, source)
     processor = Processor(command, source, reporter, is_light)
     separator = f"{command.output_split_marker}\n" if command.output_split_marker else ""
@@ -55,6 +58,12 @@ def _run(command: Command) -> int:
     reporter.finish()
     _write(output, command.value("o") or "-", succeeded=reporter.status == 0)
     return reporter.status
+
+
+def _leave(error: Error) -> None:
+    """A pass has crashed or hung in this process, so no other chunk may run."""
+    print(f"torch-mlir-static-opt: {error}", file=sys.stderr, flush=True)
+    os._exit(1)
 
 
 def _debugging(command: Command) -> AbstractContextManager[None]:

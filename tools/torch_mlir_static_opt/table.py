@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from torch_mlir_static.support.pipelines import PipelineSyntaxError, Step, parse_options, split
 from torch_mlir_static_opt.command import UsageError, is_ours
-from torch_mlir_static_opt.pipelines import PipelineSyntaxError, Step, parse_options, split
 
 if TYPE_CHECKING:
     from torch_mlir import ir

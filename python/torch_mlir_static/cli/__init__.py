@@ -57,12 +57,13 @@ def _run(options: Namespace, console: Console, is_alone: bool) -> int:
 
         print(bindir())
         return 0
-    from torch_mlir_static.cli import commands
+    from torch_mlir_static.cli import commands, restart
     from torch_mlir_static.debug import debugging
     from torch_mlir_static.ir import internals
 
     if is_alone:
         internals.load_no_op_classes()
+        restart.on_crash(options.model, console)
     console.quiet = options.quiet
     with debugging(
         disable=options.disable_rewrites,

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 MAGIC = b"ML\xefR"
+PADDING = b"\x07\x01"
+"""An empty section of a kind that the reader ignores at the top level."""
 
 STRINGS, RESOURCES, RESOURCE_OFFSETS = 0, 5, 6
 """Kinds of section."""

@@ -14,6 +14,13 @@ def load_no_op_classes() -> None:
     _mlir.globals.dialect_search_modules = []
 
 
+def register_stablehlo_passes() -> None:
+    """torch-mlir's pipeline for StableHLO holds passes that have no name until then."""
+    from torch_mlir._mlir_libs import _stablehlo
+
+    _stablehlo.register_stablehlo_passes()
+
+
 def portable_artifact(module: ir.Module, version: str) -> bytes:
     """By StableHLO's own library, which the wheel holds. It changes `module`."""
     from torch_mlir._mlir_libs import _stablehlo

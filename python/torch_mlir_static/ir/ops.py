@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from torch_mlir import ir
+from torch_mlir.passmanager import PassManager
 
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.ir import internals
@@ -19,6 +20,13 @@ def new_context() -> ir.Context:
     context = ir.Context(load_on_create_dialects=["func"])
     internals.register_torch_dialect(context)
     return context
+
+
+def load_back_end_dialects(context: ir.Context) -> None:
+    """Those that the bindings cannot load by name. Running a pass that needs one loads it."""
+    passes = "builtin.module(func.func(convert-torch-to-tmtensor,convert-torch-to-stablehlo))"
+    empty = ir.Module.create(ir.Location.unknown(context))
+    PassManager.parse(passes, context).run(empty.operation)
 
 
 def walk(root: ir.Module | ir.Operation) -> list[ir.Operation]:

@@ -4,9 +4,10 @@ The C API cannot give their bytes, but writing bytecode shows where they lie.
 """
 
 import ctypes
+import os
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from torch_mlir import ir
 
@@ -38,6 +39,20 @@ def of(root: ir.Module | ir.Operation) -> list[Resource]:
     ]
 
 
+def write_hollow(root: ir.Module | ir.Operation, file: BinaryIO) -> None:
+    """Write bytecode with a hole for each large blob, which reads as zeros and takes no space."""
+    sections = _Sections(root.context)
+
+    def receive(address: int, length: int) -> None:
+        sections.receive(address, length)
+        if sections.is_blob(length):
+            file.seek(length, os.SEEK_CUR)
+        else:
+            file.write(view(address, length, None))
+
+    writing.in_pieces(root, receive, as_bytecode=True)
+
+
 def view(address: int, size: int, owner: object) -> memoryview:
     """Memory that belongs to `owner`, which it keeps alive."""
     buffer: Any = (ctypes.c_char * size).from_address(address)
@@ -55,6 +70,10 @@ class _Sections:
         self._context = context
         self._received, self._kind, self._section = 0, -1, range(0)
 
+    def is_blob(self, length: int) -> bool:
+        """Whether the last piece, of this length, is a blob where it lies."""
+        return self._kind == bytecode.RESOURCES and length >= _LARGE_PIECE
+
     def receive(self, address: int, length: int) -> None:
         piece, start = view(address, length, self._context), self._received
         self._received += length
@@ -64,7 +83,7 @@ class _Sections:
                 self._kind, self._section = bytecode.section_at(piece[place - start :], place)
             part = piece[max(self._section.start, place) - start : self._section.stop - start]
             if self._kind in self._KEPT and part:
-                is_blob = self._kind == bytecode.RESOURCES and length >= _LARGE_PIECE
+                is_blob = self.is_blob(length)
                 self.parts[self._kind].append(part if is_blob else memoryview(bytes(part)))
             place = self._section.stop
 

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import signal
-import subprocess
-import sys
 import tempfile
 import threading
-import weakref
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from torch_mlir import ir
 from typing_extensions import Self
@@ -23,13 +18,11 @@ from torch_mlir_static.errors import Error
 from torch_mlir_static.ir import writing
 from torch_mlir_static.run import engines
 from torch_mlir_static.run.signature import Signature
-from torch_mlir_static.support import interpreter
 from torch_mlir_static.support.arrays import Array, with_sign_of
+from torch_mlir_static.support.child import Child
 
 ENGINES = (engines.AUTO, *engines.ENGINES)
 """`llvm` is torch-mlir's ExecutionEngine. `auto` is that, or IREE for what it cannot compile."""
-
-_LOG_TAIL = 2000
 
 
 class RunError(Error):
@@ -145,40 +138,20 @@ def execute(
         return program(inputs)
 
 
-_WORKER = "from torch_mlir_static.run.worker import main; main()"
-
-
-class _Child:
+class _Child(Child):
     """The process that runs `worker.py`."""
 
     def __init__(self) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115  (It lives as long as the child.)
-        theirs, ours = os.pipe()
-        # -u also unbuffers C's stdout, to which a failed assert prints just before it aborts.
-        self._process = subprocess.Popen(
-            [*interpreter.command(_WORKER, "-u"), str(theirs)],
-            pass_fds=[theirs],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
-        )
-        os.close(theirs)
+        super().__init__("torch_mlir_static.run.worker")
         self.stamps: dict[int, object] = {}
         """Of the `Resident` inputs that the child holds, by position."""
-        self.stop = weakref.finalize(self, _stop, self._process, self._log, ours, os.getpid())
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
 
     def ask(self, request: object, what: str) -> Any:
         """Send `request` and give the answer. `what` starts the message of an error."""
-        assert self._process.stdin and self._process.stdout
         try:
-            pickle.dump(request, self._process.stdin, pickle.HIGHEST_PROTOCOL)
-            self._process.stdin.flush()
-            problem, answer = pickle.load(self._process.stdout)
+            pickle.dump(request, self.requests, pickle.HIGHEST_PROTOCOL)
+            self.requests.flush()
+            problem, answer = pickle.load(self.answers)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             raise RunError(f"{what}: {self._last_words()}") from None
         except BaseException:  # After an interrupt, the next answer would be this request's.
@@ -189,19 +162,8 @@ class _Child:
         return answer
 
     def _last_words(self) -> str:
-        status = self._process.wait()
-        self._log.seek(0)
-        text = self._log.read()[-_LOG_TAIL:].decode(errors="replace").strip()
-        self.stop()
+        status, text = self.end()
         if status == -signal.SIGABRT and text:
             return text
         cause = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"exited with {status}"
         return f"it {cause}\n{text}".strip()
-
-
-def _stop(process: subprocess.Popen[bytes], log: IO[bytes], lifeline: int, owner: int) -> None:
-    if os.getpid() != owner:  # A fork of the caller exits, and the caller still needs the child.
-        return
-    with suppress(BrokenPipeError), process, log:
-        process.kill()
-    os.close(lifeline)

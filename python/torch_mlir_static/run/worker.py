@@ -4,11 +4,8 @@ Requests are pickled on stdin. A call holds the arguments that differ from the l
 position. Each answer is `(problem, value)`, pickled on stdout.
 """
 
-import fcntl
 import os
 import pickle
-import resource
-import sys
 from importlib import import_module
 
 from torch_mlir import ir
@@ -17,6 +14,7 @@ from torch_mlir_static import backends
 from torch_mlir_static.ir import internals
 from torch_mlir_static.run import engines
 from torch_mlir_static.run.engines import Function, prepare
+from torch_mlir_static.support import child
 from torch_mlir_static.support.arrays import Array
 
 
@@ -27,19 +25,9 @@ def load(path: str, output_type: str, engine: str) -> Function:
     return function
 
 
-def _die_with_parent(lifeline: int) -> None:
-    """When the parent's end of this pipe closes, SIGIO ends us, even in the middle of a pass."""
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-
-
 def main() -> None:
     internals.load_no_op_classes()
-    for lifeline in sys.argv[1:]:
-        _die_with_parent(int(lifeline))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A failed assert is no cause for a core file.
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    answers = child.attach()
     function = None
     arguments: dict[int, Array] = {}
     with os.fdopen(0, "rb") as requests:

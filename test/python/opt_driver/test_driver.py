@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from torch_mlir_static.support.pipelines import PipelineSyntaxError, Step, parse_options, parse_step
 from torch_mlir_static_opt import bindir, stock_binary
-from torch_mlir_static_opt.pipelines import PipelineSyntaxError, Step, parse_options, parse_step
 
 DRIVER = [sys.executable, "-m", "torch_mlir_static_opt"]
 

@@ -34,9 +34,7 @@ def new_context() -> ir.Context:
     """A context that can parse every output type."""
     context = ops.new_context()
     context.load_all_available_dialects()
-    # These dialects are registered only by running a pass that needs them.
-    empty = ir.Module.parse("func.func private @f()", context)
-    run_passes(empty, "func.func(convert-torch-to-tmtensor,convert-torch-to-stablehlo)")
+    ops.load_back_end_dialects(context)
     return context
 
 

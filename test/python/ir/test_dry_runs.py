@@ -1,0 +1,198 @@
+"""A pass of torch-mlir that crashes does so in another process, or nothing more is computed."""
+
+import io
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from torch_mlir import ir
+
+import torch_mlir_static as tms
+from torch_mlir_static.debug import debugging
+from torch_mlir_static.ir import bytecode, dry_run, literals, ops, stock, writing
+
+ENDLESS = Path(__file__).parents[2] / "Pipeline" / "tril-indices.mlir"
+WORKAROUND = "decomposable.reduceNumberAsWhole"
+VARIANCE = """func.func @main(%x: !torch.vtensor<[],f32>) -> !torch.vtensor<[],f32> {
+  %last = torch.constant.int -1
+  %no = torch.constant.bool false
+  %dims = torch.prim.ListConstruct %last : (!torch.int) -> !torch.list<int>
+  %y = torch.aten.var.dim %x, %dims, %no, %no
+    : !torch.vtensor<[],f32>, !torch.list<int>, !torch.bool, !torch.bool -> !torch.vtensor<[],f32>
+  return %y : !torch.vtensor<[],f32>
+}"""
+"""Without `WORKAROUND`, torch-mlir crashes as it decomposes this."""
+CRASH = "in its pass torch-decompose-complex-ops"
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (path := tmp_path / "variance.mlir").write_text(VARIANCE)
+    return path
+
+
+def crash(model):
+    with pytest.raises(stock.PassCrashError, match=CRASH), debugging(disable=WORKAROUND):
+        tms.compile(model)
+
+
+def python(*arguments, **options):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def test_threads_compile_while_a_pass_crashes_for_another(model):
+    with ThreadPoolExecutor(2) as pool:
+        crashing = pool.submit(crash, model)
+        assert pool.submit(tms.compile, ENDLESS).result().outputs[0].shape == (2, 3)
+        crashing.result()
+    assert tms.compile(model).outputs[0].shape == ()
+
+
+@pytest.mark.parametrize("output_type", ["tosa-1.0", "stablehlo", "linalg-on-tensors"])
+def test_the_worker_gets_through_every_pass(model, monkeypatch, output_type):
+    """It keeps quiet about IR that it cannot read, and would then protect nothing."""
+    wanted, answers, run = [], [], dry_run.run
+    worker = dry_run._take()
+
+    class Overheard:
+        def readline(self, real=worker.answers):
+            answers.append(real.readline())
+            return answers[-1]
+
+    def spy(op, passes, seconds):
+        wanted.append(b"." * len(passes) + b"\n")
+        return run(op, passes, seconds)
+
+    monkeypatch.setattr(worker, "answers", Overheard())
+    monkeypatch.setattr(dry_run, "run", spy)
+    dry_run._idle.append(worker)
+    tms.compile(model, output_type=output_type)
+    assert wanted and answers == wanted
+
+
+def test_weights_are_not_copied_and_all_else_is(tmp_path):
+    context = ops.new_context()
+    module = ir.Module.create(ir.Location.unknown(context))
+    numbers = np.arange(1 << 20, dtype=np.float32)
+    attributes = module.operation.attributes
+    attributes["test.weight"] = literals.to_attribute(numbers + 1, context)
+    attributes["test.dense"] = literals.to_dense(numbers, numbers.shape, "f32", context)
+    writing.write_bytecode(module, whole := io.BytesIO())
+    with (tmp_path / "copy").open("w+b") as file:
+        dry_run._write_without_weights(module.operation, file.fileno())
+    expected = whole.getvalue().replace((numbers + 1).tobytes(), bytes(numbers.nbytes))
+    assert expected != whole.getvalue() and (tmp_path / "copy").read_bytes() == expected
+
+
+def test_the_padding_of_bytecode_is_ignored():
+    module = ir.Module.parse(VARIANCE, ops.new_context())
+    writing.write_bytecode(module, stream := io.BytesIO())
+    assert str(ir.Module.parse(stream.getvalue() + bytecode.PADDING, module.context)) == str(module)
+
+
+def test_a_fork_gets_a_worker_of_its_own(model):
+    program = f"""
+import os, torch_mlir_static as tms
+from torch_mlir_static.ir import dry_run
+def worker():
+    tms.compile({str(model)!r})
+    return dry_run._idle[-1]._process.pid
+first = worker()
+if not os.fork():
+    raise SystemExit(worker() == first)
+print(os.wait()[1], worker() == first)
+"""
+    assert python("-c", program).stdout == "0 True\n"
+
+
+def test_a_worker_that_was_killed_is_replaced(model):
+    stock.prepare()
+    for worker in dry_run._idle:
+        worker.stop()
+    assert tms.compile(model).outputs[0].shape == ()
+
+
+def test_a_bad_switch_is_named(model, monkeypatch):
+    monkeypatch.setenv(stock.DRY_RUN_VARIABLE, "maybe")
+    with pytest.raises(tms.InputError, match=f"{stock.DRY_RUN_VARIABLE} is 'maybe'"):
+        tms.compile(model)
+
+
+def test_a_process_that_has_crashed_compiles_no_more(model, monkeypatch):
+    monkeypatch.setenv(stock.DRY_RUN_VARIABLE, "0")
+    program = f"""
+import torch_mlir_static as tms
+from torch_mlir_static.debug import debugging
+for disabled in ({WORKAROUND!r}, ()):
+    try:
+        with debugging(disable=disabled):
+            tms.compile({str(model)!r})
+    except tms.Error as error:
+        print(error)
+"""
+    assert python("-c", program).stdout.count("must be restarted") == 2
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_the_command_reports_a_crash_from_a_fresh_process(model, piped):
+    arguments = "compile", "-" if piped else model, f"--disable-rewrites={WORKAROUND}"
+    done = python("-m", "torch_mlir_static.cli", *arguments, input=VARIANCE)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert CRASH in done.stderr and ("starting again" in done.stderr) != piped
+
+
+def test_the_driver_runs_no_chunk_after_a_crash(model):
+    flags = "--split-input-file", "--torch-static-decompose", f"--disable-rewrites={WORKAROUND}"
+    text = f"{VARIANCE}\n// -----\nfunc.func @main() {{ return }}"
+    done = python("-m", "torch_mlir_static_opt", *flags, input=text)
+    assert (done.returncode, done.stdout) == (1, "") and CRASH in done.stderr
+
+
+def _is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_hanging_worker_ends_with_ctrl_c_and_with_its_parent(monkeypatch, number):
+    monkeypatch.setenv(stock.TIME_LIMIT_VARIABLE, "0")
+    program = f"""
+import signal, torch_mlir_static as tms
+from torch_mlir_static.debug import debugging
+from torch_mlir_static.ir import dry_run
+signal.signal(signal.SIGINT, signal.default_int_handler)
+tms.compile({str(ENDLESS)!r})
+print(dry_run._idle[0]._process.pid, flush=True)
+try:
+    with debugging(disable="decomposable.makeIndicesAsInt64"):
+        tms.compile({str(ENDLESS)!r}, output_type="tosa")
+except KeyboardInterrupt:
+    print(tms.compile({str(ENDLESS)!r}).outputs[0].shape)
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
+        try:
+            worker = int(parent.stdout.readline())
+            with pytest.raises(subprocess.TimeoutExpired):
+                parent.wait(0.5)
+            parent.send_signal(number)
+            rest = parent.communicate(timeout=60)[0]
+        finally:
+            parent.kill()
+    assert rest == (b"(2, 3)\n" if number == signal.SIGINT else b"")
+    deadline = time.monotonic() + 30
+    while _is_running(worker):
+        if time.monotonic() > deadline:
+            os.kill(worker, signal.SIGKILL)
+            pytest.fail("the worker lives on")
+        time.sleep(0.05)
