@@ -1,6 +1,8 @@
 // The functions that Python calls through ctypes, which releases the GIL around each.
 #include "torch-mlir-static/Transforms/Passes.h"
 
+#include <algorithm>
+
 using namespace tms;
 
 namespace {
@@ -67,11 +69,15 @@ const void *tmsRawElements(MlirAttribute dense) { return mlirDenseElementsAttrGe
 
 void tmsTakeCensus(MlirOperation root, Census *census) { *census = takeCensus(Op{root}); }
 
-bool tmsContains(MlirOperation root, const char *fullName) {
-  bool found = false;
-  Op{root}.walk(
-      [&, wanted = std::string_view(fullName)](Op op) { found |= op.fullName() == wanted; });
-  return found;
+/// `fullNames` ends with a null.
+void tmsFind(MlirOperation root, const char *const *fullNames, void (*receive)(void *op)) {
+  std::vector<const void *> wanted;
+  for (; *fullNames; ++fullNames)
+    wanted.push_back(mlirIdentifierGet(Op{root}.context(), ref(*fullNames)).ptr);
+  Op{root}.walk([&](Op op) {
+    if (std::ranges::count(wanted, mlirOperationGetName(op.raw).ptr))
+      receive(op.raw.ptr);
+  });
 }
 
 void tmsDescribe(MlirOperation root, bool withFacts, bool checkDeclared,

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import codecs
 import io
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from torch_mlir import ir
 
 from torch_mlir_static import frontends, passes
@@ -19,7 +17,7 @@ from torch_mlir_static.frontends import examples, ports
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
-from torch_mlir_static.ir import analysis, bytecode, labels, ops, stock
+from torch_mlir_static.ir import analysis, bytecode, labels, native, ops, stock
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.program import Entry, Port, Program
 
@@ -31,9 +29,6 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_STRING_OR_COMMENT = re.compile(rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\n]*')
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{<>}])"))
-_BRACKET_STEPS = bytes.maketrans(b"([{<>}])", b"\x01" * 4 + b"\xff" * 4)
 
 
 def load(model: Path | bytes | ir.Module, request: Request) -> Program:
@@ -130,15 +125,15 @@ def _serialize(module: ir.Module) -> bytes:
 
 def _parse(data: bytes, name: str, from_file: bool) -> ir.Module:
     is_text = not data.startswith(bytecode.MAGIC)
-    depths = _bracket_depths(data) if is_text else np.zeros(0)
-    if depths.max(initial=0) > MAX_NESTING:
+    nesting = native.plugin.tmsMeasureNesting(data, len(data) if is_text else 0)
+    if nesting.deepest > MAX_NESTING:
         raise InputError(f"{name}: brackets nest deeper than the limit of {MAX_NESTING}")
     context = ops.new_context()
     try:
         parse, source = (ir.Module.parseFile, name) if from_file else (ir.Module.parse, data)
         module = parse(source, context)
     except (ir.MLIRError, UnicodeDecodeError) as error:
-        cut_off = not is_text or (depths.size and depths[-1] > 0)
+        cut_off = not is_text or nesting.last > 0
         kind = "is cut off or damaged" if cut_off else "is not valid torch-dialect IR"
         raise InputError(f"{name}: {kind}: {_first_problem(error)}") from None
     if next(ops.functions(module), None) is None:
@@ -146,12 +141,6 @@ def _parse(data: bytes, name: str, from_file: bool) -> ir.Module:
     if is_text and not from_file:
         _name_locations(module, name)
     return module
-
-
-def _bracket_depths(text: bytes) -> np.typing.NDArray[np.int64]:
-    code = _STRING_OR_COMMENT.sub(b"", text).replace(b"->", b"").replace(b">=", b"")
-    steps = code.translate(_BRACKET_STEPS, _NOT_BRACKETS)
-    return np.frombuffer(steps, np.int8).cumsum(dtype=np.int64)
 
 
 def _name_locations(module: ir.Module, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+from collections.abc import Collection
 from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 
@@ -23,7 +24,12 @@ class Census(ctypes.Structure):
     )
 
 
+class Nesting(ctypes.Structure):
+    _fields_ = (("deepest", c_int64), ("last", c_int64))
+
+
 Receiver = CFUNCTYPE(None, c_char_p)
+OpReceiver = CFUNCTYPE(None, c_void_p)
 ByteReceiver = CFUNCTYPE(None, c_void_p, ctypes.c_size_t)
 ErrorReceiver = CFUNCTYPE(None, c_void_p, c_char_p)
 Listener = CFUNCTYPE(None, c_char_p, c_void_p, c_char_p, c_void_p, c_char_p)
@@ -44,10 +50,11 @@ def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
         ) from None
     for name, result, *arguments in (
         ("tmsAddResolvePass", None, c_void_p, c_bool, c_int64),
-        ("tmsContains", c_bool, c_void_p, c_char_p),
         ("tmsDescribe", None, c_void_p, c_bool, c_bool, POINTER(c_char_p), Receiver),
         ("tmsDescribeTables", None, Receiver),
+        ("tmsFind", None, c_void_p, POINTER(c_char_p), OpReceiver),
         ("tmsHide", None, c_void_p, c_bool),
+        ("tmsMeasureNesting", Nesting, c_char_p, ctypes.c_size_t),
         ("tmsRawElements", c_void_p, c_void_p),
         ("tmsResolve", c_bool, c_void_p, c_int64, POINTER(c_char_p), Listener),
         ("tmsReveal", None, c_void_p),
@@ -76,8 +83,16 @@ _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)
 
 def disabled_names() -> ctypes.Array[c_char_p]:
     """The rewrites that are switched off, as the plugin takes them."""
-    names = [name.encode() for name in switches.current().disabled]
-    return (c_char_p * (len(names) + 1))(*names, None)
+    return name_list(switches.current().disabled)
+
+
+def name_list(names: Collection[str]) -> ctypes.Array[c_char_p]:
+    return (c_char_p * (len(names) + 1))(*(name.encode() for name in names), None)
+
+
+def op_of(handle: int) -> ir.Operation:
+    capsule = _new_capsule(handle, b"torch_mlir.ir.Operation._CAPIPtr", None)
+    return ir.Operation._CAPICreate(capsule).operation
 
 
 def location_of(handle: int) -> ir.Location:

@@ -1,14 +1,13 @@
 """Finding ops and reading their constant operands."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.ir import internals
-from torch_mlir_static.ir.native import op_handle, plugin
+from torch_mlir_static.ir import internals, native
 
 
 class NotConstantError(Exception):
@@ -43,15 +42,23 @@ def walk(root: ir.Module | ir.Operation) -> list[ir.Operation]:
 
 
 def contains(root: ir.Module | ir.Operation, name: str) -> bool:
-    """Whether it holds an op of this full name. No op is handed to Python, so it is quick."""
-    return bool(plugin.tmsContains(op_handle(root), name.encode()))
+    """Whether it holds an op of this full name."""
+    return bool(_handles(root, [name]))
 
 
 def find(root: ir.Module | ir.Operation, *names: str) -> list[ir.Operation]:
-    """The ops with one of these full names, such as `func.call`, in program order."""
-    if not any(contains(root, name) for name in names):
-        return []
-    return [op for op in walk(root) if op.name in names]
+    """The ops with one of these full names, such as `func.call`, in program order.
+
+    No other op is handed to Python, so it is much quicker than `walk`.
+    """
+    return list(map(native.op_of, _handles(root, names)))
+
+
+def _handles(root: ir.Module | ir.Operation, names: Collection[str]) -> list[int]:
+    found: list[int] = []
+    receiver = native.OpReceiver(found.append)
+    native.plugin.tmsFind(native.op_handle(root), native.name_list(names), receiver)
+    return found
 
 
 def name_of(op: ir.Operation) -> str:

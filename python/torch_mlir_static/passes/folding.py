@@ -53,9 +53,13 @@ def decompose(module: ir.Module, keep: Collection[str] = ()) -> None:
     options = f"{{legal-ops={','.join(keep)}}}" if keep else ""
     pipeline = f"func.func(torch-recompose-complex-ops,torch-decompose-complex-ops{options})"
     resolve(module)
+    canonical = None
     for _ in _rounds(module, 1):
         run_stock(module, pipeline, "decomposing")
+        if modules.fingerprint(module) == canonical:
+            break
         canonicalize(module)
+        canonical = modules.fingerprint(module)
 
 
 def run_stock(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:

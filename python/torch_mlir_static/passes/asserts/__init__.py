@@ -159,7 +159,7 @@ def _with_line(message: str, op: ir.Operation) -> str:
 
 def _constraint_ops(root: ir.Module | ir.Operation) -> tuple[list[ir.Operation], ...]:
     """The shape bindings, and the ops that may be checks."""
-    found = [op for op in ops.walk(root) if op.name in _CONSTRAINT_OPS]
+    found = ops.find(root, *_CONSTRAINT_OPS)
     return [op for op in found if op.name == _BIND], [op for op in found if op.name != _BIND]
 
 
