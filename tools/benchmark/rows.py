@@ -33,8 +33,8 @@ def onnx_file(bench: Bench) -> Outcome:
     return Outcome(
         results,
         [
-            Goal("MiniLM ONNX: speed over onnxslim's", 1 / _time(ours, slim), "x", at_least=5),
-            Goal("MiniLM ONNX: memory over onnxslim's", _memory(ours, slim), "x", at_most=0.6),
+            Goal("MiniLM ONNX: speed over onnxslim's", 1 / _time(ours, slim), "x", at_least=10),
+            Goal("MiniLM ONNX: memory over onnxslim's", _memory(ours, slim), "x", at_most=0.3),
         ],
     )
 
@@ -47,7 +47,7 @@ def chain(bench: Bench) -> Outcome:
         f"Chain of {links:,} shapes", [_ours(short), stock], _reference(short)
     )
     (larger,) = bench.compare(f"Chain of {10 * links:,} shapes", [_ours(long)], _reference(long))
-    speed = Goal("Chain: speed over torch-mlir's", 1 / _time(ours, theirs), "x", at_least=10)
+    speed = Goal("Chain: speed over torch-mlir's", 1 / _time(ours, theirs), "x", at_least=30)
     return Outcome([ours, theirs, larger], [speed, *_scaling("Chain", larger, ours)])
 
 
