@@ -76,10 +76,17 @@ def _run_pipeline(module: ir.Module, backend: Backend) -> None:
         stock.run(module, ",".join(backend.pipeline), f"lowering to {backend}")
 
 
+class _Trial(Program):
+    """It is lowered only to see whether that works, so a failure needs no explanation."""
+
+
 @contextmanager
 def _explaining(program: Program, tries_ops: bool = True) -> Iterator[Backend]:
     """Turn a failure into the list of all that the back end lacks, and of the types that work."""
     backend = backends.named(program.target)
+    if isinstance(program, _Trial):
+        yield backend
+        return
     module = program.resolved = program.resolved or passes.clone(program.module)
     try:
         yield backend
@@ -109,12 +116,10 @@ def _lacking_ops(module: ir.Module, backend: Backend) -> diagnosis.Uses:
 
 
 def _works(module: ir.Module, backend: Backend) -> bool:
-    program = Program.of(passes.clone(module), Options(target=backend))
+    trial = _Trial(**vars(Program.of(passes.clone(module), Options(target=backend))))
     try:
-        _run_rules(program.module, backend)
-        _run_pipeline(program.module, backend)
-        backend.finish(program)
-        backend.validate(program)
+        for step in PASSES:
+            step.run(trial)
     except LoweringError:
         return False
     return True

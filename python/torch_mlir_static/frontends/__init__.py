@@ -17,6 +17,7 @@ from torch_mlir_static.errors import InputError
 from torch_mlir_static.frontends import files
 from torch_mlir_static.ir import ops
 from torch_mlir_static.program import Pass, Program
+from torch_mlir_static.support import extras
 
 if TYPE_CHECKING:
     from torch_mlir_static.frontends.request import Request
@@ -48,9 +49,7 @@ def frontend(name: str) -> ModuleType:
     """Import a frontend, and with it the library that only it needs."""
     extra = _EXTRAS.get(name)
     if extra and find_spec(extra) is None:
-        raise InputError(
-            f"this model needs the {extra!r} extra: pip install 'torch-mlir-static[{extra}]'"
-        )
+        raise InputError(f"this model needs the {extra!r} extra: {extras.install(extra)}")
     return import_module(f"{__name__}.{name}")
 
 

@@ -12,9 +12,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError, LoweringError
 from torch_mlir_static.ir import labels, modules, ops, writing
-
-INSTALL = "pip install --no-deps tosa-tools==2026.11.0"
-"""Its own pins of NumPy and ml_dtypes exclude onnx, and nothing that we call needs them."""
+from torch_mlir_static.support import extras
 
 _INNER_NAME = re.compile(r"(layer|TosaInput|TosaOutput)_\d+")
 """How the tool names the other tensors."""
@@ -23,7 +21,7 @@ _INNER_NAME = re.compile(r"(layer|TosaInput|TosaOutput)_\d+")
 def write(module: ir.Module, stream: BinaryIO) -> None:
     spec = find_spec("tosa_tools")
     if spec is None or not spec.submodule_search_locations:
-        raise InputError(f"a .tosa file needs Arm's TOSA tools: {INSTALL}")
+        raise InputError(f"a .tosa file needs Arm's TOSA tools: {extras.TOSA_TOOLS}")
     if len(list(ops.functions(module))) > 1:
         raise InputError(
             "a .tosa file holds one function; save each with compiled[name].save(...), "

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from typing import TypeVar
 
 from torch_mlir_static.backends import Backend
-from torch_mlir_static.backends.tosa import flatbuffer
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.support import extras
 from torch_mlir_static.support.arrays import Array
 
 T = TypeVar("T")
@@ -30,16 +30,11 @@ class Engine:
 
 ENGINES = {
     "llvm": Engine("torch-mlir's ExecutionEngine"),
-    "iree": Engine(
-        "IREE", ["iree.compiler", "iree.runtime"], "pip install 'torch-mlir-static[iree]'"
-    ),
+    "iree": Engine("IREE", ["iree.compiler", "iree.runtime"], extras.install("iree")),
     "tosa-reference": Engine(
-        "Arm's TOSA reference model",
-        ["tosa_tools"],
-        flatbuffer.INSTALL,
-        reads="tosa",
+        "Arm's TOSA reference model", ["tosa_tools"], extras.TOSA_TOOLS, reads="tosa"
     ),
-    "xla": Engine("XLA", ["jax"], "pip install 'torch-mlir-static[xla]'", reads="stablehlo"),
+    "xla": Engine("XLA", ["jax"], extras.install("xla"), reads="stablehlo"),
 }
 AUTO = "auto"
 
