@@ -125,6 +125,8 @@ class Entry:
     """None unless padding has changed the function's signature."""
     result_dtypes: tuple[str | None, ...] = ()
     """Of each result, before a back end narrows it or drops its sign."""
+    byte_outputs: Mapping[int, str] = field(default_factory=dict)
+    """By place, the dtype of each output that the function gives as int8, for lack of its own."""
     weights: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """The weights that have become the last arguments, sorted by name."""
     frozen: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
@@ -185,6 +187,7 @@ class Feature(Enum):
     """What some targets lack, and more than one rule or pass must know of."""
 
     ASSERTS = auto()
+    BITCAST = auto()
     COMPLEX = auto()
     CONTROL_FLOW = auto()
     FLOAT64 = auto()
@@ -198,9 +201,6 @@ class Feature(Enum):
     SCATTER = auto()
     """A scatter that is no slower than comparing each index with each row."""
     SCATTER_ADD = auto()
-    UNSIGNED = auto()
-    """Comparisons and casts that heed the lack of a sign."""
-    UNSIGNED_SHIFT = auto()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

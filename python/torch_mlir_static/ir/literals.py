@@ -19,16 +19,7 @@ from torch_mlir_static.ir.types import ELEMENT_TYPES, NUMPY_NAMES
 MAX_DENSE_ELEMENTS = 4096
 """Larger tensors are passed to MLIR by reference."""
 
-_ELEMENTS = {
-    **ELEMENT_TYPES,
-    "float8_e4m3fn": "f8E4M3FN",
-    "float8_e4m3fnuz": "f8E4M3FNUZ",
-    "float8_e5m2": "f8E5M2",
-    "float8_e5m2fnuz": "f8E5M2FNUZ",
-    "int4": "si4",
-    "uint4": "ui4",
-}
-_NUMPY_NAMES = {**NUMPY_NAMES, **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)}}
+_NUMPY_NAMES = {**NUMPY_NAMES, **{f"i{bits}": f"int{bits}" for bits in (4, 8, 16, 32, 64)}}
 _CONSTANTS = {
     "arith.constant": "value",
     "stablehlo.constant": "value",
@@ -40,12 +31,12 @@ _CONSTANTS = {
 @cache
 def element_type(dtype: np.dtype[Any]) -> str | None:
     """How the torch dialect spells `dtype`, if it has it."""
-    return _ELEMENTS.get(dtype.name)
+    return ELEMENT_TYPES.get(dtype.name)
 
 
 @cache
 def numpy_dtype(element: str | None) -> np.dtype[Any] | None:
-    """The NumPy type to compute with, for the element types that PyTorch computes with.
+    """The NumPy type of an element type, if it has one.
 
     The back ends' integers have no sign, and are read as signed.
     """

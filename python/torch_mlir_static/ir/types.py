@@ -11,6 +11,18 @@ from torch_mlir import ir
 Shape = tuple[int | None, ...]
 """Sizes, with None for a dynamic one."""
 
+SMALL_FLOATS = {
+    "f8E4M3FN": "float8_e4m3fn",
+    "f8E4M3FNUZ": "float8_e4m3fnuz",
+    "f8E5M2": "float8_e5m2",
+    "f8E5M2FNUZ": "float8_e5m2fnuz",
+    "f8E8M0FNU": "float8_e8m0fnu",
+    "f6E2M3FN": "float6_e2m3fn",
+    "f6E3M2FN": "float6_e3m2fn",
+    "f4E2M1FN": "float4_e2m1fn",
+}
+SMALL_INTEGERS = {"si4": "int4", "ui4": "uint4", "si2": "int2", "ui2": "uint2"}
+
 NUMPY_NAMES = {
     "i1": "bool",
     **{f"si{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
@@ -19,8 +31,10 @@ NUMPY_NAMES = {
     "bf16": "bfloat16",
     "complex<f32>": "complex64",
     "complex<f64>": "complex128",
+    **SMALL_FLOATS,
+    **SMALL_INTEGERS,
 }
-"""NumPy's name for each element type of the torch dialect (`bfloat16` is from ml_dtypes)."""
+"""NumPy's name for each element type. `bfloat16` and the small ones are from ml_dtypes."""
 
 ELEMENT_TYPES = {numpy: element for element, numpy in NUMPY_NAMES.items()}
 

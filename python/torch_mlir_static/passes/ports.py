@@ -14,7 +14,8 @@ def _settle_ports(program: Program) -> None:
             weights.put_last(entry, function)
         entry.guards = entry.guards.extended(bound_guards(entry.guards, entry.inputs, entry.bounds))
         types = map(TensorType.of, function.attributes["function_type"].value.results)
-        entry.result_dtypes = tuple(NUMPY_NAMES.get(t.dtype or "") if t else None for t in types)
+        names = [NUMPY_NAMES.get(type.dtype or "") if type else None for type in types]
+        entry.result_dtypes = tuple(entry.byte_outputs.get(n, name) for n, name in enumerate(names))
 
 
 SETTLE_PORTS = Pass("settle-ports", _settle_ports, "resolving shapes")

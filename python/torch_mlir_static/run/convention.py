@@ -18,7 +18,7 @@ from torch_mlir_static.program import Entry, Port
 from torch_mlir_static.run.program import Resident
 from torch_mlir_static.run.signature import Signature, Slot
 from torch_mlir_static.run.sizes import BoundedDims
-from torch_mlir_static.support.arrays import Array, with_sign_of
+from torch_mlir_static.support.arrays import Array, from_bytes, is_small, to_bytes, with_sign_of
 from torch_mlir_static.support.coding import Coding
 
 Filler = Callable[[tuple[int, ...], np.dtype[Any]], Array]
@@ -128,6 +128,8 @@ def corner(shape: Sequence[int]) -> tuple[Any, ...]:
 def narrowed(array: Array, slot: Slot, what: str) -> Array:
     """`array` in the type of `slot`. Raises `InputError` for a value that the type lacks."""
     dtype = slot.dtype
+    if is_small(array.dtype) and dtype == np.int8:
+        return to_bytes(array)
     if array.itemsize == dtype.itemsize:
         return array
     with np.errstate(over="ignore"):
@@ -172,4 +174,6 @@ def _widened(array: Array, name: str | None) -> Array:
     if name is None:
         return array
     dtype = np.dtype(name)
+    if is_small(dtype) and array.dtype == np.int8:
+        return from_bytes(array, dtype)
     return array.astype(dtype) if dtype.itemsize > array.itemsize else with_sign_of(array, dtype)

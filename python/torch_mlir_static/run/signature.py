@@ -15,9 +15,9 @@ from torch_mlir import ir
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.ir.ops import entry_function
 from torch_mlir_static.ir.types import NUMPY_NAMES, Shape, TensorType, format_shape
-from torch_mlir_static.support.arrays import Array, to_array, with_sign_of
+from torch_mlir_static.support.arrays import Array, is_small, to_array, with_sign_of
 
-_SIGNLESS = {"index": "int64", **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)}}
+_SIGNLESS = {"index": "int64", **{f"i{bits}": f"int{bits}" for bits in (4, 8, 16, 32, 64)}}
 _TORCH_SCALARS = {"!torch.int": "si64", "!torch.float": "f64", "!torch.bool": "i1"}
 
 
@@ -60,6 +60,8 @@ class Slot:
             converted = array.astype(self.dtype)
             if np.array_equal(converted, array) or self.dtype.kind in "fV":
                 array = converted
+        if array.dtype == "V1" and is_small(self.dtype):  # So NumPy saves a small type.
+            array = array.view(self.dtype)
         if self.element in _SIGNLESS:
             array = with_sign_of(array, self.dtype)
         if array.dtype != self.dtype or not self.fits(array.shape):

@@ -28,5 +28,20 @@ def to_array(value: Any, what: str = "a value") -> Array:
 
 def with_sign_of(array: Array, dtype: np.dtype[Any]) -> Array:
     """`array` read as `dtype`, if both are integers of one width. Back ends drop the sign."""
-    same_bits = {array.dtype.kind, dtype.kind} == {"i", "u"} and array.itemsize == dtype.itemsize
+    same_bits = array.dtype.name.removeprefix("u") == dtype.name.removeprefix("u")
     return array.view(dtype) if same_bits else array
+
+
+def is_small(dtype: np.dtype[Any]) -> bool:
+    """Whether it is a float of 8 bits or fewer, or an integer of 4 or fewer."""
+    return dtype.itemsize == 1 and dtype.name not in ("bool", "int8", "uint8")
+
+
+def to_bytes(array: Array) -> Array:
+    """An array of a small type as int8: the value of each integer, or the bits of each float."""
+    return array.astype(np.int8) if "int" in array.dtype.name else array.view(np.int8)
+
+
+def from_bytes(array: Array, dtype: np.dtype[Any]) -> Array:
+    """Undo `to_bytes`."""
+    return array.astype(dtype) if "int" in dtype.name else array.view(dtype)

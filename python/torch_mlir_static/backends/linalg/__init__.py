@@ -3,7 +3,7 @@
 from functools import partial
 
 from torch_mlir_static.backends import names
-from torch_mlir_static.backends.linalg import legalization, sorting
+from torch_mlir_static.backends.linalg import casts, legalization, sorting
 from torch_mlir_static.backends.record import Backend, per_function
 from torch_mlir_static.backends.rules import division
 from torch_mlir_static.passes import branches, loops
@@ -41,7 +41,12 @@ BACKEND = Backend(
     place=1,
     control_flow=[partial(branches.flatten, only_empty=True)],
     rules=legalization.RULES,
-    last_steps=[division.floor_size_remainders, loops.count_explicitly],
+    last_steps=[
+        division.floor_size_remainders,
+        loops.count_explicitly,
+        casts.rename_integer_types,
+        casts.reinterpret,
+    ],
     pipeline=_PIPELINE,
     finish=_finish,
 )

@@ -46,7 +46,6 @@ BACKEND = Backend(
             Feature.RESIZE,
             Feature.RESOURCES,
             Feature.SCATTER,
-            Feature.UNSIGNED_SHIFT,
         }
     ),
     control_flow=[loops.unroll, branches.flatten],

@@ -56,7 +56,7 @@ BACKEND = Backend(
         {
             *(Feature.ASSERTS, Feature.CONTROL_FLOW, Feature.FLOAT64, Feature.FLOAT_REMAINDER),
             *(Feature.INTEGER_MATMUL, Feature.RESIZE, Feature.SCATTER, Feature.SCATTER_ADD),
-            *(Feature.UNSIGNED, Feature.UNSIGNED_SHIFT, Feature.COMPLEX, Feature.INFINITE_EXTREMES),
+            *(Feature.BITCAST, Feature.COMPLEX, Feature.INFINITE_EXTREMES),
         }
     ),
     control_flow=[loops.unroll, branches.flatten],

@@ -12,7 +12,7 @@ import onnx
 
 from torch_mlir_static import passes
 from torch_mlir_static.frontends import examples, ports
-from torch_mlir_static.frontends.onnx import convert, expand, operators, resolve, runtime
+from torch_mlir_static.frontends.onnx import convert, expand, operators, resolve, runtime, scope
 from torch_mlir_static.frontends.onnx.read import files, graphs, importer
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
@@ -25,6 +25,7 @@ __all__ = ["convert", "expand", "load", "resolve"]
 def load(model: Path | onnx.ModelProto, request: Request) -> Program:
     light, weights = files.read(model)
     graphs.check_expansion(light, weights.owner)
+    scope.settle_ports(light.graph, only_tensors=request.target.converts)
     declared = [importer.input_spec(info) for info in importer.real_inputs(light.graph)]
     inputs, arrays = examples.pin(declared, request)
     entry = Entry(

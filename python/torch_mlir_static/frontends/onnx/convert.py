@@ -12,15 +12,13 @@ from torch_mlir import ir
 from torch_mlir_static import passes, report
 from torch_mlir_static.backends import trials
 from torch_mlir_static.errors import DynamicShapeError, LoweringError
-from torch_mlir_static.frontends.onnx import operators
+from torch_mlir_static.frontends.onnx import operators, scope
 from torch_mlir_static.ir import ops, stock
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.program import Program
 
 _MAX_LISTED_NODES = 5
-_OUT_OF_SCOPE = ("onnx.ai.onnx.", "onnx.ImageDecoder", "onnx.String", "onnx.RegexFullMatch")
-"""Classical machine learning, training and text. No shape would help them."""
 
 
 def run(program: Program) -> None:
@@ -48,7 +46,7 @@ def _fail(program: Program) -> NoReturn:
     left = operators.under(program.module)
     failing = [op for op, _ in trials.failing_among(left, _convert)] or left
     found = report.explain(program, program.started)
-    is_out_of_scope = any(ops.name_of(op).startswith(_OUT_OF_SCOPE) for op in failing)
+    is_out_of_scope = any(scope.reason_against(ops.name_of(op)) for op in failing)
     if found.causes and not (program.options.pad or is_out_of_scope):
         raise DynamicShapeError(replace(found, causes=_causes(found.causes, failing)))
     places: dict[str, list[str]] = {}
@@ -85,7 +83,8 @@ def _causes(
 
 def _described(op: ir.Operation) -> str:
     refusal = op.attributes.get(operators.REFUSAL)
-    return ops.name_of(op) + ("" if refusal is None else f" ({refusal.value})")
+    reason = scope.reason_against(ops.name_of(op)) or (refusal is not None and refusal.value)
+    return ops.name_of(op) + (f" ({reason})" if reason else "")
 
 
 def _may_need_shapes(op: ir.Operation) -> bool:

@@ -10,12 +10,12 @@ from itertools import zip_longest
 
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx import operators, to_aten
+from torch_mlir_static.frontends.onnx import boundary, carriers, operators, to_aten
 from torch_mlir_static.frontends.onnx.infer.facts import Items, Known
 from torch_mlir_static.frontends.onnx.infer.value import Site
 from torch_mlir_static.frontends.onnx.sweep import Sweep
 from torch_mlir_static.ir import ops, signatures
-from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.types import NUMPY_NAMES
 from torch_mlir_static.program import Entry
 from torch_mlir_static.rewrite import Driver
 
@@ -45,7 +45,12 @@ def _return_as_resolved(sweep: Sweep, entry: Entry | None) -> None:
             results.append((name, value))
     if entry and entry.output_names:
         entry.output_names = tuple(name for name, _ in results)
-    Builder(end).create("func.return", [], [value for _, value in results])
+    site = Site(sweep, end, sweep.current_opset)
+    for place, (_, value) in enumerate(results):
+        dtype = boundary.carried_type(site, value)
+        if entry and dtype and carriers.passes_as_bytes(dtype):
+            entry.byte_outputs = {**entry.byte_outputs, place: NUMPY_NAMES[dtype]}
+    site.create("func.return", [], [boundary.leave(site, value) for _, value in results])
     end.erase()
     signatures.match_body(sweep.function)
 

@@ -15,7 +15,7 @@ from torch_mlir import ir
 
 from torch_mlir_static import passes
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.onnx import emission, folds, operators
+from torch_mlir_static.frontends.onnx import boundary, emission, folds, operators, protos
 from torch_mlir_static.frontends.onnx.infer.facts import Known
 from torch_mlir_static.frontends.onnx.infer.sizes import Size, unknown_size
 from torch_mlir_static.frontends.onnx.sweep import Sweep
@@ -36,6 +36,8 @@ def run(program: Program) -> None:
             sweep = Sweep(program, function)
             if entry:
                 _relate_inputs(sweep, entry)
+            for argument in function.regions[0].blocks[0].arguments:
+                boundary.enter(sweep, argument)
             sweep.block(function.regions[0].blocks[0], sweep.model_opset)
             if program.options.record_folds:
                 program.folds += folds.of(sweep)
@@ -51,7 +53,7 @@ def _check_opset(function: ir.Operation) -> None:
             f"a function holds ONNX operators, but lacks the attribute {operators.OPSET}"
         )
     opset = function.attributes[operators.OPSET].value
-    if opset < operators.OLDEST_OPSET:
+    if opset < operators.OLDEST_OPSET and not _is_timeless(function, opset):
         raise InputError(
             f"the model has opset {opset}, but the oldest that can be read is "
             f"{operators.OLDEST_OPSET}; upgrade it with onnx.version_converter"
@@ -62,6 +64,13 @@ def _check_opset(function: ir.Operation) -> None:
             f"{newest}; an operator that has changed since is read in its older meaning",
             stacklevel=2,
         )
+
+
+def _is_timeless(function: ir.Operation, opset: int) -> bool:
+    """Whether no operator has changed since `opset`."""
+    kinds = {operators.kind_of(op) or "" for op in operators.under(function)}
+    schemas = (protos.schema_of(kind, operators.CURRENT_OPSET) for kind in kinds)
+    return all(schema is not None and schema.since_version <= opset for schema in schemas)
 
 
 def _relate_inputs(sweep: Sweep, entry: Entry) -> None:

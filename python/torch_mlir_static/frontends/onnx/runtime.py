@@ -11,9 +11,10 @@ import onnx
 from onnx import helper
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.onnx import protos
+from torch_mlir_static.frontends.onnx import carriers, protos
 from torch_mlir_static.frontends.onnx.infer.facts import Array
 from torch_mlir_static.frontends.onnx.infer.value import Value
+from torch_mlir_static.ir.types import NUMPY_NAMES
 from torch_mlir_static.rewrite import Node
 
 _IR_VERSION = 10
@@ -50,8 +51,10 @@ class Reference:
         _forget_shapes(model.graph)
         model.ir_version = min(model.ir_version, _IR_VERSION)
         ports = (*model.graph.input, *model.graph.output)
-        if any(port.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16 for port in ports):
-            return partial(_run_in_python, model, folder, "it cannot pass bfloat16 to NumPy")
+        for dtype in (protos.element_of(port.type.tensor_type.elem_type) for port in ports):
+            if dtype == "bf16" or dtype in carriers.SMALL:
+                refusal = f"it cannot pass {NUMPY_NAMES[dtype or '']} to NumPy"
+                return partial(_run_in_python, model, folder, refusal)
         try:
             return _runner(model, folder)
         except Exception as error:
@@ -75,7 +78,9 @@ def _run_in_python(
 def run_node(node: Node[Value]) -> list[Array] | None:
     """The results of an operator of constants; None if onnxruntime cannot give them."""
     schema = protos.schema_of(node.name, node.result.site.sweep.current_opset)
-    if schema is None:
+    if schema is None or any(
+        x.dtype in carriers.SMALL for x in (*node.operands, *node.results) if x
+    ):
         return None
     proto = protos.node_proto(node, schema)
     feeds = {name: x.array.copy() for name, x in zip(proto.input, node.operands, strict=True) if x}

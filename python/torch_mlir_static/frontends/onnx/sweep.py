@@ -14,7 +14,7 @@ from typing import Any
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.onnx import operators, protos, to_onnx
+from torch_mlir_static.frontends.onnx import boundary, carriers, operators, protos, to_onnx
 from torch_mlir_static.frontends.onnx.infer import elements, inference, sources
 from torch_mlir_static.frontends.onnx.infer.facts import (
     MAX_PARTLY_KNOWN,
@@ -156,6 +156,11 @@ class Sweep(Reader):
             self.facts[op.result] = self._literal_fact(op.attributes["value"], op.result)
         elif op.name == operators.CAST and _adds_nothing(op):
             self.substitute(op.result, op.operands[0])
+        elif _is_foreign(op) and op.name != operators.CAST:
+            for position, value in enumerate(op.operands):
+                op.operands[position] = boundary.leave(Site(self, op, opset), value)
+        for result in op.results:
+            boundary.enter(self, result)
         for region in op.regions:
             for block in region.blocks:
                 self.block(block, opset)
@@ -191,7 +196,8 @@ class Sweep(Reader):
         return self._types[type]
 
     def _set_type(self, value: ir.Value, type: ir.Type) -> None:
-        if self.is_mixed and TensorType.of(value):
+        old = TensorType.of(value) if self.is_mixed else None
+        if old and old.dtype not in carriers.CARRIERS:  # `boundary` casts those back.
             signatures.retype(value, type)
         else:
             value.set_type(type)

@@ -14,8 +14,8 @@ from torch_mlir_static.backends import Backend
 from torch_mlir_static.errors import Error
 from torch_mlir_static.ir import ops
 from torch_mlir_static.program import Target
-from torch_mlir_static.rewrite import Node, Reader, Rules, rewrite_all, rule
-from torch_mlir_static.run.engines import Function, kernels, remembering
+from torch_mlir_static.rewrite import Driver, Node, Reader, Rules, rule
+from torch_mlir_static.run.engines import Function, kernels, remembering, small_floats
 from torch_mlir_static.run.engines.prepare import as_linalg, run_passes
 from torch_mlir_static.run.signature import Signature, Slot
 from torch_mlir_static.support.arrays import Array
@@ -100,8 +100,9 @@ class _LlvmFunction:
             entry.attributes["sym_visibility"] = ir.StringAttr.get("public")
         self._signature = Signature.of_function(entry)
         run_passes(module, _TO_BUFFERS)
-        if ops.contains(module, "math.expm1"):
-            rewrite_all(module, Rules(_exp_less_one), Target(name="llvm"), Reader())
+        rules = Rules(_exp_less_one, small_floats.widen, small_floats.narrow)
+        todo = ops.find(module, *(name for each in rules for name in each.ops))
+        Driver(rules, Target(name="llvm"), Reader()).run(todo)
         heavy = kernels.outline(module)
         names = [function.attributes["sym_name"].value for function in heavy.body.operations]
         self._engine = _engine(module, opt_level=0)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from torch_mlir_static.frontends.onnx import runtime
+from torch_mlir_static.frontends.onnx import carriers, runtime
 from torch_mlir_static.frontends.onnx.infer.elementwise import ELEMENTWISE, fitting, fmod
 from torch_mlir_static.frontends.onnx.infer.facts import (
     MAX_PARTLY_KNOWN,
@@ -125,6 +125,8 @@ def _reduce_prod(node: Node[Value], x: Value, *_axes: Value) -> Array | None:
 
 def _cast(node: Node[Value], x: Value) -> Array:
     array, dtype = x.data, known(literals.numpy_dtype(node.result.dtype), "a dtype")
+    if node.result.dtype in carriers.SMALL:
+        node.decline("NumPy rounds to this type by other rules")
     if array.dtype == object:
         if node.result.dtype not in ("si64", "si32"):
             node.decline("only integers are followed element by element")

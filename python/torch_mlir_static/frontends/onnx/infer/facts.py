@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch_mlir import ir
 
+from torch_mlir_static.frontends.onnx import carriers
 from torch_mlir_static.frontends.onnx.infer.sizes import (
     Size,
     Symbolic,
@@ -49,9 +50,11 @@ class Known:
 
     @property
     def type(self) -> TensorType:
+        """In IR, where another type may carry the elements."""
+        dtype = carriers.carrier(self.dtype)
         if self.shape is None:
-            return TensorType(None, self.dtype)
-        return TensorType(tuple(s if isinstance(s, int) else None for s in self.shape), self.dtype)
+            return TensorType(None, dtype)
+        return TensorType(tuple(s if isinstance(s, int) else None for s in self.shape), dtype)
 
     @property
     def static_shape(self) -> tuple[int, ...] | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx import operators, protos
+from torch_mlir_static.frontends.onnx import carriers, operators, protos
 from torch_mlir_static.frontends.onnx.infer.facts import Array, Fact, Items, Known, Sizes
 from torch_mlir_static.frontends.onnx.infer.sizes import Size
 from torch_mlir_static.ir import literals, ops
@@ -140,6 +140,18 @@ class Value:
     def to(self, dtype: str) -> Value:
         return self.op("Cast", to=protos.code_of(dtype))
 
+    def encoded(self) -> Value:
+        """In the type that stores this one: see `carriers`."""
+        if self.dtype not in carriers.CARRIERS:
+            return self
+        return self.op(carriers.ENCODE, source=protos.code_of(self.dtype))
+
+    def decoded(self, dtype: str) -> Value:
+        """The elements of `dtype` that this stores."""
+        if dtype not in carriers.CARRIERS:
+            return self
+        return self.op(carriers.DECODE, to=protos.code_of(dtype))
+
 
 class Site(Builder):
     """The place before an operator that was written for `opset`."""
@@ -165,7 +177,8 @@ class Site(Builder):
         return op, [Value(self, new).inferred(fact.with_unknown_elements()) for new, fact in pairs]
 
     def literal(self, array: Array) -> ir.Value:
-        fact, attribute = Known.holding(array), literals.to_attribute(array, self.anchor.context)
+        fact = Known.holding(array)
+        attribute = literals.to_attribute(carriers.carried(array), self.anchor.context)
         value = self.create("torch.vtensor.literal", [fact.type], (), {"value": attribute}).result
         self.sweep.facts[value] = fact
         return value

@@ -24,7 +24,7 @@ MAX_SPARSE_ELEMENTS = 2**28
 
 _MIN_MAPPED_BYTES = 2**24
 """Smaller files are read whole, so that they may be overwritten while the result lives."""
-_PACKED = ("si4", "ui4")
+_PACKED_BITS = {"si2": 2, "ui2": 2, "si4": 4, "ui4": 4, "f4E2M1FN": 4, "f6E2M3FN": 6, "f6E3M2FN": 6}
 
 
 @dataclass
@@ -52,8 +52,8 @@ class Weights:
                 raise ValueError("it has a negative size")
             if tensor.data_location != onnx.TensorProto.EXTERNAL:
                 return numpy_helper.to_array(tensor)
-            if element in _PACKED:
-                raw = bytes(self._bytes(tensor, (math.prod(tensor.dims) + 1) // 2))
+            if bits := _PACKED_BITS.get(element):
+                raw = bytes(self._bytes(tensor, (math.prod(tensor.dims) * bits + 7) // 8))
                 packed = onnx.TensorProto(
                     data_type=tensor.data_type, dims=tensor.dims, raw_data=raw
                 )

@@ -19,7 +19,7 @@ from onnx import helper
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.frontends.onnx import operators, protos
+from torch_mlir_static.frontends.onnx import carriers, operators, protos
 from torch_mlir_static.frontends.onnx.infer.facts import Array
 from torch_mlir_static.frontends.onnx.read.files import Weights
 from torch_mlir_static.frontends.onnx.read.graphs import in_order
@@ -27,6 +27,7 @@ from torch_mlir_static.ir import literals
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
 from torch_mlir_static.program import Port
+from torch_mlir_static.support.arrays import is_small, to_bytes
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 _SAME_IN_MICROSOFT = ("Gelu", "QuantizeLinear", "DequantizeLinear", "Trilu")
@@ -118,6 +119,9 @@ class Importer:
             values=ChainMap(values, outer.values) if outer.values else values,
             declared={info.name: info.type for info in (*graph.value_info, *graph.output)},
         )
+        for info in inputs if terminator == "func.return" else ():
+            if carriers.passes_as_bytes(protos.element_of(info.type.tensor_type.elem_type)):
+                self._decode(info.name, info.type.tensor_type.elem_type, scope)
         arrays = {tensor.name: self._weights.array(tensor) for tensor in graph.initializer}
         arrays |= {item.values.name: self._weights.dense(item) for item in graph.sparse_initializer}
         for name, array in arrays.items():
@@ -146,6 +150,8 @@ class Importer:
             return
         graphs = sorted((a for a in attributes if a.HasField("g")), key=lambda a: a.name)
         plain = {a.name: value for a in attributes if (value := self._attribute(a)) is not None}
+        if graphs and node.domain not in STANDARD_DOMAINS:
+            plain["subgraphs"] = [attribute.name for attribute in graphs]
         outputs = _without_trailing_blanks(node.output)
         if kind == "Constant" and outputs and (array := constant_array(plain)) is not None:
             self._literal(outputs[0], array, origin, scope)
@@ -190,6 +196,10 @@ class Importer:
         return helper.get_attribute_value(attribute) if is_numeric else None
 
     def _literal(self, name: str, array: Array, origin: Origin, scope: Scope) -> ir.Attribute:
+        if is_small(array.dtype):
+            value = self._literal(name, to_bytes(array), origin, scope)
+            self._decode(name, helper.np_dtype_to_tensor_dtype(array.dtype), scope)
+            return value
         value = literals.to_attribute(array, self._context, name)
         self.arrays[value] = array
         scope.values[name] = ir.Operation.create(
@@ -200,6 +210,17 @@ class Importer:
             ip=scope.point,
         ).result
         return value
+
+    def _decode(self, name: str, code: int, scope: Scope) -> None:
+        """Let `name`, which holds bytes, stand for the elements of the small type `code`."""
+        scope.values[name] = ir.Operation.create(
+            "torch.operator",
+            [self._type(None)],
+            [scope.values[name]],
+            operators.ir_attributes(carriers.DECODE, {"to": code}, self._context),
+            loc=Origin(name).to_location(self._context),
+            ip=scope.point,
+        ).result
 
     def _value(self, name: str, scope: Scope) -> ir.Value:
         if not name or name in scope.absent:
@@ -216,7 +237,9 @@ class Importer:
             return self._parse("!torch.list<vtensor>")
         if type is not None and type.HasField("optional_type"):
             return self._parse("!torch.optional<vtensor>")
-        return self._parse("!torch.vtensor" if type is None else str(_tensor_type(type)))
+        tensor = TensorType(None, None) if type is None else _tensor_type(type)
+        as_bytes = carriers.passes_as_bytes(tensor.dtype)
+        return self._parse(str(replace(tensor, dtype="si8") if as_bytes else tensor))
 
     def _parse(self, text: str) -> ir.Type:
         if text not in self._types:

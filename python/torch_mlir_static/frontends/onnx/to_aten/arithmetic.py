@@ -1,24 +1,32 @@
 """Arithmetic that torch-mlir gets right only for the easy operands."""
 
 from torch_mlir_static.backends.rules import matrices
+from torch_mlir_static.frontends.onnx.carriers import LOGICAL_SHIFT
 from torch_mlir_static.frontends.onnx.operators import needs_static_shapes
 from torch_mlir_static.frontends.onnx.to_aten.algebra import positions
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, broadcast, where
 
 
-@rule("BitShift", "onnx", dynamic=True)
+@rule(f"BitShift {LOGICAL_SHIFT}", "onnx", dynamic=True)
 def bit_shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:
     """BitShift -> a shift; an amount that is negative or too large shifts every bit out"""
-    bits = int(x.dtype[2:])
+    bits, is_logical = int(x.dtype[2:]), node.name == LOGICAL_SHIFT
+    side = "right" if is_logical else node.attributes["direction"].lower()
     fits = (amount >= 0) & (amount < bits)
-    name = f"bitwise_{node.attributes['direction'].lower()}_shift.Tensor"
     amount = where(fits, amount, bits - 1)
-    if DYNAMIC not in node.result.shape:  # StableHLO's shifts do not broadcast.
-        x, amount = x.expand(node.result.shape), amount.expand(node.result.shape)
-    shifted = x.binary(name, amount)
-    keeps_sign = node.attributes["direction"] == "RIGHT" and x.dtype.startswith("si")
+    shifted = _shift(side, x, amount)
+    if is_logical:  # Clear the copies of the top bit.
+        copies = _shift("right", x.constant(-(2 ** (bits - 1))), amount)
+        shifted = shifted & ~_shift("left", copies, x.constant(1))
+    keeps_sign = side == "right" and x.dtype.startswith("si") and not is_logical
     return shifted if keeps_sign else where(fits, shifted, 0)
+
+
+def _shift(side: str, x: Tensor, amount: Tensor) -> Tensor:
+    if DYNAMIC not in (shape := broadcast(x.shape, amount.shape)):
+        x, amount = x.expand(shape), amount.expand(shape)  # StableHLO's shifts do not broadcast.
+    return x.binary(f"bitwise_{side}_shift.Tensor", amount)
 
 
 @rule("Sign", "onnx", dynamic=True)
@@ -27,14 +35,6 @@ def sign(node: Node, x: Tensor) -> Tensor:
     if not x.is_float:
         node.decline("it is of integers")
     return where(x.is_nan(), x, x.unary("sign"))
-
-
-@rule("Cast", "onnx", dynamic=True)
-def cast(node: Node, x: Tensor) -> Tensor:
-    """Cast to int16, which torch-mlir lacks -> to.dtype"""
-    if node.result.dtype != "si16":
-        node.decline("torch-mlir converts this form")
-    return x.to("si16")
 
 
 @rule("EyeLike", "onnx", dynamic=True)

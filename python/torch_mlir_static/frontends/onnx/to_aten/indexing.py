@@ -169,6 +169,25 @@ def _scatter(node: Node, x: Tensor, dim: int, indices: Tensor, updates: Tensor) 
         return unary(
             "scatter_add" if reduction == "add" else "scatter.src", x, dim, indices, updates
         )
-    if reduction not in _REDUCTIONS or (reduction == "mean" and not x.is_float):
-        node.refuse(f"the reduction {reduction!r} is not supported for {x.dtype}")
+    if reduction not in _REDUCTIONS:
+        node.refuse(f"the reduction {reduction!r} is not supported")
+    if reduction == "mean" and not x.is_float:
+        return _integer_mean(x, dim, indices, updates)
     return unary("scatter_reduce.two", x, dim, indices, updates, _REDUCTIONS[reduction], True)
+
+
+def _integer_mean(x: Tensor, dim: int, indices: Tensor, updates: Tensor) -> Tensor:
+    """Rounded down. Each term is divided first, and their rests after, so that no sum overflows."""
+
+    def total(start: Tensor, terms: Tensor) -> Tensor:
+        return unary("scatter_add", start, dim, indices, terms)
+
+    def split(terms: Tensor, count: Tensor) -> tuple[Tensor, Tensor]:
+        quotient = terms.binary("div.Tensor_mode", count, "floor")
+        return quotient, terms - quotient * count
+
+    start, terms = x.to("si64"), updates.to("si64")
+    counts = total((start & 0) + 1, (terms & 0) + 1)
+    own = terms.emit("gather", counts, dim, indices, False)
+    quotients, rests = map(total, split(start, counts), split(terms, own))
+    return (quotients + split(rests, counts)[0]).to(x.dtype)

@@ -28,10 +28,16 @@ def average_pool(node: Node, x: Tensor) -> Tensor:
         return node.result.emit(name, x, *geometry, *options[: 2 + (len(kernel) > 1)])
     if _is_plain(node, x) and not rounds_up:  # torch-mlir would count the overhang.
         node.decline("PyTorch has this pool")
+    is_disputed = len(kernel) > 2 and set(per_axis(node, "dilations", len(kernel))) != {1}
     for dim, window in _windows(node, x).items():
         counted = window.inside
         if node.attributes.get("count_include_pad"):
             counted = window.places < x.shape[dim] + pads[dim - 2][1]
+            if is_disputed and not counted.all():
+                node.refuse(
+                    "ceil_mode lets a dilated window overhang, which ONNX's own test counts as "
+                    "padding and onnxruntime does not; pad the input, or set count_include_pad to 0"
+                )
         taps[dim] = Taps(window.filled(), window.inside / counted.sum(1, keepdims=True).clip(1))
     return resample(x, taps)
 

@@ -6,18 +6,22 @@ PyTorch's ops are the form that back ends know. They need constant parameters, a
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any
 
+import ml_dtypes
 import numpy as np
 from torch_mlir import ir
 
 from torch_mlir_static.backends.rules.quantization import DIALECT, DIVIDES
+from torch_mlir_static.frontends.onnx import protos
+from torch_mlir_static.frontends.onnx.carriers import carrier
 from torch_mlir_static.frontends.onnx.to_aten.algebra import clamp, matmul, unary
+from torch_mlir_static.frontends.onnx.to_aten.casts import rounded
 from torch_mlir_static.frontends.onnx.to_aten.convolution import convolve
-from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
+from torch_mlir_static.ir.types import NUMPY_NAMES, SMALL_FLOATS, SMALL_INTEGERS, TensorType
 from torch_mlir_static.passes import MAX_ELEMENTS
 from torch_mlir_static.program import Feature
-from torch_mlir_static.rewrite import Node, Stage, rule
+from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.selection import take
 from torch_mlir_static.rewrite.tensor import DTYPE_CODES, DYNAMIC, Tensor, where
 from torch_mlir_static.support.arrays import Array
@@ -28,27 +32,24 @@ _LARGEST_CODE = 255
 """The largest magnitude of an 8-bit value less its zero point."""
 
 
-@rule("QuantizeLinear", "onnx", stage=Stage.TYPES, dynamic=True, scalars=True)
-def other_codes(node: Node, *_: Any) -> NoReturn:
-    """QuantizeLinear to uint16, 4 bits or 8-bit floats is refused"""
-    type = TensorType.of(node.op.result)
-    if type is None or type.dtype is None or type.dtype in DTYPE_CODES:
-        node.decline("PyTorch computes with its codes")
-    node.refuse(f"its codes are {type.dtype}; quantize to int8, uint8 or int16 instead")
-
-
 @rule("QuantizeLinear", "onnx", dynamic=True)
 def quantize(node: Node, x: Tensor, scale: Tensor, zero: Tensor | None = None) -> Tensor:
     """QuantizeLinear -> quantize_per_tensor, or divide, round, shift and saturate"""
-    dtype, known = node.result.dtype, _constants(node, scale, zero)
-    if known and scale.numel == 1 and x.dtype == "f32" and dtype in _BYTES:
-        codes = _convert(
-            "quantize_per_tensor", x, dtype, *(a.item() for a in known), *_range(dtype)
-        )
+    dtype = protos.element_of(node.attributes.get("output_dtype", 0)) or node.result.dtype
+    known = _constants(node, scale, zero)
+    if known and scale.numel == 1 and x.dtype == "f32" and dtype in (*_BYTES, *SMALL_INTEGERS):
+        parameters = *(array.item() for array in known), *_range(dtype)
+        codes = _convert("quantize_per_tensor", x, node.result.dtype, *parameters)
         codes.value.owner.attributes[DIVIDES] = ir.UnitAttr.get(x.value.context)
         return codes
-    real = x.to(scale.dtype) / _spread(node, scale, x)
-    return _to_codes(real.to("f32"), zero and _spread(node, zero.to("si32"), x), node.result.dtype)
+    precision = protos.element_of(node.attributes.get("precision", 0)) or scale.dtype
+    real = x.to(precision) / _spread(node, scale, x).to(precision)
+    if dtype in SMALL_FLOATS:
+        real = real.to_working_float()
+        return rounded(node, real + _spread(node, zero, x).to(real.dtype) if zero else real, dtype)
+    if zero:
+        zero = _spread(node, zero.to("si32") & 0xFFFF if dtype == "ui16" else zero.to("si32"), x)
+    return _to_codes(real.to("f32"), zero, dtype)
 
 
 @rule("DequantizeLinear", "onnx", dynamic=True)
@@ -60,7 +61,8 @@ def dequantize(node: Node, x: Tensor, scale: Tensor, zero: Tensor | None = None)
             return _dequantized(x, *(array.item() for array in known))
         axis = node.attributes.get("axis", 1) % x.rank
         return _convert("dequantize_per_channel", x, "f32", *known, axis, *_range(x.dtype), None)
-    centred = x.to("si32") - _spread(node, zero.to("si32"), x) if zero else x.to("si32")
+    wide = "f32" if x.is_float else "si32"
+    centred = x.to(wide) - _spread(node, zero.to(wide), x) if zero else x.to(wide)
     return (centred.to("f32") * _spread(node, scale, x).to("f32")).to(node.result.dtype)
 
 
@@ -128,8 +130,8 @@ def _constants(node: Node, scale: Tensor, zero: Tensor | None) -> tuple[Array, A
 
 
 def _range(dtype: str) -> tuple[int, int, int]:
-    limits = np.iinfo(NUMPY_NAMES[dtype])
-    return limits.min, limits.max, DTYPE_CODES[dtype]
+    limits = ml_dtypes.iinfo(NUMPY_NAMES[dtype])
+    return int(limits.min), int(limits.max), DTYPE_CODES[carrier(dtype)]
 
 
 def _convert(name: str, x: Tensor, dtype: str, *parameters: Any) -> Tensor:
@@ -172,11 +174,11 @@ def _centre(codes: Tensor, zero: Tensor | None) -> Tensor:
 
 def _to_codes(real: Tensor, zero: Tensor | None, dtype: str) -> Tensor:
     """Round half to even, shift and saturate."""
-    limits = np.iinfo(NUMPY_NAMES[dtype])
-    rounded = unary("round", real)
+    low, high, _ = _range(dtype)
+    whole = unary("round", real)
     if zero:
-        rounded = rounded + zero.to("f32")
-    return clamp(rounded, float(limits.min), float(limits.max)).to("si32").to(dtype)
+        whole = whole + zero.to("f32")
+    return clamp(whole, float(low), float(high)).to("si32").to(carrier(dtype))
 
 
 def _in_floats(

@@ -1,21 +1,34 @@
-"""RoiAlign as two matrix products, with one matrix of weights for each axis."""
+"""RoiAlign. Its mean is two matrix products, with one matrix of weights for each axis."""
+
+from typing import NamedTuple
 
 from torch_mlir_static.frontends.onnx.to_aten.algebra import clamp, matmul, select, unary
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.tensor import Tensor, where
+from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.tensor import INDEX, Tensor, cat, where
+
+
+class _Samples(NamedTuple):
+    """Along one axis, by box, bin and sample."""
+
+    points: Tensor
+    counts: Tensor
+    """Whether each is of the bin, and near enough to the image."""
+    number: Tensor
 
 
 @rule("RoiAlign", "onnx")
 def roi_align(node: Node, x: Tensor, boxes: Tensor, images: Tensor) -> Tensor:
     """RoiAlign -> weights of the rows @ x @ weights of the columns"""
-    if node.attributes.get("mode", "avg") != "avg":
-        node.refuse("only the mode 'avg' is supported")
     (batch, channels, height, width), (count, _, high, wide) = x.shape, node.result.shape
     if not node.result.numel:
         return node.result.full(node.result.shape, 0)
     corners = boxes.to("f32") * node.attributes.get("spatial_scale", 1.0)
-    rows = _weights(node, select(corners, 1, 1), select(corners, 1, 3), high, height)
-    columns = _weights(node, select(corners, 1, 0), select(corners, 1, 2), wide, width)
+    down = _samples(node, select(corners, 1, 1), select(corners, 1, 3), high, height)
+    across = _samples(node, select(corners, 1, 0), select(corners, 1, 2), wide, width)
+    if node.attributes.get("mode", "avg") != "avg":
+        return _largest(node, x, images, down, across)
+    rows, columns = _weights(down, height), _weights(across, width)
     is_own = images.reshape(count, 1, 1, 1).eq(x.iota(batch).to("si64").unsqueeze(1))
     rows = where(is_own, rows.unsqueeze(2), 0).reshape(count * high, batch * height)
     table = x.permute([0, 2, 1, 3]).reshape(batch * height, channels * width)
@@ -24,8 +37,7 @@ def roi_align(node: Node, x: Tensor, boxes: Tensor, images: Tensor) -> Tensor:
     return y.reshape(count, high, channels, wide).permute([0, 2, 1, 3])
 
 
-def _weights(node: Node, start: Tensor, end: Tensor, bins: int, size: int) -> Tensor:
-    """[box, bin, pixel]: the share of each pixel in the mean of a bin's samples."""
+def _samples(node: Node, start: Tensor, end: Tensor, bins: int, size: int) -> _Samples:
     start, length = (item.reshape(start.numel, 1, 1) for item in (start, end - start))
     if node.attributes.get("coordinate_transformation_mode", "half_pixel") == "half_pixel":
         start = start - 0.5
@@ -43,6 +55,41 @@ def _weights(node: Node, start: Tensor, end: Tensor, bins: int, size: int) -> Te
         numbers = clamp(skipped, 0.0, None) + start.iota(2 * size + 5).to("f32")
     points = starts + (numbers + 0.5) * extent / clamp(samples, 1.0, None)
     counts = (points >= -1) & (points <= size) & (numbers < samples)
-    distances = clamp(points, 0.0, size - 1.0).unsqueeze(3) - start.iota(size).to("f32")
-    shares = where(counts.unsqueeze(3), clamp(-abs(distances) + 1, 0.0, None), 0)
-    return shares.sum(2) / clamp(samples, 1.0, None)
+    return _Samples(clamp(points, 0.0, size - 1.0), counts, clamp(samples, 1.0, None))
+
+
+def _weights(samples: _Samples, size: int) -> Tensor:
+    """[box, bin, pixel]: the share of each pixel in the mean of a bin's samples."""
+    distances = samples.points.unsqueeze(3) - samples.points.iota(size).to("f32")
+    shares = where(samples.counts.unsqueeze(3), clamp(-abs(distances) + 1, 0.0, None), 0)
+    return shares.sum(2) / samples.number
+
+
+def _largest(node: Node, x: Tensor, images: Tensor, down: _Samples, across: _Samples) -> Tensor:
+    """As ONNX has it: the largest product of a sample's neighbour and that neighbour's share."""
+    if node.attributes["mode"] != "max":
+        node.reject(f"it has the unknown mode {node.attributes['mode']!r}")
+    if node.attributes.get("sampling_ratio", 0) <= 0:
+        node.refuse("in the mode 'max' it needs a sampling_ratio")
+    (batch, channels, height, width), (count, _, high, wide) = x.shape, node.result.shape
+    rows, row_shares = (
+        item.reshape(count, item.numel // count, 1) for item in _neighbours(down, height)
+    )
+    columns, column_shares = (
+        item.reshape(count, 1, item.numel // count) for item in _neighbours(across, width)
+    )
+    places = (images.to(INDEX).reshape(count, 1, 1) * height + rows) * width + columns
+    pixels = take(x.permute([0, 2, 3, 1]).reshape(batch * height * width, channels), 0, places)
+    terms = pixels * (row_shares * column_shares).to(x.dtype).unsqueeze(3)
+    taps = rows.shape[1] // high
+    terms = terms.reshape(count * high, taps, wide * taps, channels).max(1)[0]
+    y = terms.reshape(count * high * wide, taps, channels).max(1)[0]
+    return y.reshape(count, high, wide, channels).permute([0, 3, 1, 2])
+
+
+def _neighbours(samples: _Samples, size: int) -> tuple[Tensor, Tensor]:
+    """[box, bin, neighbour]: the two pixels beside each sample, and their shares in it."""
+    low = unary("floor", samples.points)
+    rest = samples.points - low
+    shares = [where(samples.counts, share, 0) for share in (-rest + 1, rest)]
+    return cat([low, clamp(low + 1, None, size - 1.0)], 2).to(INDEX), cat(shares, 2)

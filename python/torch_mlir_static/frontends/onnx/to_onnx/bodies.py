@@ -16,8 +16,8 @@ from torch_mlir_static.rewrite import Node, rule
 
 _DEFINED_BY_BODY = """AffineGrid Attention CausalConvWithState CenterCropPad GeGLU
     GroupNormalization GroupedMatMul HammingWindow LinearAttention LogCumSumExp
-    MeanVarianceNormalization NegativeLogLikelihoodLoss ReduceL1 ReduceL2 ReduceLogSum
-    ReduceSumSquare RMSNormalization RotaryEmbedding SoftmaxCrossEntropyLoss SwiGLU Swish"""
+    MeanVarianceNormalization NegativeLogLikelihoodLoss Pack ReduceL1 ReduceL2 ReduceLogSum
+    ReduceSumSquare RMSNormalization RotaryEmbedding SoftmaxCrossEntropyLoss SwiGLU Swish Unpack"""
 
 
 @rule(_DEFINED_BY_BODY, "onnx")

@@ -1,10 +1,12 @@
 """Brings single operators of old opsets to the current one."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from torch_mlir_static.frontends.onnx.infer.value import Value, again
+from torch_mlir_static.frontends.onnx.to_onnx.control_flow import MAX_TRIPS, scan, stack
 from torch_mlir_static.rewrite import Node, Stage, rule
 
 _REDUCTIONS = ("L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare")
@@ -86,10 +88,20 @@ def roi_align(node: Node[Value], *operands: Value) -> list[Value]:
 
 
 @rule("Scan", "onnx", stage=Stage.VERSION)
-def first_scan(node: Node[Value], *_: Any) -> Value:
-    """The Scan of opset 8 is refused"""
+def batched_scan(node: Node[Value], lengths: Value | None, *operands: Value) -> list[Value]:
+    """The Scan of opset 8, with a batch axis -> one for each item of the batch"""
     _only_before(node, 9)
-    node.refuse("its form of opset 8 cannot be read")
+    if lengths:
+        node.refuse("in its form of opset 8, it cannot take the lengths of its sequences")
+    if not operands or not all(operands):
+        node.reject("it has nothing to scan")
+    batch = operands[0].tensor.shape and operands[0].shape[0]
+    if not isinstance(batch, int) or not 0 < batch <= MAX_TRIPS:
+        node.refuse("in its form of opset 8, it needs a static batch size")
+    attributes = {**node.attributes, "scan_input_directions": node.attributes.get("directions", [])}
+    each = replace(node, attributes=attributes)
+    rows = [scan(each, *(x.op("Gather", item) for x in operands)) for item in range(batch)]
+    return [stack(column, 0) for column in zip(*rows, strict=True)]
 
 
 @rule("Scatter", "onnx", stage=Stage.VERSION)

@@ -5,7 +5,10 @@ Most are of onnxruntime's own domain, where torch-mlir reads uint8 codes as sign
 
 from typing import Any
 
-from torch_mlir_static.frontends.onnx.infer.value import Value
+from torch_mlir_static.frontends.onnx import protos
+from torch_mlir_static.frontends.onnx.carriers import CARRIERS
+from torch_mlir_static.frontends.onnx.infer.value import Value, again
+from torch_mlir_static.ir.types import SMALL_FLOATS
 from torch_mlir_static.rewrite import Node, Stage, rule
 
 _BYTES = ("si8", "ui8")
@@ -110,6 +113,33 @@ def product(node: Node[Value], *operands: Value) -> Value:
         node.name.removeprefix("QLinear"), *factors, **node.attributes
     )
     return _codes(real, scale, zero, x)
+
+
+@rule("QLinearMatMul", "onnx", stage=Stage.TYPES)
+def float_product(node: Node[Value], *given: Value) -> Value:
+    """QLinearMatMul of 8-bit floats -> quantize(MatMul(dequantize(a), dequantize(b)))"""
+    if all(codes.dtype not in SMALL_FLOATS for codes in (given[0], given[3], given[7])):
+        node.decline("its codes are integers")
+    real = _real(given[0], given[1], given[2], -2).op(
+        "MatMul", _real(given[3], given[4], given[5], -1)
+    )
+    return real.op("QuantizeLinear", given[6], given[7], axis=-2)
+
+
+@rule("QuantizeLinear", "onnx", stage=Stage.TYPES)
+def name_codes(node: Node[Value], x: Value, scale: Value, zero: Operand = None) -> list[Value]:
+    """A zero point of a carried type -> `output_dtype`, as its type will not show in IR"""
+    if not zero or zero.dtype not in CARRIERS or node.attributes.get("output_dtype"):
+        node.decline("the type of its codes is plain to see")
+    return again(node, x, scale, zero, output_dtype=protos.code_of(zero.dtype))
+
+
+@rule("DequantizeLinear", "onnx", stage=Stage.SIGNS)
+def signed_codes(node: Node[Value], x: Value, scale: Value, zero: Operand = None) -> list[Value]:
+    """Codes of uint16 -> of int32"""
+    if x.dtype != "ui16":
+        node.decline("its codes are not of uint16")
+    return again(node, x.to("si32"), scale, *(item.to("si32") for item in [zero] if item))
 
 
 @rule("MaxPool", "onnx", stage=Stage.TYPES)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static.frontends.onnx import protos
+from torch_mlir_static.frontends.onnx import carriers, protos
 from torch_mlir_static.frontends.onnx.infer.facts import Opaque
 from torch_mlir_static.frontends.onnx.infer.sizes import differ
 from torch_mlir_static.frontends.onnx.infer.slices import paddings
@@ -37,7 +37,8 @@ def constant(node: Node[Value]) -> Value:
     # Back ends read neither signless integers, nor booleans and scalars from a resource.
     is_small = math.prod(attribute.type.shape) <= literals.MAX_DENSE_ELEMENTS
     dtype = literals.numpy_dtype(type.dtype)
-    if (is_small or element == "i1" or element != type.dtype) and dtype is not None:
+    is_odd = element == "i1" or element != type.dtype or element in carriers.CARRIERS
+    if (is_small or is_odd) and dtype is not None:
         return site.operand(node.attributes["value"].astype(dtype, copy=False))
     literal = site.create("torch.vtensor.literal", [type], (), {"value": attribute})
     return site.operand(site.sweep.visit(literal, site.opset)[0])
@@ -52,6 +53,8 @@ def identity(node: Node[Value], x: Value) -> Value:
 @rule("Dropout", "onnx")
 def dropout(node: Node[Value], x: Value, _ratio: Any = None, training: Any = None) -> list[Value]:
     """Dropout(x) -> x, and a mask that is all true"""
+    if training and training.tensor.constant is None:
+        node.refuse("whether it trains is an input; make its training_mode a constant")
     if training and training.array.any():
         node.decline("it is in training mode")
     mask = x.op("Shape").op("ConstantOfShape", value=np.ones(1, bool))
@@ -132,13 +135,6 @@ def one_hot(node: Node[Value], indices: Value, depth: Value, values: Value) -> V
     classes = depth.constant(0).op("Range", depth, 1).op("Reshape", [-1, *[1] * (rank - 1 - axis)])
     is_on = indices.op("Unsqueeze", [axis]).op("Equal", classes)
     return is_on.op("Where", values.op("Gather", 1), values.op("Gather", 0))
-
-
-@rule("TfIdfVectorizer", "onnx")
-def n_grams(node: Node[Value], x: Value) -> NoReturn:
-    """TfIdfVectorizer of a size that varies is refused, since torch-mlir takes -1 for it"""
-    only_if_padded(node, x.shape)
-    node.refuse("it needs static shapes")
 
 
 @rule("STFT", "onnx")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
+from torch_mlir_static.frontends.onnx.carriers import carrier
 from torch_mlir_static.frontends.onnx.infer.facts import Known
 from torch_mlir_static.frontends.onnx.infer.sizes import Size, Symbol
 from torch_mlir_static.frontends.onnx.infer.value import Site, Value, known
@@ -69,4 +70,4 @@ def number(node: Node[Value], value: Any) -> int | float:
 
 
 def dtype_code(node: Node[Value]) -> int:
-    return known(DTYPE_CODES.get(node.result.dtype), "PyTorch's name for the dtype")
+    return known(DTYPE_CODES.get(carrier(node.result.dtype)), "PyTorch's name for the dtype")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from torch_mlir_static.frontends.onnx import operators
+from torch_mlir_static.frontends.onnx import carriers, operators
 from torch_mlir_static.frontends.onnx.infer.facts import Known
 from torch_mlir_static.frontends.onnx.infer.value import Value, known, only_if_padded
 from torch_mlir_static.frontends.onnx.to_aten.shaping.emitting import (
@@ -27,7 +27,7 @@ _REDUCTIONS = {
 @rule("ConstantOfShape", "onnx")
 def full(node: Node[Value], shape: Value) -> Value:
     """ConstantOfShape -> full"""
-    value = number(node, node.attributes.get("value", np.zeros(1)).item())
+    value = number(node, carriers.carried(node.attributes.get("value", np.zeros(1))).item())
     sizes = [element(shape, index) for index in range(len(shape.sizes))]
     return aten(node, "full", sizes, value, dtype_code(node), None, None, None)
 
