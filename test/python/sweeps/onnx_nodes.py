@@ -1,4 +1,4 @@
-"""ONNX's own node tests. Each is compiled alone, and many at once are run in one module."""
+"""ONNX's own node tests. Many at once are run in one module, since an engine is slow to start."""
 
 import warnings
 from collections import defaultdict
@@ -12,7 +12,7 @@ from outcomes import RIGHT, not_run, refused, wrong
 
 import torch_mlir_static as tms
 
-SLICE = ("cast_FLOAT_to_FLOAT8E4M3FN", "dequantizelinear_int4", "quantizelinear_int2", "tril_zero")
+SLICE = ("add_uint16", "div_uint32", "triu_zero", "triu_neg")
 
 _BATCH = 60
 _SIZED_BY_DATA = {"Compress", "NonMaxSuppression", "NonZero", "Unique"}
@@ -132,14 +132,14 @@ def _compared(case, outputs):
 
 
 def _run(cases, target):
-    """Halves a batch that does not run, to find the cases at fault."""
+    """Halves a batch that fails, to find the cases at fault."""
+    failure = refused
     try:
-        inputs = [array for case in cases for array in case.feeds.values()]
-        outputs = iter(_compile(_joined(cases), target)(*inputs))
-    except Exception as error:
+        compiled, failure = _compile(_joined(cases), target), not_run
+        outputs = iter(compiled(*(array for case in cases for array in case.feeds.values())))
+    except tms.Error as error:
         if len(cases) == 1:
-            outcome = not_run(error) if isinstance(error, tms.Error) else wrong(repr(error))
-            yield cases[0].name, target, outcome
+            yield cases[0].name, target, failure(error)
         else:
             yield from _run(cases[: len(cases) // 2], target)
             yield from _run(cases[len(cases) // 2 :], target)
@@ -149,14 +149,16 @@ def _run(cases, target):
 
 
 def outcomes(cases, targets):
+    ready = {}  # A case that one target takes alone is likely to do for the next.
     for target in targets:
         by_opsets = defaultdict(list)
         for case in cases:
             try:
-                by_opsets[str(case.model.opset_import)].append(_compilable(case, target))
-            except Exception as error:
-                outcome = refused(error) if isinstance(error, tms.Error) else wrong(repr(error))
-                yield case.name, target, outcome
+                ready[case.name] = ready.get(case.name) or _compilable(case, target)
+            except tms.Error as error:
+                yield case.name, target, refused(error)
+            else:
+                by_opsets[str(case.model.opset_import)].append(ready[case.name])
         for group in by_opsets.values():
             for start in range(0, len(group), _BATCH):
                 yield from _run(group[start : start + _BATCH], target)

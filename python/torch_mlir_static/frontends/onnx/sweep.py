@@ -206,6 +206,13 @@ class Sweep(Reader):
 def _stand_ins(node: Node[Value], reason: str) -> list[ir.Value]:
     """The results of an operator without attributes and subgraphs, which says why it is refused."""
     types = [operators.without_sizes(result.type) for result in node.op.results]
+    if not len(node.op.regions):  # Where the shapes are known, they are not to be blamed.
+        with suppress(RejectedError):
+            facts = zip(inference.infer(node), types, strict=True)
+            types = [
+                f.type if isinstance(f, Known) and f.static_shape is not None else t
+                for f, t in facts
+            ]
     attributes = operators.ir_attributes(node.name, {}, node.op.context)
     op = node.builder.create("torch.operator", types, list(node.op.operands), attributes)
     operators.refuse(op, reason)

@@ -110,20 +110,11 @@ def test_bfloat16_outputs_have_a_reference():
     cases.check("linalg-on-tensors")
 
 
-@pytest.mark.parametrize(
-    ("kind", "attributes", "output_type"),
-    [
-        ("Div", {}, "linalg-on-tensors"),
-        ("Mod", {}, "torch"),
-        ("Less", {}, "tosa"),
-        ("BitShift", {"direction": "RIGHT"}, "stablehlo"),
-    ],
-)
-def test_wide_unsigned_integers_are_refused_where_the_sign_matters(kind, attributes, output_type):
+def test_wide_unsigned_integers_are_refused_where_the_sign_matters():
     cases = Cases()
-    cases.add(kind, np.uint32([4_000_000_000]), Fixed([3], np.uint32), **attributes)
-    with pytest.raises(tms.LoweringError, match=f"onnx.{kind} at node .* wrong values .* uint32"):
-        tms.compile(cases.model(), output_type=output_type)
+    cases.add("PRelu", np.uint64([2**63]), Fixed([3], np.uint64))
+    with pytest.raises(tms.LoweringError, match=r"onnx.PRelu .* wrong values .* uint64.* at node"):
+        tms.compile(cases.model(), output_type="tosa")
 
 
 def test_wide_unsigned_integers_elsewhere():

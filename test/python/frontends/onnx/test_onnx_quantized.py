@@ -117,11 +117,12 @@ def test_onnxruntimes_own_operators(output_type, dtype):
     onnxruntimes_own_operators(dtype).check(output_type, atol=1)
 
 
-def test_codes_that_pytorch_lacks_are_refused():
+def test_codes_that_pytorch_lacks():
     cases = Cases()
-    cases.add("QuantizeLinear", cases.normal(3), Fixed(2, np.float32), Fixed(0, np.uint16))
-    with pytest.raises(tms.LoweringError, match=r"QuantizeLinear.*its codes are ui16"):
-        tms.compile(cases.model())
+    parameters = Fixed(0.25, np.float32), Fixed(40_000, np.uint16)
+    cases.add("QuantizeLinear", cases.normal(20) * 9000, *parameters)
+    cases.add("DequantizeLinear", cases.outputs[0], *parameters)
+    cases.check("tosa")
 
 
 @pytest.mark.long
