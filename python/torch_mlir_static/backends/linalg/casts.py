@@ -25,6 +25,8 @@ def reinterpret(module: ir.Module) -> None:
         source, result = TensorType.of(op.operands[0]), TensorType.of(op.result)
         if not (source and result and source.is_static and source.shape == result.shape):
             continue
+        for dialect in ("arith", "torch_c"):  # Asking for one loads it.
+            op.context.get_dialect_descriptor(dialect)
         builder = Builder(op)
         plain = builder.create("torch_c.to_builtin_tensor", [_builtin(source)], [op.operands[0]])
         cast = builder.create("arith.bitcast", [_builtin(result)], [plain.result])

@@ -20,6 +20,7 @@ from torch_mlir_static.backends.rules import (
 )
 from torch_mlir_static.backends.tosa import windows
 from torch_mlir_static.rewrite import Node, Rules, rule, rules_in
+from torch_mlir_static.rewrite.aten import final
 from torch_mlir_static.rewrite.tensor import Operand, Tensor
 
 
@@ -30,6 +31,18 @@ def times_zero(node: Node, x: Tensor, y: Operand) -> Tensor:
     if not x.is_float or (y.splat() if isinstance(y, Tensor) else y) != 0:
         node.decline("it is no float times a constant zero")
     return (x - x).expand(node.result.shape)
+
+
+@rule("max.dim")
+def integer_places(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
+    """max.dim(x: si32)[1] -> the first place that equals the maximum, which is not found in f32"""
+    if x.dtype not in ("si32", "si64") or not x.rank or not node.results[1].is_used:
+        node.decline("f32 holds its operand, or its places are not used")
+    kept, (values, places) = x.resized(dim, 1), node.results
+    largest = final(x.emit_many("max.dim", (x, dim, True), [(kept, x.dtype), (kept, "si64")])[0])
+    types = [(values.shape, "f32"), (places.shape, places.dtype)]
+    _, first = x.emit_many("max.dim", (x.eq(largest).to("f32"), dim, keep), types)
+    return [largest.reshape(*values.shape), first]
 
 
 _ANY_LEVEL = (

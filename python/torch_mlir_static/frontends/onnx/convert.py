@@ -46,7 +46,7 @@ def _fail(program: Program) -> NoReturn:
     left = operators.under(program.module)
     failing = [op for op, _ in trials.failing_among(left, _convert)] or left
     found = report.explain(program, program.started)
-    is_out_of_scope = any(scope.reason_against(ops.name_of(op)) for op in failing)
+    is_out_of_scope = any(map(scope.reason_against, failing))
     if found.causes and not (program.options.pad or is_out_of_scope):
         raise DynamicShapeError(replace(found, causes=_causes(found.causes, failing)))
     places: dict[str, list[str]] = {}
@@ -83,7 +83,7 @@ def _causes(
 
 def _described(op: ir.Operation) -> str:
     refusal = op.attributes.get(operators.REFUSAL)
-    reason = scope.reason_against(ops.name_of(op)) or (refusal is not None and refusal.value)
+    reason = scope.reason_against(op) or (refusal is not None and refusal.value)
     return ops.name_of(op) + (f" ({reason})" if reason else "")
 
 

@@ -1,9 +1,12 @@
 """What ONNX has and a module of tensors cannot hold. No shape would help such a model."""
 
 import onnx
+from torch_mlir import ir
 
 from torch_mlir_static.errors import LoweringError
+from torch_mlir_static.frontends.onnx import operators
 from torch_mlir_static.frontends.onnx.read.importer import real_inputs
+from torch_mlir_static.ir import ops
 
 _OPERATORS = {
     "onnx.ai.onnx.ml.": "classical machine learning, the domain ai.onnx.ml, is not supported",
@@ -15,8 +18,11 @@ _OPERATORS = {
 }
 
 
-def reason_against(name: str) -> str | None:
-    """Why the operator of this name in IR is never converted, if it is out of scope."""
+def reason_against(op: ir.Operation) -> str | None:
+    """Why an operator is never converted, if it is out of scope."""
+    name = ops.name_of(op)
+    if name == "onnx.Cast" and operators.attributes_of(op).get("to") == onnx.TensorProto.STRING:
+        name = "onnx.String"
     return next((why for prefix, why in _OPERATORS.items() if name.startswith(prefix)), None)
 
 

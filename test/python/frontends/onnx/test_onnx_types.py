@@ -65,7 +65,7 @@ def test_casts_to_small_floats_round_ties_to_even(output_type):
     assert_gives(cases, output_type, expected)
 
 
-def quantized_layer(dtype, size=96):
+def quantized_layer(dtype, size=512):
     """Weights in blocks and activations by tensor, both of `dtype`."""
     cases = Cases(25)
     weight = Fixed(cases.normal(size, size).clip(-2, 1) * 2, dtype)
@@ -84,7 +84,7 @@ def test_a_quantized_layer_keeps_one_byte_for_each_weight(name, output_type, tmp
     cases = quantized_layer(np.dtype(name))
     cases.check(output_type)
     tms.compile(cases.model(), output_type=output_type).save(path := tmp_path / "m.mlirbc")
-    assert path.stat().st_size < 96 * 96 * 2
+    assert path.stat().st_size < 512 * 512 * 2
 
 
 @pytest.mark.parametrize(
@@ -160,10 +160,10 @@ def test_bit_casts(output_type):
 
 
 @pytest.mark.long
-def test_carried_types_of_a_bounded_size():
+def test_ports_of_bytes_with_a_bounded_size():
     cases = Cases(25)
-    for name in ("float8_e4m3fn", "float4_e2m1fn", "uint4", "uint32"):
-        x = cases.name(np.array([1, 2, 6], name))
+    for name in ("float8_e8m0fnu", "float4_e2m1fn", "uint2"):
+        x = cases.name(np.array([1, 2, 2], name))
         cases.dynamic[x] = ["n"]
         cases.add(
             "Cast",

@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-import onnx
 from torch_mlir import ir
 
 from torch_mlir_static.frontends.onnx import carriers, protos
@@ -65,8 +64,6 @@ def dropout(node: Node[Value], x: Value, _ratio: Any = None, training: Any = Non
 @rule("Cast", "onnx")
 def same_type(node: Node[Value], x: Value) -> Value:
     """Cast(x) to the type of x -> x"""
-    if node.attributes["to"] == onnx.TensorProto.STRING:
-        node.refuse("strings are not supported")
     if protos.element_of(node.attributes["to"]) != x.dtype:
         node.decline("it changes the type")
     return x
