@@ -1,24 +1,19 @@
-"""What flows from pass to pass: a module, its entry points, and what it is compiled for."""
+"""An entry point: its ports, and all that a call of it must know."""
 
 from __future__ import annotations
 
 import itertools
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, Protocol
 
 from torch_mlir_static.guards import Guards
-from torch_mlir_static.ir import modules, ops
-from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import Shape, TensorType
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from torch_mlir import ir
 
-    from torch_mlir_static.report import Report
     from torch_mlir_static.support.coding import Coding
 
     Arrays = Sequence[NDArray[Any]]
@@ -76,18 +71,6 @@ class Padding:
     """The names whose true values the argument `sizes` holds. Without any, it is absent."""
     data_bounds: Mapping[str, int]
     """The bounds that the caller gave for sizes that depend on data."""
-
-
-@dataclass(frozen=True)
-class Prospect:
-    """What padding found in a module that it left as it was."""
-
-    names: Mapping[str, Origin]
-    """The sizes that depend on data, by their keys in `max_dims`."""
-    unbounded: Sequence[str]
-    """Those of `names` that need a bound and have none."""
-    refusal: str
-    """Which op cannot be padded and why, if there is one."""
 
 
 class Trees(Protocol):
@@ -181,142 +164,3 @@ def _names(kind: str, own: Sequence[str], trailing: Sequence[str], count: int) -
 def _rank(type: ir.Type) -> int:
     tensor = TensorType.of(type)
     return len(tensor.shape or () if tensor else type.shape)
-
-
-class Feature(Enum):
-    """What some targets lack, and more than one rule or pass must know of."""
-
-    ASSERTS = auto()
-    BITCAST = auto()
-    COMPLEX = auto()
-    CONTROL_FLOW = auto()
-    FLOAT64 = auto()
-    FLOAT_REMAINDER = auto()
-    INFINITE_EXTREMES = auto()
-    """A maximum of nothing but -inf that is -inf, and not the least finite number."""
-    INTEGER_MATMUL = auto()
-    RESIZE = auto()
-    RESOURCES = auto()
-    """Constants whose elements lie outside the module. Without them, `finish` copies each in."""
-    SCATTER = auto()
-    """A scatter that is no slower than comparing each index with each row."""
-    SCATTER_ADD = auto()
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Target:
-    """An output type, as far as the passes before its back end need to know it."""
-
-    name: str
-    lacks: frozenset[Feature] = frozenset()
-    converts: bool = True
-    """Whether the module leaves the torch dialect."""
-    rescales: bool = False
-    """Whether it computes in integers between a dequantize and a quantize."""
-
-    @property
-    def kept_ops(self) -> tuple[str, ...]:
-        """The ops that torch-mlir must not decompose, since the back end rewrites them better."""
-        return ()
-
-    def has(self, feature: Feature) -> bool:
-        return feature not in self.lacks
-
-    def __str__(self) -> str:
-        return self.name
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """What the caller asks of the passes."""
-
-    target: Target
-    static: bool = True
-    """Whether a shape that stays dynamic is an error."""
-    runtime_asserts: bool = False
-    max_dims: Mapping[str, int] = field(default_factory=dict)
-    """Bounds by name: on free dims of the inputs, and on sizes that depend on data."""
-    pad: bool = False
-    state: bool = False
-    """Whether the buffers that the model changes become arguments and results."""
-    external_weights: bool = False
-    """Whether `Program.weights` become arguments. Each must then have a value of its own."""
-    record_folds: bool = False
-    """Whether `Program.folds` is wanted."""
-
-    @property
-    def pads(self) -> bool:
-        """Whether the caller asks for the calling convention of a padded function."""
-        return self.pad or bool(self.max_dims)
-
-
-@dataclass(frozen=True)
-class Fold:
-    """A shape computation that was resolved: this `op` is `value` because `reason`."""
-
-    op: str
-    origin: Origin
-    value: str
-    reason: str
-
-
-@dataclass
-class Program:
-    module: ir.Module
-    """In a context of its own. Each pass changes it in place."""
-    entries: list[Entry]
-    options: Options
-    dynamic_before: int
-    """How many values had a dynamic shape before anything was pinned or resolved."""
-    folds: list[Fold] = field(default_factory=list)
-    weights: dict[str, ir.Attribute] = field(default_factory=dict)
-    """The value of each literal that is one of the model's weights, by the source's name for it."""
-    arrays: dict[ir.Attribute, NDArray[Any]] = field(default_factory=dict)
-    """The elements of the literals that a frontend had at hand, which are slow to read from IR."""
-    started: float = field(default_factory=time.perf_counter)
-    prospect: Prospect | None = None
-    report: Report | None = None
-    """What stayed dynamic, once that is checked."""
-    resolved: ir.Module | None = None
-    """The module as the back end got it, kept until that is done, to say why it failed."""
-
-    @staticmethod
-    def of(module: ir.Module, options: Options) -> Program:
-        """For IR that no frontend has read. Its entry point says nothing of its ports."""
-        entry = Entry(ops.symbol(ops.entry_function(module)), ())
-        return Program(module, [entry], options, modules.count_dynamic(module))
-
-    @property
-    def target(self) -> Target:
-        return self.options.target
-
-    @property
-    def main(self) -> Entry:
-        """The entry point that a caller means where they name none."""
-        return self.entries[0]
-
-    @property
-    def inputs(self) -> tuple[Port, ...]:
-        return self.main.inputs
-
-    @property
-    def examples(self) -> Arrays | None:
-        return self.main.examples
-
-    @property
-    def reference(self) -> Callable[[Arrays], Arrays] | None:
-        return self.main.reference
-
-    def function(self, entry: Entry) -> ir.Operation:
-        return next(f for f in ops.functions(self.module) if ops.symbol(f) == entry.name)
-
-
-@dataclass(frozen=True)
-class Pass:
-    """One step of `compile`, which the opt driver runs as `--torch-static-<name>`."""
-
-    name: str
-    run: Callable[[Program], None]
-    """The first line of its docstring is the pass's summary."""
-    activity: str
-    """What a progress display shows. `{target}` stands for the output type."""
