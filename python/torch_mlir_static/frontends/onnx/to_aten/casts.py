@@ -51,7 +51,7 @@ def rounded(node: Node, x: Tensor, dtype: str) -> Tensor:
     if dtype == _POWERS:
         return _to_power(node, x, limits).to("f32")
     largest = float(limits.max)
-    overflow, nan, zero = np.float32([np.inf, np.nan, -0.0]).astype(limits.dtype).astype(float)
+    overflow, nan, zero = np.array([np.inf, np.nan, -0.0], "f").astype(limits.dtype).astype(float)
     step = _binade(abs(x), limits)[0] * 2.0**-limits.nmant
     y = unary("round", _within(x, 2 * largest, 2 * largest) / step) * step
     y = _within(y, largest, largest if node.attributes.get("saturate", 1) else overflow)

@@ -109,8 +109,8 @@ def widen(node: Node[Value], *operands: Value | None) -> list[Value]:
     ) or (node.name == "Resize" and get("mode", "nearest") == "nearest")
     if not found or only_moves:
         node.decline("it meets no wide unsigned type, or does not heed its sign")
-    base, exponent = (*node.operands, None)[:2]
-    if node.name == "Pow" and is_float(base.dtype) and exponent:
+    if node.name == "Pow" and is_float(node.operands[0].dtype):
+        base, exponent = node.operands
         return again(node, base, exponent.to(base.dtype))
     if "ui64" in found:
         node.refuse(
