@@ -66,7 +66,8 @@ def tensors(result):
     if isinstance(result, list | tuple):
         return [x for item in result for x in tensors(item)]
     is_cache = "Cache" in type(result).__name__ or "cache_utils" in type(result).__module__
-    return tensors(dict(sorted(vars(result).items()))) if is_cache else []
+    names = [name for name in sorted(vars(result)) if name[0] != "_"] if is_cache else []
+    return [x for name in names for x in tensors(getattr(result, name))]
 
 
 def _model(default, keeps_layers, keeps_widths):

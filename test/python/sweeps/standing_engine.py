@@ -11,7 +11,13 @@ from torch_mlir_static.run.calling import Caller
 from torch_mlir_static.run.signature import Signature
 
 _ENGINES = {"stablehlo": "xla"}
-_MODULES_PER_CHILD = 90
+_XLA_FLAGS = (
+    "--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false "
+    "--xla_cpu_parallel_codegen_split_count=1 --xla_llvm_disable_expensive_passes=true"
+)
+"""Each module runs once, and with these XLA compiles it in a fifth of the time."""
+
+_MODULES_PER_CHILD = 150
 """An engine frees little of what it has compiled."""
 
 
@@ -53,7 +59,7 @@ class StandingEngine:
 
 
 def _run(path, target, arrays):
-    os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # Each module runs once.
+    os.environ["XLA_FLAGS"] = _XLA_FLAGS
     try:
         function = worker.load(path, target, _ENGINES.get(target, "llvm"))
     except Exception as error:

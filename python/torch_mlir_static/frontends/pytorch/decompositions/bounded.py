@@ -40,7 +40,27 @@ def _take_along_dim(x: Tensor, index: Tensor, dim: int | None = None) -> Any:
     return rows.expand(*batch, -1).gather(-1, positions.expand(*batch, -1)).movedim(-1, dim)
 
 
+def _kron(a: Tensor, b: Tensor) -> Tensor:
+    rank = max(a.dim(), b.dim())
+    left, right = ([1] * (rank - x.dim()) + list(x.shape) for x in (a, b))
+    blocks = a.reshape([n for size in left for n in (size, 1)])
+    within = b.reshape([n for size in right for n in (1, size)])
+    return (blocks * within).reshape([m * n for m, n in zip(left, right, strict=True)])
+
+
+def _cov(x: Tensor, *, correction: int = 1, fweights: Any = None, aweights: Any = None) -> Any:
+    is_plain = fweights is None and aweights is None and x.is_floating_point() and x.dim() <= 2
+    if not is_plain or not any(map(internals.is_bounded, x.shape)):
+        return NotImplemented
+    rows = torch.atleast_2d(x)  # type: ignore[no-untyped-call]
+    centered = rows - rows.mean(1, keepdim=True)
+    freedom = torch.full((), rows.shape[1] - correction, dtype=x.dtype).clamp(min=0)
+    return (centered @ centered.T / freedom).squeeze()
+
+
 RULES: internals.Table = {
+    aten.kron.default: _kron,
+    aten.cov.default: _cov,
     aten.max_pool1d.default: _max_pool1d,
     aten.take.default: _take,
     aten.take_along_dim.default: _take_along_dim,

@@ -142,17 +142,10 @@ def _signature(trace: Trace) -> Any:
 
 def _refuse_one_trace_for_each_size(traces: Sequence[Trace], pending: Sequence[Point]) -> None:
     """As a Python loop over a size needs: the same line has fixed it twice, and more are left."""
-    causes = [_fixing_condition(trace) for trace in traces if not trace.error]
-    origins = [cause.origin for cause in causes if cause]
-    if pending and origins and origins.count(origins[-1]) > 1:
-        raise InputError(
-            failures.at(
-                origins[-1],
-                "a bounded size must be a plain number here, as for range(), int() or a list, so "
-                "no one graph holds for all sizes. Compute it with tensors or torch.sym_int, or "
-                "pin the size to a list of buckets with dims",
-            )
-        )
+    found = (_fixing_condition(trace) for trace in traces if not trace.error)
+    causes = [cause for cause in found if cause]
+    if pending and any(cause.origin == causes[-1].origin for cause in causes[:-1]):
+        raise failures.fixed_size(causes[-1])
 
 
 def _fixing_condition(trace: Trace) -> Condition | None:

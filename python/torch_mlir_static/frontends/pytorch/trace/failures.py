@@ -2,6 +2,7 @@
 
 from torch_mlir_static.errors import DynamicShapeError, Error, InputError
 from torch_mlir_static.frontends.pytorch import frames, internals
+from torch_mlir_static.frontends.pytorch.trace.record import Condition
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.report import Cause, Kind, Report
 from torch_mlir_static.report.sources import source_line
@@ -28,6 +29,21 @@ def _branch_on_data(origin: Origin) -> Error:
         source_line=source_line(origin.file, origin.line),
     )
     return DynamicShapeError(Report((cause,)))
+
+
+def fixed_size(cause: Condition) -> Error:
+    """For a bounded size that has to be one number at `cause`."""
+    if cause.asker and not cause.asker.startswith("__"):
+        need = f"PyTorch can trace {cause.asker} only at a fixed size, and it gets a bounded one"
+        remedy = "Write it with other ops"
+    else:
+        need = "a bounded size must be a plain number here, as for range(), int() or a list"
+        remedy = "Compute it with tensors or torch.sym_int"
+    problem = (
+        f"{need}, so no one graph holds for all sizes. {remedy}, or pin the size to a list of "
+        "buckets with dims"
+    )
+    return InputError(at(cause.origin, problem))
 
 
 def at(origin: Origin, problem: str) -> str:

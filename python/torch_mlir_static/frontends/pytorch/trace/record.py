@@ -48,6 +48,8 @@ class Condition:
     message: str
     is_required: bool = False
     """Whether the model fails without it. If not, it may just take another path."""
+    asker: str = ""
+    """The function of PyTorch that asked. Empty for the model's own code."""
 
 
 @dataclass(frozen=True, eq=False)

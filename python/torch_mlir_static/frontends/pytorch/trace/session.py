@@ -51,6 +51,7 @@ class _Session(Substituting):
         self._model, self._plan = model, plan
         self._trace = trace = Trace(twins=plan.twins)
         self._message = ""
+        self._running: Any = None
         self._stand_ins: dict[int, torch.Tensor] = {}
         self._tracer = internals.Tracer(
             on_node=lambda node: node.meta.update(origin=self._origin()),
@@ -162,6 +163,13 @@ class _Session(Substituting):
         return self._stand_ins[id(tensor)]
 
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        outer, self._running = self._running, function
+        try:
+            return self._call(function, *args, **kwargs)
+        finally:
+            self._running = outer
+
+    def _call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         self._trace.differentiates |= function is torch.autograd.grad
         if function in _READ_VALUES:
             name = function.__name__
@@ -196,4 +204,5 @@ class _Session(Substituting):
         return self._model.origin() or frames.here(self._trace.objects.scopes)
 
     def _condition(self, text: str, is_required: bool = True) -> Condition:
-        return Condition(text, self._origin(), self._message, is_required)
+        asker = getattr(self._running, "__name__", "")
+        return Condition(text, self._origin(), self._message, is_required, asker)
