@@ -1,8 +1,10 @@
 """Finds the line of the model's own code in a stack."""
 
+import dis
 import inspect
 import linecache
 import re
+import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
@@ -75,6 +77,17 @@ def of_error(error: BaseException, scopes: Mapping[int, str]) -> Origin:
     return _origin(reversed(list(walk_tb(error.__traceback__))), scopes)
 
 
+def is_raised_by_model(error: BaseException) -> bool:
+    """Whether `error` comes of a `raise` or `assert` in the model's code, and of no other error."""
+    last: Any = error.__traceback__
+    while last.tb_next:
+        last = last.tb_next
+    code = last.tb_frame.f_code
+    is_statement = dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    is_first = error.__context__ is sys.exc_info()[1]
+    return is_statement and is_first and not is_machinery(code.co_filename)
+
+
 def of_node(node: fx.Node) -> Origin:
     """What export recorded of a node."""
     lines = _TRACE_LINE.findall(node.meta.get("stack_trace") or "")[::-1] or [("", "0")]
@@ -98,14 +111,16 @@ def _running_node(frame: FrameType, line: int) -> fx.Node | None:
 
 def _origin(frames: Iterable[tuple[FrameType, int]], scopes: Mapping[int, str]) -> Origin:
     """`frames` go outwards. A model made only of torch's modules gets the line of one of those."""
-    scope, own, fallback = None, None, ("", 0)
+    scope, own, fallback, spare = None, None, ("", 0), None
     for frame, line in frames:
         code = frame.f_code
         if code is run.__code__:
             break
         node = _running_node(frame, line) if own is None else None
         if node is not None and (recorded := of_node(node)).file:
-            return recorded
+            if not is_machinery(recorded.file):
+                return recorded
+            spare = spare or recorded
         if own is None and not is_machinery(code.co_filename):
             own = code.co_filename, line
         if scope is None and code.co_name == "forward":
@@ -114,5 +129,5 @@ def _origin(frames: Iterable[tuple[FrameType, int]], scopes: Mapping[int, str]) 
         if own and scope is not None:
             break
     else:
-        return Origin()  # The model is not running.
-    return Origin(scope or "", "", *(own or fallback))
+        return spare or Origin()  # The model is not running.
+    return spare if spare and not own else Origin(scope or "", "", *(own or fallback))

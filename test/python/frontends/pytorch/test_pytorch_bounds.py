@@ -114,6 +114,22 @@ def test_a_python_loop_over_a_bounded_size_is_refused():
         tms.compile(model, (torch.ones(2, 4, 6),), **BOUNDED)
 
 
+def test_a_function_that_fixes_a_bounded_size_is_named():
+    with pytest.raises(tms.InputError, match="PyTorch can trace vander only at a fixed size"):
+        tms.compile(lambda x: torch.vander(x[0, :, 0]), (torch.ones(2, 4, 6),), **BOUNDED)
+
+
+@LONG
+def test_kron_and_cov_take_a_bounded_size():
+    def model(x):
+        rows = x[0]
+        return torch.kron(rows, x[1, 0]), torch.kron(x[:, 0], rows), rows.T.cov(), rows.T.corrcoef()
+
+    compiled = tms.compile(model, (torch.ones(2, 4, 6),), **BOUNDED)
+    for size in 2, 5:
+        assert_agrees(compiled, model, torch.randn(2, size, 6))
+
+
 def masked_copy():
     keep = torch.rand(4, 5) > 0.4
 

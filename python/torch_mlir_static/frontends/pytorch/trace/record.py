@@ -72,6 +72,8 @@ class Trace:
     rebuild: Rebuild = field(init=False)
     error: Error | None = None
     """Why the trace ended early. It then has no graph, and its conditions lead to the error."""
+    question: str | None = None
+    """The condition on data that ended the trace, if one did."""
     objects: Objects = field(default_factory=Objects)
     free_sizes: dict[str, Expr] = field(default_factory=dict)
     """The input size that each symbol stands for."""

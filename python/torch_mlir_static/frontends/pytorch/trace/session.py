@@ -16,7 +16,7 @@ from torch_mlir_static.frontends.pytorch.decompositions import functions
 from torch_mlir_static.frontends.pytorch.decompositions.packed import PackedSequences
 from torch_mlir_static.frontends.pytorch.models.results import Results, as_pairs
 from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
-from torch_mlir_static.frontends.pytorch.trace import failures, memory, state
+from torch_mlir_static.frontends.pytorch.trace import checks, failures, memory, state
 from torch_mlir_static.frontends.pytorch.trace.constants import Constants
 from torch_mlir_static.frontends.pytorch.trace.record import Condition, Plan, Trace
 from torch_mlir_static.frontends.pytorch.trace.substitution import LOCK, Substituting
@@ -24,13 +24,18 @@ from torch_mlir_static.guards.expressions import size
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.support.dim_names import size_of
 
-_READ_VALUES = (torch.Tensor.tolist, torch.Tensor.numpy, torch.Tensor.__array__)
+_READ_VALUES = (
+    torch.Tensor.tolist,
+    torch.Tensor.numpy,
+    torch.Tensor.__array__,
+    torch.Tensor.__format__,
+)
 
 
 def attempt(model: Traceable, plan: Plan) -> Trace:
     """Trace `model`; again if it turns out to depend on something that the plan left out."""
     with LOCK:
-        trace = _Session(model, plan).run()
+        trace = checks.passing(lambda answers: _Session(model, plan, answers).run())
     examples = [example for _, example in model.call.tensors]
     state = {id(update.tensor) for update in trace.updates if plan.options.state}
     better = replace(
@@ -46,7 +51,7 @@ def attempt(model: Traceable, plan: Plan) -> Trace:
 
 
 class _Session(Substituting):
-    def __init__(self, model: Traceable, plan: Plan) -> None:
+    def __init__(self, model: Traceable, plan: Plan, answers: checks.Answers) -> None:
         super().__init__(self._stand_in)
         self._model, self._plan = model, plan
         self._trace = trace = Trace(twins=plan.twins)
@@ -57,6 +62,7 @@ class _Session(Substituting):
             on_node=lambda node: node.meta.update(origin=self._origin()),
             on_guard=lambda *guard: trace.on_sizes.append(self._condition(*guard)),
             on_assert=lambda text: trace.on_data.append(self._condition(text)),
+            answers=answers,
         )
         self._constants = Constants(
             lambda use: trace.uses.append((use, self._origin())), plan.variable
@@ -75,6 +81,8 @@ class _Session(Substituting):
             origin = self._model.origin() or frames.of_error(error, trace.objects.scopes)
             trace.error = failures.explained(error, origin, self._model.advice)
             trace.error.__cause__ = error
+            if isinstance(error, internals.DATA_DEPENDENT_ERRORS):
+                trace.question = self._tracer.question
         finally:
             self._tracer.close()
         return trace
