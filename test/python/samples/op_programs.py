@@ -131,6 +131,7 @@ PROGRAMS = {
         special.median(); special.view(2, 4).median(1)[1]; s.median(); m.kthvalue(2)[0]
         special.sort()[1]; special.sort(descending=True)[0]; special.kthvalue(1)[0]
         special.flip(0).topk(2)[1]; m.kthvalue(4, 0, True)[1]
+        m.topk(2, sorted=False)[1].sum(1)
     """,
     "unsigned": """
         u8 > 100; u8 + u8; u8 * 3; u8 // 3; u8 % 7; u8 >> 1; u8.max(); u8.sum(); u8.argmax(); u8 + i
@@ -230,7 +231,8 @@ PROGRAMS = {
         v.repeat(400).index_put((torch.arange(2000) + one,), v.repeat(300)[:2000])
         m.scatter(0, C([[3, 0], [1, 2]]), m2); m.scatter_add(1, picks, m2)
         m.scatter_add(0, C([[3, 0], [3, 2]]), m2); keep.scatter(1, picks, True)
-        m.scatter_reduce(1, picks, m2, "amax")
+        m.scatter_reduce(1, picks, m2, "amax"); m.scatter(-1, picks.int(), 2.5)
+        m.scatter_add(-1, picks, m2); m.scatter_reduce(-1, picks, m2, "amin")
         m.scatter_reduce(1, picks, m2, "sum", include_self=False)
         m.scatter_reduce(1, picks, m2, "prod"); m.scatter_reduce(1, picks, m2, "mean")
         m.scatter_reduce(1, C([[3, 3], [0, 2]]), m2, "amin", include_self=False)

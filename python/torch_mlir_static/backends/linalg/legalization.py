@@ -2,6 +2,7 @@
 
 import math
 import sys
+from typing import Any
 
 from torch_mlir_static.backends import rules
 from torch_mlir_static.backends.linalg import refusals
@@ -46,6 +47,14 @@ def one_dynamic_index(node: Node, x: Tensor, indices: list[Tensor]) -> Tensor:
     sizes, rest = x.shape[: len(indices)], x.shape[len(indices) :]
     shape = DYNAMIC if DYNAMIC in sizes else math.prod(sizes), *rest
     return node.again(x.emit("flatten.using_ints", x, 0, len(indices) - 1, shape=shape), [flat])
+
+
+@rule("scatter.src scatter_add scatter_reduce.two", dynamic=True)
+def plain_scatter(node: Node, x: Tensor, dim: int, index: Tensor, *rest: Any) -> Tensor:
+    """scatter(x, -1, i32) -> scatter(x, rank - 1, i64), as a negative dim crashes torch-mlir"""
+    if not x.rank or (dim >= 0 and index.dtype == "si64"):
+        node.decline("the back end has it")
+    return node.again(x, dim % x.rank, index.to("si64"), *rest)
 
 
 RULES = Rules(

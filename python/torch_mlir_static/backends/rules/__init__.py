@@ -78,6 +78,7 @@ WRONGLY_CONVERTED = (
     softmax.attention,
     sorting.median,
     sorting.stable_sort,
+    sorting.top_in_any_order,
 )
 """For every output type that leaves the torch dialect."""
 

@@ -27,6 +27,17 @@ def stable_sort(
     return _sorted(x, dim, descending)
 
 
+@rule("topk")
+def top_in_any_order(
+    node: Node, x: Tensor, k: int, dim: int, largest: bool, is_sorted: bool
+) -> list[Tensor]:
+    """topk(x, sorted=False) -> topk(x, sorted=True), which torch-mlir decomposes"""
+    if is_sorted:
+        node.decline("it is sorted")
+    types = [(result.shape, result.dtype) for result in node.results]
+    return x.emit_many("topk", (x, k, dim, largest, True), types)
+
+
 @rule("kthvalue")
 def kth_value(node: Node, x: Tensor, k: int, dim: int, _keep: bool) -> list[Tensor]:
     """kthvalue(x, k) -> sort(x)[k - 1]"""
