@@ -68,7 +68,7 @@ def _outcome(model, inputs, expected, target, engine):
 
 def _cause(error):
     if isinstance(error, tms.DynamicShapeError):
-        return "; ".join(dict.fromkeys(f"{c.op}: {c.reason}" for c in error.report.causes))
+        return "; ".join(dict.fromkeys(f"`{c.source_line}`: {c.reason}" for c in error.report.causes))
     return error
 
 

@@ -19,7 +19,7 @@ def validating(x):
 def test_each_check_is_left_to_the_guards():
     guards = checked(validating, X).guards.unchecked
     first = validating.__code__.co_firstlineno
-    assert [int(guard.source.rpartition(":")[2]) - first for guard in guards] == [1, 1, 3]
+    assert [int(guard.source.rpartition(":")[2]) - first for guard in guards] == [1, 3]
 
 
 @pytest.mark.long
@@ -76,3 +76,25 @@ def test_an_error_in_a_loop_has_the_models_line():
 
     with pytest.raises(tms.InputError, match=r"^\S*test_pytorch_checks\.py"):
         tms.compile(model, (X,))
+
+
+class Lenient(torch.nn.Module):
+    def __init__(self, strict):
+        super().__init__()
+        self.strict = strict
+
+    def forward(self, x):
+        if x.isnan().any():
+            if self.strict:
+                raise ValueError
+            return x.nan_to_num()
+        return x
+
+
+def test_what_makes_the_other_way_raise_is_guarded():
+    model = Lenient(True)
+    guards = tms.compile(model, (X,)).guards
+    model.strict = False
+    assert [failure.path for failure in guards.check(X).failures] == ["model.strict"]
+    with pytest.raises(tms.DynamicShapeError):
+        tms.compile(Lenient(torch.tensor(True)), (X,))

@@ -1,12 +1,11 @@
 """The ops that a mixture of experts routes its tokens with."""
 
-import operator
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from torch_mlir_static.frontends.pytorch import internals
+from torch_mlir_static.frontends.pytorch import internals, positions
 
 aten: Any = torch.ops.aten
 
@@ -38,33 +37,13 @@ def _histc(x: Tensor, bins: int = 100, min: Any = 0, max: Any = 0) -> Any:
 
 def _bincount(x: Tensor, weights: Any = None, minlength: Any = 0) -> Any:
     """It has one count for each expert, if `x` holds positions among that many."""
-    limit = _limit(internals.node_of(x))
+    limit = positions.limit(internals.node_of(x))
     if limit is None or not isinstance(minlength, int) or limit > minlength or weights is not None:
         return NotImplemented
     return x.new_zeros(minlength, dtype=torch.int64).scatter_add(
         0, x.long(), torch.ones_like(x).long()
     )
 
-
-def _limit(node: Any) -> int | None:
-    """What all values of `node` are below, if they are positions along a dim of a static size."""
-    while node and node.target in _MOVE_VALUES:
-        node = node.args[0]
-    if node and node.target is operator.getitem and node.args[0].target in _SELECT:
-        node, gives_positions = node.args
-        if not gives_positions:
-            return _limit(node.args[0])
-    elif not node or node.target not in (aten.argmax.default, aten.argmin.default):
-        return None
-    found = node.normalized_arguments(None, normalize_to_only_use_kwargs=True).kwargs
-    values, dim = node.args[0].meta["val"], found["dim"]
-    return internals.fixed(values.numel() if dim is None or not values.dim() else values.shape[dim])
-
-
-_MOVE_VALUES = frozenset(
-    internals.overloads("view.default clone permute slice select squeeze unsqueeze index gather")
-)
-_SELECT = frozenset(internals.overloads("topk sort.default sort.stable max.dim min.dim"))
 
 RULES: internals.Table = {
     internals.GROUPED_MM: _grouped_mm,

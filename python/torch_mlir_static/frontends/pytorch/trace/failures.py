@@ -10,20 +10,31 @@ from torch_mlir_static.report.sources import source_line
 
 def explained(error: Exception, origin: Origin, advice: str) -> Error:
     if isinstance(error, internals.DATA_DEPENDENT_ERRORS):
-        return _branch_on_data(origin)
+        return _depends_on_data(
+            origin,
+            "Python needs a value that depends on the input's data here, to branch or to count",
+            "use torch.where or torch.cond, or state what always holds with torch._check",
+        )
     reason = frames.first_lines(error, 4)
     problem = f"the model cannot be traced with these inputs: {type(error).__name__}: {reason}"
     return InputError(at(origin, problem) + advice)
 
 
-def _branch_on_data(origin: Origin) -> Error:
+def loop_on_data(origin: Origin, deed: str) -> Error:
+    return _depends_on_data(
+        origin,
+        f"the input's data decides which turns this loop takes, and it {deed}",
+        "let the body only update tensors that exist before the loop",
+    )
+
+
+def _depends_on_data(origin: Origin, reason: str, hint: str) -> Error:
     cause = Cause(
         Kind.DATA_DEPENDENT,
         op="aten.item",
         location=str(origin),
-        reason="Python needs a value that depends on the input's data here, to branch or to "
-        "count, so no one graph holds for all inputs",
-        hint="use torch.where or torch.cond, or state what always holds with torch._check",
+        reason=f"{reason}, so no one graph holds for all inputs",
+        hint=hint,
         affected=0,
         origin=origin,
         source_line=source_line(origin.file, origin.line),

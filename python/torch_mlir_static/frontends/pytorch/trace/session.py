@@ -18,6 +18,7 @@ from torch_mlir_static.frontends.pytorch.models.results import Results, as_pairs
 from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
 from torch_mlir_static.frontends.pytorch.trace import checks, failures, memory, state
 from torch_mlir_static.frontends.pytorch.trace.constants import Constants
+from torch_mlir_static.frontends.pytorch.trace.loops import Loops
 from torch_mlir_static.frontends.pytorch.trace.record import Condition, Plan, Trace
 from torch_mlir_static.frontends.pytorch.trace.substitution import LOCK, Substituting
 from torch_mlir_static.guards.expressions import size
@@ -67,7 +68,14 @@ class _Session(Substituting):
         self._constants = Constants(
             lambda use: trace.uses.append((use, self._origin())), plan.variable
         )
-        self._packed = PackedSequences()
+        self._loops = Loops(
+            self._origin, lambda: [self.assigned, *trace.objects.snapshot.holders()]
+        )
+        self._rules = {
+            **functions.RULES,
+            **PackedSequences().rules,
+            torch.Tensor.unbind: self._loops.unbind,
+        }
         self._lifted: set[int] = set()
         self._strides = memory.StrideUses(self._origin, self._lifted)
 
@@ -141,7 +149,9 @@ class _Session(Substituting):
         with self, trace.objects.observed(model.roots()):
             with functions.builtins_on_sizes(options.pad or self._plan.counts_data):
                 returned = frames.run(model.function, args, kwargs)
-            trace.stride_use = self._strides.first()
+            self._loops.check_ended()
+            with internals.untraced():
+                trace.stride_use = self._strides.first()
             results = Results(returned, model.nesting, pairs)
             written = {key for key, x in self._stand_ins.items() if self._was_changed(key, x)}
             trace.updates = state.updates(model, trace, written, self.map)
@@ -163,7 +173,7 @@ class _Session(Substituting):
 
     def _stand_in(self, tensor: torch.Tensor) -> torch.Tensor:
         if internals.is_traced(tensor) or not internals.is_in_model_code():
-            return tensor
+            return self._loops.current(tensor)
         if id(tensor) not in self._stand_ins:
             self._trace.frozen[id(tensor)] = tensor, self._origin()
             self._stand_ins[id(tensor)] = self._tracer.lift(tensor)
@@ -173,7 +183,7 @@ class _Session(Substituting):
     def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         outer, self._running = self._running, function
         try:
-            return self._call(function, *args, **kwargs)
+            return self._loops.watch(lambda: self._call(function, *args, **kwargs), (args, kwargs))
         finally:
             self._running = outer
 
@@ -185,7 +195,7 @@ class _Session(Substituting):
             if result is not NotImplemented:
                 return result
             return getattr(args[0], name)(*args[1:], **kwargs)
-        rule = functions.RULES.get(function) or self._packed.rules.get(function)
+        rule = self._rules.get(function)
         result = rule(*args, **kwargs) if rule else NotImplemented
         if result is NotImplemented:
             has_shortcut = function in functions.SHORTCUT_EMPTIES

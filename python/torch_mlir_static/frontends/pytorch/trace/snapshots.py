@@ -58,6 +58,15 @@ class Snapshot:
     def original(self, holder: Any) -> Any:
         return self._saved[id(holder)][1]
 
+    def has_changed(self) -> bool:
+        """Whether a container or a binding holds other objects than it did."""
+        return any(
+            holder.get() is not saved
+            if isinstance(holder, Binding)
+            else isinstance(holder, CONTAINERS) and _identities(holder) != _identities(saved)
+            for holder, saved in self._saved.values()
+        )
+
     def restore(self) -> None:
         for holder, saved in reversed(self._saved.values()):  # The oldest record has the last word.
             _put_back(holder, saved)
