@@ -1,6 +1,7 @@
 """The architectures of transformers' `AutoModel`, shrunk, on the inputs that each takes at least.
 
-`architectures.txt` names those that `shrunk.build` can make. Running this file writes it anew.
+`architectures.txt` names every model type, with a reason where transformers itself cannot build or
+run its shrunk form. The others are the cases. Running this file writes it anew.
 """
 
 import gc
@@ -12,7 +13,6 @@ from unittest.mock import patch
 import shrunk
 from outcomes import FOLDER, RIGHT, not_run, refused, wrong
 from standing_engine import NotLoadedError, StandingEngine
-from transformers.models.auto.modeling_auto import MODEL_MAPPING_NAMES
 
 import torch_mlir_static as tms
 from torch_mlir_static.frontends.pytorch import decompositions
@@ -32,8 +32,14 @@ class Case(NamedTuple):
 
 def cases():
     """Every sixth first, so that a run that is cut short is a fair sample."""
-    names = _NAMES.read_text(encoding="utf-8").split()
+    names = [name for name, obstacle in model_types().items() if not obstacle]
     return [Case(name, name) for start in range(_STRIDE) for name in names[start::_STRIDE]]
+
+
+def model_types():
+    """Each with the reason why it is no case, or with an empty one."""
+    rows = (line.partition("\t") for line in _NAMES.read_text(encoding="utf-8").splitlines())
+    return {name: obstacle for name, _, obstacle in rows}
 
 
 def outcomes(cases, targets):
@@ -68,7 +74,9 @@ def _outcome(model, inputs, expected, target, engine):
 
 def _cause(error):
     if isinstance(error, tms.DynamicShapeError):
-        return "; ".join(dict.fromkeys(f"`{c.source_line}`: {c.reason}" for c in error.report.causes))
+        return "; ".join(
+            dict.fromkeys(f"`{c.source_line}`: {c.reason}" for c in error.report.causes)
+        )
     return error
 
 
@@ -92,14 +100,15 @@ class _SharedTraces:
         return (decomposed - self._decomposed).isdisjoint(node.target for node in nodes)
 
 
-def _can_be_built(name):
+def _row(name):
     try:
-        return bool(shrunk.build(name))
+        shrunk.build(name)
     except shrunk.NoCaseError as error:
-        print(name, " ".join(str(error).split())[:200], sep="\t", flush=True)
-        return False
+        return f"{name}\t{not_run(error).reason}\n"
+    return f"{name}\n"
 
 
 if __name__ == "__main__":
-    names = filter(_can_be_built, sorted(MODEL_MAPPING_NAMES))
-    _NAMES.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
+    from transformers.models.auto.modeling_auto import MODEL_MAPPING_NAMES
+
+    _NAMES.write_text("".join(map(_row, sorted(MODEL_MAPPING_NAMES))), encoding="utf-8")

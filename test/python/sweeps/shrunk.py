@@ -18,6 +18,7 @@ _LAYERS = re.compile(
     r"((.*_)?(num|n)_(\w+_)?(layers?|blocks)|((en|de)coder_|.*_encoder_|.*_decoder_)?layers|depth)"
 )
 _LIMITS = {
+    r"index(er)?_n_heads": 16,  # With fewer, scores of 0 tie, and topk may pick any of them.
     r".*vocab_size.*|codebook_size|num_embeddings": VOCABULARY,
     r"first_k_dense_replace|num_dense_layers|num_kv_shared_layers|moe_layer_start_index": 0,
     r"(.*_)?depths|.*num_block(s|_repeats)|.*numb_of_layers|n_groups?|topk_group": 1,
