@@ -6,6 +6,7 @@ import tempfile
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 
+from torch_mlir_static.ir import internals
 from torch_mlir_static.run import RunError, worker
 from torch_mlir_static.run.calling import Caller
 from torch_mlir_static.run.signature import Signature
@@ -60,6 +61,7 @@ class StandingEngine:
 
 def _run(path, target, arrays):
     os.environ["XLA_FLAGS"] = _XLA_FLAGS
+    internals.load_no_op_classes()
     try:
         function = worker.load(path, target, _ENGINES.get(target, "llvm"))
     except Exception as error:

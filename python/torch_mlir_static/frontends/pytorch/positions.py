@@ -33,7 +33,8 @@ def limit(node: Any) -> int | None:
 
 def ascending(node: Any) -> list[int] | None:
     """The limit of each column, if the rows of `node` are distinct positions in ascending order."""
-    source, limits = node, [None]
+    source = node
+    limits: list[int | None] = [None]
     while source and source.target in _KEEP_ORDER:
         source = source.args[0]
     if source and source.target is aten.nonzero.default:
