@@ -8,6 +8,12 @@ namespace {
 std::optional<DType> dtypeOf(Type element) {
   if (!element)
     return std::nullopt;
+  // Printing a type is slow, so the usual ones are told apart without.
+  if (mlirTypeIsAF32(element.raw))
+    return DType::Float32;
+  if (mlirTypeIsAInteger(element.raw) && mlirIntegerTypeGetWidth(element.raw) == 64 &&
+      !mlirIntegerTypeIsUnsigned(element.raw))
+    return DType::Int64;
   std::string name = element.str();
   // A literal's attribute may be signless.
   return dtypeNamed(name.starts_with('i') && name != "i1" ? "s" + name : name);
@@ -47,6 +53,15 @@ std::optional<Datum> meetNumbers(const Number &inferred, const Number &declared)
 }
 
 std::optional<Datum> meetTensors(const Datum &datum, const Tensor &declared) {
+  // The usual case needs no copy.
+  auto addsNothing = [](const Integer &known, const Integer &size) {
+    return !size.isConstant() || known.sameAs(size);
+  };
+  if (const Tensor &given = datum.tensor();
+      given.knownDType == declared.knownDType && given.knownShape && declared.knownShape &&
+      std::ranges::equal(given.shape(), declared.shape(), addsNothing))
+    return datum;
+
   Tensor tensor = datum.tensor();
   if (tensor.knownDType && declared.knownDType && tensor.knownDType != declared.knownDType)
     return std::nullopt;

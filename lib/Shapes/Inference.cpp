@@ -37,8 +37,8 @@ Inference::Inference(Op root, InferenceOptions options) : results(options) {
 }
 
 const Datum &Inference::of(Value value) {
-  auto found = facts.find(value);
-  return found != facts.end() ? found->second : results.declared(value.type());
+  const Datum *found = facts.find(value);
+  return found ? *found : results.declared(value.type());
 }
 
 const std::string *Inference::raises(Op op) const {
@@ -65,7 +65,11 @@ Datum Inference::named(const Datum &datum) {
     return number->kind() == Number::Kind::Int && number->isUnknown() ? fresh(false) : datum;
   if (!datum.ifTensor() || !datum.tensor().knownShape)
     return datum;
-  if (datum.tensor().isStatic() && datum.tensor().elements.isDeferred())
+  // Most tensors have nothing to name, and need no copy.
+  if (const Tensor &given = datum.tensor();
+      given.isStatic() &&
+      (given.elements.isDeferred() ||
+       (!given.elements.exist() && given.knownDType != DType::Int64) || given.isConstant()))
     return datum;
 
   Tensor tensor = datum.tensor();

@@ -74,6 +74,9 @@ private:
 
   /// Whether `op` will be dead, once each op that stays has been given its results as constants.
   bool isFolded(Op op) {
+    // Asking whether a weight is constant would read all of its elements.
+    if (op.is("vtensor.literal") && !isDynamicTensor(op.result().type()))
+      return true;
     return hasNoEffect(op) && !op.is("prim.ListConstruct") && !isWideningCast(op) &&
            std::ranges::all_of(op.results(), [&](Value result) {
              return isConstant(inference.of(result), result.type());

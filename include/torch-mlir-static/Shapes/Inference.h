@@ -2,6 +2,7 @@
 #pragma once
 
 #include "torch-mlir-static/IR/Effects.h"
+#include "torch-mlir-static/IR/ValueMap.h"
 #include "torch-mlir-static/Shapes/Results.h"
 
 namespace tms {
@@ -49,7 +50,7 @@ private:
 
   ResultInference results;
   Mutations mutations;
-  std::unordered_map<Value, Datum, HandleHash> facts;
+  ValueMap<Datum> facts;
   std::unordered_map<Op, std::string, HandleHash> raising;
   std::unordered_map<std::string_view, Op> functions;
   /// The functions that are being inferred, outermost first.

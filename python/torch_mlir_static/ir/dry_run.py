@@ -6,7 +6,6 @@ The copy has no weights, and nothing comes back but how far the passes got.
 import json
 import mmap
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from torch_mlir_static.support.child import Child
 
 
 class Stop(NamedTuple):
-    """The pass that did not return, by its place, and the signal that ended it."""
+    """A pass that did not return, by its place in `single_passes.of`, and the signal it got."""
 
     place: int
     signal: int
@@ -39,13 +38,13 @@ def prepare() -> None:
     _idle.append(_take())
 
 
-def run(op: ir.Operation, passes: Sequence[str], seconds: float) -> Stop | None:
-    """Give each of `passes` `seconds` of CPU time. None if they end, be it with a diagnostic."""
+def run(op: ir.Operation, pipeline: str, seconds: float) -> Stop | None:
+    """Give each pass `seconds` of CPU time. None if they all end, be it with a diagnostic."""
     worker = _take()
     try:
         _write_without_weights(op, worker.file)
         with suppress(BrokenPipeError):
-            worker.requests.write(json.dumps([op.name, passes, seconds]).encode() + b"\n")
+            worker.requests.write(json.dumps([op.name, pipeline, seconds]).encode() + b"\n")
             worker.requests.flush()
         started = worker.answers.readline()
     except BaseException:  # Such as Ctrl-C.

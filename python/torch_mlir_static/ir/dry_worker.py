@@ -14,29 +14,34 @@ from typing import BinaryIO
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
-from torch_mlir_static.ir import internals, ops
+from torch_mlir_static.ir import internals, ops, single_passes
 from torch_mlir_static.support import child
 
-_BYTES_PER_CONTEXT = 4 << 20
+_BYTES_PER_CONTEXT = 16 << 20
 """A context frees nothing, so it is replaced when it has read this much."""
 
 
-def _new_context() -> ir.Context:
-    context = ops.new_context()
-    ops.load_back_end_dialects(context)
-    return context
+class _Session:
+    def __init__(self) -> None:
+        self.bytes_read = 0
+        self._context = ops.new_context()
+        ops.load_back_end_dialects(self._context)
+        self._managers: dict[str, PassManager] = {}
+        """Kept, since gathering a pass's patterns takes longer than running it on a few ops."""
 
-
-def _try(path: str, request: bytes, context: ir.Context, answers: BinaryIO) -> None:
-    name, passes, seconds = json.loads(request)
-    module = ir.Module.parseFile(path, context)
-    op = module.operation if name == "builtin.module" else module.body.operations[0].operation
-    for step in passes:
-        manager = PassManager.parse(step, context)
-        answers.write(b".")
-        answers.flush()
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-        manager.run(op)
+    def run(self, path: str, request: bytes, answers: BinaryIO) -> None:
+        name, pipeline, seconds = json.loads(request)
+        self.bytes_read += os.stat(path).st_blocks * 512  # noqa: PTH116
+        module = ir.Module.parseFile(path, self._context)
+        op = module.operation if name == "builtin.module" else module.body.operations[0].operation
+        for step in single_passes.of(pipeline):
+            target, text = single_passes.narrowed(op, step)
+            if text not in self._managers:
+                self._managers[text] = PassManager.parse(text, self._context)
+            answers.write(b".")
+            answers.flush()
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+            self._managers[text].run(target)
 
 
 def main() -> None:
@@ -44,15 +49,13 @@ def main() -> None:
     signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
     answers = child.attach()
     internals.load_no_op_classes()
-    internals.register_stablehlo_passes()
     path = f"/proc/self/fd/{sys.argv[2]}"
-    context, read = _new_context(), 0
+    session = _Session()
     for request in sys.stdin.buffer:
-        read += os.stat(path).st_blocks * 512  # noqa: PTH116
         with suppress(ir.MLIRError, ValueError):  # The parent's own run will report it.
-            _try(path, request, context, answers)
+            session.run(path, request, answers)
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         answers.write(b"\n")
         answers.flush()
-        if read > _BYTES_PER_CONTEXT:
-            context, read = _new_context(), 0
+        if session.bytes_read > _BYTES_PER_CONTEXT:
+            session = _Session()

@@ -9,17 +9,16 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
 from torch_mlir_static.errors import Error, InputError, LoweringError
-from torch_mlir_static.ir import internals, modules, native
-from torch_mlir_static.support.pipelines import Step, parse_step
+from torch_mlir_static.ir import modules, native, single_passes
+from torch_mlir_static.support.pipelines import Step
 
 if TYPE_CHECKING:
     from torch_mlir_static.ir.origins import Origin
@@ -89,12 +88,13 @@ def run(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
     if _damage is not None:
         raise Error(_damage)
     op = root.operation
-    steps = _single_passes(f"{op.name}({pipeline})")
+    pipeline = f"{op.name}({pipeline})"
+    steps = single_passes.of(pipeline)
     job = _Job(op.clone(ip=False), steps, stage, _time_limit(op))  # The clone shares the weights.
     if _makes_dry_runs():
         from torch_mlir_static.ir import dry_run
 
-        if stop := dry_run.run(op, list(map(str, steps)), job.seconds):
+        if stop := dry_run.run(op, pipeline, job.seconds):
             raise job.error(*stop)
     for place in range(len(steps)):
         _run_here(root, job, place)
@@ -123,8 +123,9 @@ class _Job(NamedTuple):
 
 def _run_here(root: ir.Module | ir.Operation, job: _Job, place: int) -> None:
     global _damage
-    op, context = root.operation, root.context
-    manager = PassManager.parse(str(job.steps[place]), context)
+    context = root.context
+    op, text = single_passes.narrowed(root.operation, job.steps[place])
+    manager = PassManager.parse(text, context)
     errors: list[tuple[int, bytes]] = []
     receiver = native.ErrorReceiver(lambda *error: errors.append(error))
     # Such a context, as the opt driver's is, shows diagnostics through handlers of its own.
@@ -158,24 +159,6 @@ def _makes_dry_runs() -> bool:
     if text not in ("0", "1"):
         raise InputError(f"{DRY_RUN_VARIABLE} is {text!r}; give 0 or 1")
     return text == "1"
-
-
-@cache
-def _single_passes(pipeline: str) -> tuple[Step, ...]:
-    """One pipeline for each pass of `pipeline`, and of the named pipelines in it."""
-
-    def split(step: Step) -> Iterator[Step]:
-        if step.name.endswith("-pipeline"):
-            internals.register_stablehlo_passes()
-            expanded = PassManager.parse(f"any({step})", ir.Context(load_on_create_dialects=[]))
-            for inner in parse_step(str(expanded)).nested or ():
-                yield from split(inner)
-        elif step.nested is None:
-            yield step
-        else:
-            yield from (step._replace(nested=(one,)) for each in step.nested for one in split(each))
-
-    return tuple(split(parse_step(pipeline)))
 
 
 def _time_limit(op: ir.Operation) -> float:

@@ -15,7 +15,7 @@ from torch_mlir import ir
 
 import torch_mlir_static as tms
 from torch_mlir_static.debug import debugging
-from torch_mlir_static.ir import bytecode, dry_run, literals, ops, stock, writing
+from torch_mlir_static.ir import bytecode, dry_run, literals, ops, single_passes, stock, writing
 
 ENDLESS = Path(__file__).parents[2] / "Pipeline" / "tril-indices.mlir"
 WORKAROUND = "decomposable.reduceNumberAsWhole"
@@ -68,9 +68,9 @@ def test_the_worker_gets_through_every_pass(model, monkeypatch, output_type):
             answers.append(real.readline())
             return answers[-1]
 
-    def spy(op, passes, seconds):
-        wanted.append(b"." * len(passes) + b"\n")
-        return run(op, passes, seconds)
+    def spy(op, pipeline, seconds):
+        wanted.append(b"." * len(single_passes.of(pipeline)) + b"\n")
+        return run(op, pipeline, seconds)
 
     monkeypatch.setattr(worker, "answers", Overheard())
     monkeypatch.setattr(dry_run, "run", spy)
