@@ -1,4 +1,5 @@
 // The functions that Python calls through ctypes, which releases the GIL around each.
+#include "torch-mlir-static/IR/Interrupt.h"
 #include "torch-mlir-static/Transforms/Passes.h"
 
 #include <algorithm>
@@ -47,6 +48,10 @@ Switches switchesOf(const char *const *disabled, Listener listener) {
 #pragma GCC visibility push(default)
 extern "C" {
 
+void tmsWatchForInterrupt() { watchForInterrupt(); }
+
+bool tmsEndInterruptWatch() { return endInterruptWatch(); }
+
 bool tmsResolve(MlirOperation root, int64_t maxElements, const char *const *disabled,
                 Listener listener) {
   return resolve(Op{root},
@@ -81,10 +86,11 @@ void tmsFind(MlirOperation root, const char *const *fullNames, void (*receive)(v
 }
 
 void tmsDescribe(MlirOperation root, bool withFacts, bool checkDeclared,
-                 const char *const *disabled, void (*receive)(const char *)) {
+                 const char *const *disabled, void (*receive)(const char *)) try {
   InferenceOptions options{.checkDeclared = checkDeclared,
                            .switches = switchesOf(disabled, nullptr)};
   receive(describeAsJson(Op{root}, options, withFacts).c_str());
+} catch (Interrupted) {
 }
 
 void tmsDescribeTables(void (*receive)(const char *)) { receive(tablesAsJson().c_str()); }

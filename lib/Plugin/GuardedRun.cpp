@@ -1,10 +1,12 @@
-// Runs torch-mlir's passes so that a crash, a hang or Ctrl-C returns to the caller, as clang does
-// for its own crashes. After a crash the caller may report it, and must compute nothing more.
+// Runs torch-mlir's passes and its parser so that a crash, a hang or Ctrl-C returns to the caller,
+// as clang does for its own crashes. After a crash the caller must compute nothing more.
 #include "torch-mlir-static/CAPI/Mlir.h"
+#include "torch-mlir-static/IR/Interrupt.h"
 
 #include <csetjmp>
 #include <csignal>
 #include <ctime>
+#include <functional>
 #include <iterator>
 #include <link.h>
 #include <memory>
@@ -17,12 +19,20 @@ namespace {
 
 constexpr int crashSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
 /// What the timer of a run sends to its thread.
-constexpr int stopSignal = SIGVTALRM;
+constexpr int tickSignal = SIGVTALRM;
 
 std::mutex mutex;
 int guardedRuns = 0;
-struct sigaction previous[std::size(crashSignals)], previousOnStop;
+struct sigaction previous[std::size(crashSignals)], previousOnTick;
 thread_local sigjmp_buf *landing = nullptr;
+/// In the thread's CPU time. 0 stands for none.
+thread_local double deadline = 0;
+
+double threadSeconds() {
+  timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+}
 
 void restoreHandlers() {
   for (size_t index = 0; index < std::size(crashSignals); ++index)
@@ -52,15 +62,19 @@ const Code libraryCode = [] {
   return found;
 }();
 
-/// Leaves the pass, but only from the library's own code: `malloc`, for one, may hold a lock.
-void onStop(int signal, siginfo_t *, void *context) {
+/// Leaves the run, but only from the library's own code: `malloc`, for one, may hold a lock.
+void onTick(int signal, siginfo_t *, void *context) {
   const mcontext_t &registers = static_cast<ucontext_t *>(context)->uc_mcontext;
 #if defined(__aarch64__)
   uintptr_t instruction = registers.pc;
 #else
   uintptr_t instruction = registers.gregs[REG_RIP];
 #endif
-  if (libraryCode.contains(instruction) && landing)
+  if (!libraryCode.contains(instruction) || !landing)
+    return;
+  if (tms::isInterrupted())
+    siglongjmp(*landing, SIGINT);
+  if (deadline > 0 && threadSeconds() > deadline)
     siglongjmp(*landing, signal);
 }
 
@@ -89,9 +103,9 @@ public:
       return;
     for (size_t index = 0; index < std::size(crashSignals); ++index)
       sigaction(crashSignals[index], &action, &previous[index]);
-    action.sa_sigaction = onStop;
+    action.sa_sigaction = onTick;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
-    sigaction(stopSignal, &action, &previousOnStop);
+    sigaction(tickSignal, &action, &previousOnTick);
   }
 
   ~Handlers() {
@@ -100,7 +114,7 @@ public:
     if (--guardedRuns > 0)
       return;
     restoreHandlers();
-    sigaction(stopSignal, &previousOnStop, nullptr);
+    sigaction(tickSignal, &previousOnTick, nullptr);
   }
 
 private:
@@ -109,73 +123,43 @@ private:
   stack_t previousStack;
 };
 
-/// Sends `stopSignal` to this thread, again and again, once it has computed for `seconds`, or
-/// after Ctrl-C if it is `interruptible`. Only one at a time may be that.
-class Timer {
+/// While one exists, this thread gets `tickSignal` for each 10 ms that it computes.
+class Ticker {
 public:
-  Timer(double seconds, bool interruptible) : interruptible(interruptible) {
+  Ticker() {
     sigevent event = {};
     event.sigev_notify = SIGEV_THREAD_ID;
-    event.sigev_signo = stopSignal;
+    event.sigev_signo = tickSignal;
     event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
     exists = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
-    if (!exists)
-      return;
-    auto whole = static_cast<time_t>(seconds);
-    start(timer, {whole, static_cast<long>((seconds - static_cast<double>(whole)) * 1e9)});
-    if (!interruptible)
-      return;
-    interrupted = false;
-    interruptibleTimer = timer;
-    struct sigaction action = {};
-    action.sa_handler = [](int) {
-      interrupted = true;
-      start(interruptibleTimer, retry);
-    };
-    action.sa_flags = SA_RESTART;
-    sigaction(SIGINT, &action, &previousOnInterrupt);
+    itimerspec times = {.it_interval = period, .it_value = period};
+    if (exists)
+      timer_settime(timer, 0, &times, nullptr);
   }
 
-  /// Gives whether Ctrl-C was pressed.
-  bool stop() {
-    if (!exists)
-      return false;
-    if (interruptible)
-      sigaction(SIGINT, &previousOnInterrupt, nullptr);
-    timer_delete(timer);
-    return interruptible && interrupted;
+  ~Ticker() {
+    if (exists)
+      timer_delete(timer);
   }
 
 private:
-  static void start(timer_t timer, timespec delay) {
-    itimerspec times = {.it_interval = retry, .it_value = delay};
-    timer_settime(timer, 0, &times, nullptr);
-  }
-
-  static constexpr timespec retry = {0, 1'000'000};
-  static inline volatile sig_atomic_t interrupted = false;
-  static inline timer_t interruptibleTimer;
-  bool interruptible, exists;
+  static constexpr timespec period = {0, 10'000'000};
+  bool exists;
   timer_t timer;
-  struct sigaction previousOnInterrupt;
 };
 
-int runCatchingSignals(MlirPassManager manager, MlirOperation op) {
+/// Gives whether it succeeded.
+using Work = std::function<bool()>;
+
+int runCatchingSignals(const Work &work) {
   sigjmp_buf here;
   int status = sigsetjmp(here, 1);
   if (status == 0) {
     landing = &here;
-    status = mlirPassManagerRunOnOp(manager, op).value ? 0 : -1;
+    status = work() ? 0 : -1;
   }
   landing = nullptr;
   return status;
-}
-
-int runWithin(MlirPassManager manager, MlirOperation op, double seconds, bool interruptible) {
-  Handlers handlers;
-  Timer timer(seconds, interruptible);
-  int status = runCatchingSignals(manager, op);
-  return timer.stop() ? SIGINT : status;
 }
 
 struct Listener {
@@ -196,19 +180,38 @@ MlirLogicalResult report(MlirDiagnostic diagnostic, void *data) {
   return {!listener.passOn};
 }
 
-} // namespace
-
 /// Gives 0 for success, -1 for failure, or the signal: SIGVTALRM once `seconds` of CPU time have
-/// passed, unless they are 0. After a signal, the pass manager and the op are in no known state,
-/// and must be leaked. With `passOn`, the context's own diagnostic
-/// handlers are called too, and those written in Python need the caller to hold the GIL.
-extern "C" __attribute__((visibility("default"))) int
-tmsRunGuarded(MlirPassManager manager, MlirOperation op, decltype(Listener::onError) onError,
-              bool passOn, double seconds, bool interruptible) {
-  Listener listener{onError, passOn};
-  MlirContext context = mlirOperationGetContext(op);
+/// passed, unless they are 0. After a signal, what the work touched is in no known state, and must
+/// be leaked.
+int guard(MlirContext context, Listener listener, double seconds, const Work &work) {
+  Handlers handlers;
+  Ticker ticker;
+  deadline = seconds > 0 ? threadSeconds() + seconds : 0;
   uint64_t handler = mlirContextAttachDiagnosticHandler(context, report, &listener, nullptr);
-  int status = runWithin(manager, op, seconds, interruptible);
+  int status = runCatchingSignals(work);
   mlirContextDetachDiagnosticHandler(context, handler);
   return status;
 }
+
+} // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+/// With `passOn`, the context's own diagnostic handlers are called too, and those written in Python
+/// need the caller to hold the GIL.
+int tmsRunGuarded(MlirPassManager manager, MlirOperation op, decltype(Listener::onError) onError,
+                  bool passOn, double seconds) {
+  return guard(mlirOperationGetContext(op), {onError, passOn}, seconds,
+               [&] { return mlirPassManagerRunOnOp(manager, op).value != 0; });
+}
+
+/// `source` is text or bytecode that a NUL follows or, with `isPath`, the path of a file of it.
+int tmsParseGuarded(MlirContext context, const char *source, size_t size, bool isPath,
+                    decltype(Listener::onError) onError, MlirModule *module) {
+  auto parse = isPath ? mlirModuleCreateParseFromFile : mlirModuleCreateParse;
+  return guard(context, {onError, false}, 0,
+               [&] { return (*module = parse(context, {source, size})).ptr != nullptr; });
+}
+}
+#pragma GCC visibility pop

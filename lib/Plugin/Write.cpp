@@ -5,7 +5,7 @@
 
 namespace {
 
-using Receiver = void (*)(const char *, size_t);
+using Receiver = void (*)(MlirStringRef);
 
 /// Gathers small pieces, so that Python is called seldom, and hands large ones on where they lie.
 struct Sink {
@@ -16,7 +16,7 @@ struct Sink {
 
   void flush() {
     if (!gathered.empty())
-      receive(gathered.data(), gathered.size());
+      receive({gathered.data(), gathered.size()});
     gathered.clear();
   }
 
@@ -25,7 +25,7 @@ struct Sink {
     if (sink.gathered.size() + piece.length >= largePiece)
       sink.flush();
     if (piece.length >= largePiece)
-      sink.receive(piece.data, piece.length);
+      sink.receive(piece);
     else
       sink.gathered.append(piece.data, piece.length);
   }

@@ -1,5 +1,6 @@
 #include "torch-mlir-static/Shapes/Inference.h"
 
+#include "torch-mlir-static/IR/Interrupt.h"
 #include "torch-mlir-static/Shapes/Bridge.h"
 
 #include <algorithm>
@@ -110,6 +111,8 @@ void Inference::infer(Op op) {
 }
 
 void Inference::infer(Op op, const BlockVisitor &visit) {
+  if (isInterrupted())
+    throw Interrupted{};
   std::string_view name = op.fullName();
   List inferred;
   if (name == "torch.prim.If") {

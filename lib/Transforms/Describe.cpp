@@ -44,6 +44,10 @@ std::string array(const Range &items, Function toJson) {
   return json + "]";
 }
 
+std::string array(std::initializer_list<std::string> items) {
+  return array(items, std::identity());
+}
+
 /// A constant, or `[text, [symbols]]`.
 std::string numberJson(const Number &number) {
   if (number.isConstant()) {
@@ -57,7 +61,7 @@ std::string numberJson(const Number &number) {
     for (Symbol symbol : term.factors)
       symbols.insert(symbol.id);
   auto id = [](int32_t symbol) { return std::to_string(symbol); };
-  return "[" + quoted(number.str()) + "," + array(symbols, id) + "]";
+  return array({quoted(number.str()), array(symbols, id)});
 }
 
 /// `[shape, elements, dtype]`, any of which may be null.
@@ -78,7 +82,7 @@ std::string factJson(const Datum &fact) {
              std::ranges::all_of(fact.list(), &Datum::ifNumber)) {
     std::ranges::transform(fact.list(), std::back_inserter(elements.emplace()), &Datum::number);
   }
-  return "[" + shape + "," + (elements ? array(*elements, numberJson) : "null") + "," + dtype + "]";
+  return array({shape, elements ? array(*elements, numberJson) : "null", dtype});
 }
 
 /// Why `op` raises whenever its function is called. What is in a branch or a loop may never run.
@@ -123,29 +127,29 @@ std::string describeAsJson(Op root, InferenceOptions options, bool withFacts) {
     const std::string &position = positions[op];
     if (withFacts) {
       auto json = [&](Value value) { return factJson(inference.of(value)); };
-      facts.push_back("[" + position + "," + array(definedBy(op), json) + "]");
+      facts.push_back(array({position, array(definedBy(op), json)}));
     }
     if (auto reason = certainFailure(op, inference))
-      raising.push_back("[" + position + "," + quoted(*reason) + "]");
+      raising.push_back(array({position, quoted(*reason)}));
     if (std::ranges::any_of(op.results(), isDynamicTensor, &Value::type) && !hasShapeRule(op))
       withoutRule.push_back(position);
   };
   visit(root);
-  return "[" + array(facts, std::identity()) + "," + array(raising, std::identity()) + "," +
-         array(withoutRule, std::identity()) + "]";
+  return array({array(facts, std::identity()), array(raising, std::identity()),
+                array(withoutRule, std::identity())});
 }
 
 std::string tablesAsJson() {
   auto patternJson = [](const Pattern &pattern) {
-    return "[" + quoted(pattern.name) + "," + array(pattern.ops, quoted) + "]";
+    return array({quoted(pattern.name), array(pattern.ops, quoted)});
   };
   auto viewJson = [](const View &view) {
-    return "[" + quoted(view.op) + "," + std::to_string(static_cast<int>(view.kind)) + "," +
-           (view.isTakenForCopy ? "true" : "false") + "]";
+    return array({quoted(view.op), std::to_string(static_cast<int>(view.kind)),
+                  view.isTakenForCopy ? "true" : "false"});
   };
   auto foldJson = [](const auto &entry) { return quoted(foldName(entry.first)); };
-  return "[" + array(allPatterns(), patternJson) + "," + array(allRules(), foldJson) + "," +
-         array(views(), viewJson) + "]";
+  return array(
+      {array(allPatterns(), patternJson), array(allRules(), foldJson), array(views(), viewJson)});
 }
 
 } // namespace tms

@@ -1,6 +1,7 @@
 // The worklist. It goes through the ops in program order, and takes the ops that a rewrite creates
 // next, so a folded number refines a type, which folds a size, and so on, all in one sweep.
 #include "torch-mlir-static/Eval/Rules.h"
+#include "torch-mlir-static/IR/Interrupt.h"
 #include "torch-mlir-static/Shapes/Bridge.h"
 #include "torch-mlir-static/Transforms/Passes.h"
 #include "torch-mlir-static/Transforms/Refine.h"
@@ -171,9 +172,11 @@ bool resolveIn(Op op, Resolver &resolver) {
 
 } // namespace
 
-bool resolve(Op root, const InferenceOptions &options) {
+bool resolve(Op root, const InferenceOptions &options) try {
   Resolver resolver(root, options);
   return resolveIn(root, resolver);
+} catch (Interrupted) {
+  return true;
 }
 
 } // namespace tms

@@ -13,7 +13,7 @@ from torch_mlir_static.errors import Error, InputError, UnsupportedOpsError
 from torch_mlir_static.frontends import buckets, templates
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
-from torch_mlir_static.ir import stock
+from torch_mlir_static.ir import pass_runner
 from torch_mlir_static.passes import asserts, pad, ports, simplify, weights
 from torch_mlir_static.program import Pass, Program
 from torch_mlir_static.run.compiled import Compiled
@@ -95,7 +95,7 @@ def compile(
 def compile_request(model: Any, request: Request, pins: Mapping[str, Pins]) -> Compiled:
     """Compile `request` with each of `pins`, which `buckets.expand` gave."""
     asserts.check_target(request)
-    stock.prepare()
+    pass_runner.prepare()
     requests = {f"main{suffix}": replace(request, pins=each) for suffix, each in pins.items()}
     if "" in pins:
         return Compiled.of(_from_source(model, requests["main"]))

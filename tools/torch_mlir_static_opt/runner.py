@@ -9,6 +9,7 @@ from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
 from torch_mlir_static.errors import InputError
+from torch_mlir_static.ir import pass_runner
 from torch_mlir_static.support.pipelines import Step
 from torch_mlir_static_opt import table
 from torch_mlir_static_opt.command import Command, is_ours
@@ -73,11 +74,12 @@ class Runner:
                 compiling.run(step.name, program)
 
     def _run_stock(self, op: ir.Operation, steps: list[Step]) -> None:
-        manager = PassManager.parse(str(Step(op.name, nested=tuple(steps))), op.context)
+        pipeline = Step(op.name, nested=tuple(steps))
+        manager = PassManager.parse(str(pipeline), op.context)
         manager.enable_verifier(self._verifies)
         self._instrumentation.attach(manager, steps[0].name)
         with self._instrumentation.timing(steps[0].name):
-            manager.run(op)
+            pass_runner.run_manager(manager, op, pipeline, "running the pipeline")
 
     @contextmanager
     def _around(self, step: Step, root: ir.Module | ir.Operation) -> Iterator[None]:

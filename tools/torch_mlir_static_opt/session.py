@@ -1,12 +1,11 @@
 """A command that needs the plugin: torch-mlir parses, then each chunk is run and printed here."""
 
-import gc
 import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from importlib import import_module
 
 from torch_mlir_static.errors import Error
+from torch_mlir_static.support import bindings
 from torch_mlir_static_opt import reading, table
 from torch_mlir_static_opt.command import DEBUG_FLAGS, Command
 from torch_mlir_static_opt.reporter import Reporter
@@ -44,11 +43,12 @@ def _run(command: Command) -> int:
     chunks = reading.read(command, source)
 
     is_light = all(found.is_light for found in passes)
-    _import_bindings(is_light)
-    from torch_mlir_static.ir import stock
+    if is_light:
+        bindings.import_lightly()
+    from torch_mlir_static.ir import pass_runner
     from torch_mlir_static_opt.chunks import Processor
 
-    stock.skip_dry_runs(_leave)
+    pass_runner.skip_dry_runs(_leave)
     reporter = Reporter(command, source)
     processor = Processor(command, source, reporter, is_light)
     separator = f"{command.output_split_marker}\n" if command.output_split_marker else ""
@@ -73,20 +73,6 @@ def _debugging(command: Command) -> AbstractContextManager[None]:
 
     disable = command.values("disable-rewrites")
     return debugging(disable=disable, rewrites=command.is_on("debug-rewrites"))
-
-
-def _import_bindings(is_light: bool) -> None:
-    """For light passes, leave out NumPy and the Python classes of ops: they double the start-up."""
-    if not is_light or "numpy" in sys.modules:
-        return
-    gc.disable()
-    sys.modules["numpy"] = None  # type: ignore[assignment]
-    try:
-        import_module("torch_mlir.ir")._globals.dialect_search_modules = []
-    finally:
-        del sys.modules["numpy"]
-        gc.freeze()
-        gc.enable()
 
 
 def _write(output: bytes, destination: str, succeeded: bool) -> None:

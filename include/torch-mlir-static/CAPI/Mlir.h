@@ -66,6 +66,7 @@ MlirDialectHandle mlirGetDialectHandle__func__();
 MlirDialectHandle mlirGetDialectHandle__torch__();
 MlirDialect mlirDialectHandleLoadDialect(MlirDialectHandle, MlirContext);
 MlirModule mlirModuleCreateParse(MlirContext, MlirStringRef);
+MlirModule mlirModuleCreateParseFromFile(MlirContext, MlirStringRef);
 MlirOperation mlirModuleGetOperation(MlirModule);
 MlirIdentifier mlirIdentifierGet(MlirContext, MlirStringRef);
 MlirStringRef mlirIdentifierStr(MlirIdentifier);

@@ -10,7 +10,7 @@ from torch_mlir_static import backends, passes
 from torch_mlir_static.backends import diagnosis, legalize, names
 from torch_mlir_static.backends.record import Backend
 from torch_mlir_static.errors import LoweringError, UnsupportedOpsError
-from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.program import Options, Pass, Program
 from torch_mlir_static.rewrite.node import describe
 from torch_mlir_static.support import progress
@@ -73,7 +73,7 @@ def _run_rules(module: ir.Module, backend: Backend) -> None:
 
 def _run_pipeline(module: ir.Module, backend: Backend) -> None:
     if backend.pipeline:
-        stock.run(module, ",".join(backend.pipeline), f"lowering to {backend}")
+        pass_runner.run(module, ",".join(backend.pipeline), f"lowering to {backend}")
 
 
 class _Trial(Program):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from torch_mlir import ir
 
 from torch_mlir_static.errors import LoweringError
-from torch_mlir_static.ir import ops, signatures, stock
+from torch_mlir_static.ir import ops, pass_runner, signatures
 
 _INLINED = (
     "torch.constant.",
@@ -54,7 +54,7 @@ def failing_among(
             except LoweringError as error:
                 failures[key] = error
         if failures[key] is not None:
-            yield op, isinstance(failures[key], stock.PassCrashError)
+            yield op, isinstance(failures[key], pass_runner.PassCrashError)
 
 
 def _is_returned(op: ir.Operation) -> bool:

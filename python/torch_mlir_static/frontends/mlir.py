@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from torch_mlir_static.frontends import examples, ports
 from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
-from torch_mlir_static.ir import analysis, bytecode, labels, native, ops, stock
+from torch_mlir_static.ir import analysis, bytecode, guarded, labels, native, ops, pass_runner
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.program import Entry, Port, Program
 
@@ -59,7 +59,7 @@ def adopt(
     if inputs != declared and (failing := _failing(module)):
         _blame_pins(failing, _failing(unpinned()))
     if ports.has_type_bounds(function):
-        stock.run(module, "torch-adjust-calling-conventions", "applying type bounds")
+        pass_runner.run(module, "torch-adjust-calling-conventions", "applying type bounds")
     entry = Entry(ops.symbol(function), inputs, arrays, guards=Guards.for_inputs(inputs))
     entry.bounds = request.pins.bounds(inputs)
     entry.output_names = labels.listed_names(function, "outputs")
@@ -117,7 +117,9 @@ def _serialize(module: ir.Module) -> bytes:
     try:
         module.operation.verify()
     except ir.MLIRError as error:
-        raise InputError(f"the module is not valid: {_first_problem(error)}") from None
+        found = error.error_diagnostics
+        problem = _first_problem((Origin.of(each.location), each.message) for each in found)
+        raise InputError(f"the module is not valid: {problem}") from None
     stream = io.BytesIO()
     module.operation.write_bytecode(stream)
     return stream.getvalue()
@@ -128,14 +130,13 @@ def _parse(data: bytes, name: str, from_file: bool) -> ir.Module:
     nesting = native.plugin.tmsMeasureNesting(data, len(data) if is_text else 0)
     if nesting.deepest > MAX_NESTING:
         raise InputError(f"{name}: brackets nest deeper than the limit of {MAX_NESTING}")
-    context = ops.new_context()
-    try:
-        parse, source = (ir.Module.parseFile, name) if from_file else (ir.Module.parse, data)
-        module = parse(source, context)
-    except (ir.MLIRError, UnicodeDecodeError) as error:
+    module = guarded.parse(Path(name) if from_file else data, ops.new_context())
+    if isinstance(module, guarded.Failure):
+        if module.signal:
+            guarded.give_up(InputError(f"{name}: is damaged: MLIR's parser crashes on it"))
         cut_off = not is_text or nesting.last > 0
         kind = "is cut off or damaged" if cut_off else "is not valid torch-dialect IR"
-        raise InputError(f"{name}: {kind}: {_first_problem(error)}") from None
+        raise InputError(f"{name}: {kind}: {_first_problem(module.diagnostics)}")
     if next(ops.functions(module), None) is None:
         raise InputError(f"{name}: holds no function")
     if is_text and not from_file:
@@ -152,8 +153,8 @@ def _name_locations(module: ir.Module, name: str) -> None:
             )
 
 
-def _first_problem(error: Exception) -> str:
-    for diagnostic in getattr(error, "error_diagnostics", ()):
-        line = Origin.of(diagnostic.location).line
-        return f"line {line}: " * bool(line) + str(diagnostic.message)[:300]
+def _first_problem(diagnostics: Iterable[tuple[Origin, str]]) -> str:
+    for origin, message in diagnostics:
+        if "\N{REPLACEMENT CHARACTER}" not in message:
+            return f"line {origin.line}: " * bool(origin.line) + message[:300]
     return "it holds bytes that are not text"

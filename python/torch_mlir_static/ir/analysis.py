@@ -8,7 +8,7 @@ from typing import Any
 
 from torch_mlir import ir
 
-from torch_mlir_static.ir import ops
+from torch_mlir_static.ir import guarded, ops
 from torch_mlir_static.ir.native import Receiver, disabled_names, op_handle, plugin
 
 
@@ -75,7 +75,8 @@ def _describe(module: ir.Module, with_facts: bool, check_declared: bool) -> Any:
     """The plugin's description, in which an op is its position in a walk."""
     received: list[bytes] = []
     receiver = Receiver(received.append)
-    plugin.tmsDescribe(op_handle(module), with_facts, check_declared, disabled_names(), receiver)
+    options = with_facts, check_declared, disabled_names()
+    guarded.interruptibly(plugin.tmsDescribe, op_handle(module), *options, receiver)
     return json.loads(received[0].decode(errors="replace"))
 
 

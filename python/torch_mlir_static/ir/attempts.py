@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from torch_mlir import ir
 
-from torch_mlir_static.ir import native
+from torch_mlir_static.ir import guarded, native
 from torch_mlir_static.ir.origins import Origin
 
 
@@ -26,8 +26,12 @@ def resolve(root: ir.Module | ir.Operation, max_elements: int) -> tuple[bool, li
     """`passes.resolve`, with all that it tried."""
     heard: list[tuple[bytes, int, bytes, int, bytes | None]] = []
     listener = native.Listener(lambda *parts: heard.append(parts))
-    changed = native.plugin.tmsResolve(
-        native.op_handle(root), max_elements, native.disabled_names(), listener
+    changed = guarded.interruptibly(
+        native.plugin.tmsResolve,
+        native.op_handle(root),
+        max_elements,
+        native.disabled_names(),
+        listener,
     )
     return changed, [
         Attempt(

@@ -6,6 +6,7 @@ The copy has no weights, and nothing comes back but how far the passes got.
 import json
 import mmap
 import os
+import signal
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ from torch_mlir import ir
 from torch_mlir_static.errors import Error
 from torch_mlir_static.ir import bytecode, resources
 from torch_mlir_static.support.child import Child
+
+_FROM_OUTSIDE = (signal.SIGHUP, signal.SIGQUIT, signal.SIGKILL, signal.SIGTERM)
+"""A worker that one of these has ended gets a second try: the pass may not be to blame."""
 
 
 class Stop(NamedTuple):
@@ -26,7 +30,8 @@ class Stop(NamedTuple):
 class _Worker(Child):
     def __init__(self) -> None:
         self.file = os.memfd_create("torch-mlir-static")
-        super().__init__("torch_mlir_static.ir.dry_worker", self.file)
+        first = "from torch_mlir_static.support import bindings; bindings.import_lightly()"
+        super().__init__("torch_mlir_static.ir.dry_worker", self.file, first=first)
 
 
 _idle: list[_Worker] = []
@@ -40,24 +45,31 @@ def prepare() -> None:
 
 def run(op: ir.Operation, pipeline: str, seconds: float) -> Stop | None:
     """Give each pass `seconds` of CPU time. None if they all end, be it with a diagnostic."""
-    worker = _take()
+    request = json.dumps([op.name, pipeline, seconds]).encode() + b"\n"
+    for is_last in (False, True):
+        worker = _take()
+        started = _ask(worker, op, request)
+        if started.endswith(b"\n"):
+            _idle.append(worker)
+            return None
+        status, log = worker.end()
+        if started and status < 0 and (is_last or -status not in _FROM_OUTSIDE):
+            return Stop(len(started) - 1, -status)
+    raise Error(f"the process that tries torch-mlir's passes ended with {status}: {log}")
+
+
+def _ask(worker: _Worker, op: ir.Operation, request: bytes) -> bytes:
     try:
         _write_without_weights(op, worker.file)
         with suppress(BrokenPipeError):
-            worker.requests.write(json.dumps([op.name, pipeline, seconds]).encode() + b"\n")
+            worker.requests.write(request)
             worker.requests.flush()
-        started = worker.answers.readline()
+        answer = worker.answers.readline()
+        os.ftruncate(worker.file, 0)
     except BaseException:  # Such as Ctrl-C.
         worker.stop()
         raise
-    if started.endswith(b"\n"):
-        os.ftruncate(worker.file, 0)
-        _idle.append(worker)
-        return None
-    status, log = worker.end()
-    if status >= 0 or not started:
-        raise Error(f"the process that tries torch-mlir's passes ended with {status}: {log}")
-    return Stop(len(started) - 1, -status)
+    return answer
 
 
 def _take() -> _Worker:

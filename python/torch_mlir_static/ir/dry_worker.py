@@ -14,10 +14,10 @@ from typing import BinaryIO
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
-from torch_mlir_static.ir import internals, ops, single_passes
+from torch_mlir_static.ir import ops, single_passes
 from torch_mlir_static.support import child
 
-_BYTES_PER_CONTEXT = 16 << 20
+_BYTES_PER_CONTEXT = 2 << 20
 """A context frees nothing, so it is replaced when it has read this much."""
 
 
@@ -48,7 +48,6 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C ends.
     signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
     answers = child.attach()
-    internals.load_no_op_classes()
     path = f"/proc/self/fd/{sys.argv[2]}"
     session = _Session()
     for request in sys.stdin.buffer:

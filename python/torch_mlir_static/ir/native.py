@@ -3,7 +3,17 @@
 import ctypes
 import os
 from collections.abc import Collection
-from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_double, c_int, c_int64, c_void_p
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_void_p,
+)
 from pathlib import Path
 
 from torch_mlir import ir
@@ -28,11 +38,16 @@ class Nesting(ctypes.Structure):
     _fields_ = (("deepest", c_int64), ("last", c_int64))
 
 
+class Piece(ctypes.Structure):
+    _fields_ = (("address", c_void_p), ("length", c_size_t))
+
+
 Receiver = CFUNCTYPE(None, c_char_p)
 OpReceiver = CFUNCTYPE(None, c_void_p)
-ByteReceiver = CFUNCTYPE(None, c_void_p, ctypes.c_size_t)
+ByteReceiver = CFUNCTYPE(None, Piece)
 ErrorReceiver = CFUNCTYPE(None, c_void_p, c_char_p)
 Listener = CFUNCTYPE(None, c_char_p, c_void_p, c_char_p, c_void_p, c_char_p)
+_Out = POINTER(c_void_p)
 
 
 def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
@@ -52,14 +67,17 @@ def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
         ("tmsAddResolvePass", None, c_void_p, c_bool, c_int64),
         ("tmsDescribe", None, c_void_p, c_bool, c_bool, POINTER(c_char_p), Receiver),
         ("tmsDescribeTables", None, Receiver),
+        ("tmsEndInterruptWatch", c_bool),
         ("tmsFind", None, c_void_p, POINTER(c_char_p), OpReceiver),
         ("tmsHide", None, c_void_p, c_bool),
-        ("tmsMeasureNesting", Nesting, c_char_p, ctypes.c_size_t),
+        ("tmsMeasureNesting", Nesting, c_char_p, c_size_t),
+        ("tmsParseGuarded", c_int, c_void_p, c_char_p, c_size_t, c_bool, ErrorReceiver, _Out),
         ("tmsRawElements", c_void_p, c_void_p),
         ("tmsResolve", c_bool, c_void_p, c_int64, POINTER(c_char_p), Listener),
         ("tmsReveal", None, c_void_p),
-        ("tmsRunGuarded", c_int, c_void_p, c_void_p, ErrorReceiver, c_bool, c_double, c_bool),
+        ("tmsRunGuarded", c_int, c_void_p, c_void_p, ErrorReceiver, c_bool, c_double),
         ("tmsTakeCensus", None, c_void_p, POINTER(Census)),
+        ("tmsWatchForInterrupt", None),
         ("tmsWrite", None, c_void_p, c_bool, c_bool, c_bool, ByteReceiver),
     ):
         function = getattr(library, name)
@@ -97,6 +115,15 @@ def op_of(handle: int) -> ir.Operation:
 
 def location_of(handle: int) -> ir.Location:
     return ir.Location._CAPICreate(_new_capsule(handle, b"torch_mlir.ir.Location._CAPIPtr", None))
+
+
+def module_of(handle: int) -> ir.Module:
+    """It takes the module over."""
+    return ir.Module._CAPICreate(_new_capsule(handle, b"torch_mlir.ir.Module._CAPIPtr", None))
+
+
+def context_handle(context: ir.Context) -> int:
+    return int(_capsule_pointer(context._CAPIPtr, b"torch_mlir.ir.Context._CAPIPtr"))
 
 
 def op_handle(root: ir.Module | ir.Operation) -> int:

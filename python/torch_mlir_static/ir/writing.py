@@ -1,12 +1,13 @@
 """Writing a module in pieces, without a second copy of its weights."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import BinaryIO
 
 from torch_mlir import ir
 
-from torch_mlir_static.ir import native
+from torch_mlir_static.ir import guarded, native
 
 
 def write_bytecode(module: ir.Module, stream: BinaryIO) -> None:
@@ -25,17 +26,29 @@ def in_pieces(
 
     The bindings copy each weight first or, given a path, abort when the disk is full.
     """
+    guarded.check_undamaged()
     failures: list[BaseException] = []
 
-    def guarded(address: int, length: int) -> None:
-        try:
-            if not failures:
-                receive(address, length)
-        except BaseException as error:  # It cannot pass through the C frames.
-            failures.append(error)
+    def receiving() -> Generator[None, native.Piece, None]:
+        """No exception can pass through the C frames, and ctypes would drop it.
 
-    receiver = native.ByteReceiver(guarded)
-    native.plugin.tmsWrite(native.op_handle(module), as_bytecode, locations, generic, receiver)
+        A function would get that of Ctrl-C as it starts. A generator resumes inside its `try`.
+        """
+        try:
+            while True:
+                piece = yield
+                receive(piece.address, piece.length)
+        except GeneratorExit:
+            return
+        except BaseException as error:
+            failures.append(error)
+        while True:
+            yield
+
+    with closing(receiving()) as pieces:
+        next(pieces)
+        receiver = native.ByteReceiver(pieces.send)
+        native.plugin.tmsWrite(native.op_handle(module), as_bytecode, locations, generic, receiver)
     if failures:
         raise failures[0]
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from torch_mlir import ir
 
 from torch_mlir_static.errors import InputError
-from torch_mlir_static.ir import modules, ops, stock, writing
+from torch_mlir_static.ir import modules, ops, pass_runner, writing
 from torch_mlir_static.linking import sharing
 from torch_mlir_static.linking.constants import Pool, Weight, assign, constants_in
 from torch_mlir_static.program import Program
@@ -73,7 +73,7 @@ def extract(module: ir.Module, name: str) -> ir.Module:
         raise InputError(f"the module has no entry point {name!r}; it has {known}")
     for function in public.values():
         function.attributes["sym_visibility"] = ir.StringAttr.get("private", module.context)
-    stock.run(module, "symbol-dce,inline{default-pipeline=cse}", f"extracting {name}")
+    pass_runner.run(module, "symbol-dce,inline{default-pipeline=cse}", f"extracting {name}")
     return module
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from torch_mlir import ir
 
-from torch_mlir_static.ir import literals, ops, stock
+from torch_mlir_static.ir import literals, ops, pass_runner
 from torch_mlir_static.support.arrays import Array
 
 _MIN_ELEMENTS = 32
@@ -110,7 +110,7 @@ def _reshaped(resource: ir.Attribute, type: str) -> ir.Attribute:
     text = _RESHAPE.format(old=resource.type, new=type, shape=shape, rank=len(shape))
     module = ir.Module.parse(text, resource.context)
     assign(constants_in(module)[0][0], resource)
-    stock.run(module, "canonicalize", "sharing a weight")
+    pass_runner.run(module, "canonicalize", "sharing a weight")
     return constants_in(module)[0][1]
 
 

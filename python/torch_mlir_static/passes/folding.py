@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
-from torch_mlir_static.ir import modules, stock
+from torch_mlir_static.errors import LoweringError
+from torch_mlir_static.ir import guarded, modules, pass_runner
 from torch_mlir_static.ir.native import Listener, disabled_names, manager_handle, op_handle, plugin
 from torch_mlir_static.support import switches
 
@@ -20,7 +21,8 @@ def resolve(root: ir.Module | ir.Operation, max_elements: int = MAX_ELEMENTS) ->
     """Fold values and refine types with our patterns alone. Gives whether anything changed."""
     listener = switches.current().listener
     if listener is None:
-        return bool(plugin.tmsResolve(op_handle(root), max_elements, disabled_names(), Listener()))
+        arguments = op_handle(root), max_elements, disabled_names(), Listener()
+        return bool(guarded.interruptibly(plugin.tmsResolve, *arguments))
     from torch_mlir_static.ir import attempts  # The opt driver starts without it.
 
     changed, tried = attempts.resolve(root, max_elements)
@@ -92,8 +94,8 @@ def _run_with_ops_hidden(
     """The ops that torch-mlir would fold wrongly are opaque meanwhile: see `HideOps.cpp`."""
     plugin.tmsHide(op_handle(root), for_lowering)
     try:
-        stock.run(root, pipeline, stage)
-    except stock.PassError:
+        pass_runner.run(root, pipeline, stage)
+    except (LoweringError, pass_runner.PassTimeoutError):  # After any other, the IR is not sound.
         plugin.tmsReveal(op_handle(root))
         raise
     plugin.tmsReveal(op_handle(root))

@@ -6,7 +6,7 @@ from torch_mlir import ir
 
 from torch_mlir_static import passes
 from torch_mlir_static.errors import LoweringError
-from torch_mlir_static.ir import ops, signatures, stock
+from torch_mlir_static.ir import ops, pass_runner, signatures
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.passes import mutation
@@ -89,4 +89,4 @@ def inline(module: ir.Module, entries: Collection[str]) -> None:
         elif name in entries and "sym_visibility" in attributes:
             del attributes["sym_visibility"]
     # By default the inliner canonicalizes, with torch-mlir's folds.
-    stock.run(module, 'inline{default-pipeline=""},symbol-dce', "inlining")
+    pass_runner.run(module, 'inline{default-pipeline=""},symbol-dce', "inlining")

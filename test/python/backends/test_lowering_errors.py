@@ -10,7 +10,7 @@ import torch_mlir_static as tms
 from torch_mlir_static import backends
 from torch_mlir_static.backends import legalize, lowering
 from torch_mlir_static.debug import debugging
-from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import TensorType
 
@@ -83,12 +83,12 @@ def test_the_torch_module_is_left_as_it_was():
 def test_a_failure_of_no_single_op_keeps_the_message_of_the_pass(monkeypatch):
     def crash_on_both(module, pipeline, stage):
         if "tosa" in pipeline and all(op in str(module) for op in ("aten.sin", "aten.exp")):
-            raise stock.PassCrashError("torch-mlir crashed")
+            raise pass_runner.PassCrashError("torch-mlir crashed")
         run(module, pipeline, stage)
 
-    run = stock.run
-    monkeypatch.setattr(stock, "run", crash_on_both)
-    with pytest.raises(stock.PassCrashError, match=r"(?s)crashed.*work: torch, linalg"):
+    run = pass_runner.run
+    monkeypatch.setattr(pass_runner, "run", crash_on_both)
+    with pytest.raises(pass_runner.PassCrashError, match=r"(?s)crashed.*work: torch, linalg"):
         tms.compile(lambda x: x.sin().exp(), (torch.rand(3),), output_type="tosa")
 
 

@@ -1,13 +1,16 @@
 """A pass of torch-mlir that crashes does so in another process, or nothing more is computed."""
 
 import io
+import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +18,16 @@ from torch_mlir import ir
 
 import torch_mlir_static as tms
 from torch_mlir_static.debug import debugging
-from torch_mlir_static.ir import bytecode, dry_run, literals, ops, single_passes, stock, writing
+from torch_mlir_static.ir import (
+    bytecode,
+    dry_run,
+    literals,
+    ops,
+    pass_runner,
+    single_passes,
+    writing,
+)
+from torch_mlir_static.run.program import Program
 
 ENDLESS = Path(__file__).parents[2] / "Pipeline" / "tril-indices.mlir"
 WORKAROUND = "decomposable.reduceNumberAsWhole"
@@ -40,7 +52,7 @@ def model(tmp_path, monkeypatch):
 
 
 def crash(model):
-    with pytest.raises(stock.PassCrashError, match=CRASH), debugging(disable=WORKAROUND):
+    with pytest.raises(pass_runner.PassCrashError, match=CRASH), debugging(disable=WORKAROUND):
         tms.compile(model)
 
 
@@ -114,21 +126,61 @@ print(os.wait()[1], worker() == first)
     assert python("-c", program).stdout == "0 True\n"
 
 
-def test_a_worker_that_was_killed_is_replaced(model):
-    stock.prepare()
-    for worker in dry_run._idle:
-        worker.stop()
+def _compile_after_a_crash(model, results):
+    crash(model)
+    results.send(tms.compile(model).outputs[0].shape)
+
+
+def test_a_daemonic_process_goes_on_after_a_crash(model):
+    ours, theirs = multiprocessing.Pipe()
+    forks = multiprocessing.get_context("fork")
+    process = forks.Process(target=_compile_after_a_crash, args=(model, theirs), daemon=True)
+    process.start()
+    theirs.close()
+    assert ours.recv() == ()
+    process.join()
+
+
+@pytest.mark.parametrize("at_work", [False, True])
+def test_a_worker_that_was_killed_is_replaced(model, monkeypatch, at_work):
+    worker = dry_run._take()
+    dry_run._idle.append(worker)
+
+    def die_in_a_pass():
+        worker._process.kill()
+        return b"."
+
+    if at_work:
+        monkeypatch.setattr(worker, "answers", SimpleNamespace(readline=die_in_a_pass))
+    else:
+        worker._process.kill()
     assert tms.compile(model).outputs[0].shape == ()
+    assert not worker.alive
+
+
+def test_an_engine_starts_no_worker(model):
+    with Program(tms.compile(model, output_type="tosa").module, "tosa") as program:
+        program([np.float32(1)])
+        tasks = Path(f"/proc/{program._child._process.pid}/task").iterdir()
+        assert not any((task / "children").read_text() for task in tasks)
+
+
+def test_only_an_error_that_is_read_leaves_a_file(model):
+    with pytest.raises(pass_runner.PassCrashError) as caught, debugging(disable=WORKAROUND):
+        tms.compile(model)
+    assert list(model.parent.iterdir()) == [model]
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+    assert len(list(model.parent.iterdir())) == 2
 
 
 def test_a_bad_switch_is_named(model, monkeypatch):
-    monkeypatch.setenv(stock.DRY_RUN_VARIABLE, "maybe")
-    with pytest.raises(tms.InputError, match=f"{stock.DRY_RUN_VARIABLE} is 'maybe'"):
+    monkeypatch.setenv(pass_runner.DRY_RUN_VARIABLE, "maybe")
+    with pytest.raises(tms.InputError, match=f"{pass_runner.DRY_RUN_VARIABLE} is 'maybe'"):
         tms.compile(model)
 
 
 def test_a_process_that_has_crashed_compiles_no_more(model, monkeypatch):
-    monkeypatch.setenv(stock.DRY_RUN_VARIABLE, "0")
+    monkeypatch.setenv(pass_runner.DRY_RUN_VARIABLE, "0")
     program = f"""
 import torch_mlir_static as tms
 from torch_mlir_static.debug import debugging
@@ -148,6 +200,7 @@ def test_the_command_reports_a_crash_from_a_fresh_process(model, piped):
     done = python("-m", "torch_mlir_static.cli", *arguments, input=VARIANCE)
     assert (done.returncode, done.stdout) == (1, "")
     assert CRASH in done.stderr and ("starting again" in done.stderr) != piped
+    assert len(list(model.parent.glob("*crash*"))) == 1
 
 
 def test_the_driver_runs_no_chunk_after_a_crash(model):
@@ -166,7 +219,7 @@ def _is_running(pid):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_hanging_worker_ends_with_ctrl_c_and_with_its_parent(monkeypatch, number):
-    monkeypatch.setenv(stock.TIME_LIMIT_VARIABLE, "0")
+    monkeypatch.setenv(pass_runner.TIME_LIMIT_VARIABLE, "0")
     program = f"""
 import signal, torch_mlir_static as tms
 from torch_mlir_static.debug import debugging

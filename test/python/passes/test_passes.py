@@ -13,7 +13,7 @@ from traced_ir import Trace, exact_type
 
 import torch_mlir_static as tms
 from torch_mlir_static import passes
-from torch_mlir_static.ir import analysis, ops, stock
+from torch_mlir_static.ir import analysis, ops, pass_runner
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static_opt import stock_binary
 
@@ -121,7 +121,7 @@ def test_a_stock_crash_becomes_an_error_with_a_reproducer(tmp_path, monkeypatch)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     module = parse((CASES / "int-tensor-compared-with-float.mlir").read_text())
     with pytest.raises(tms.LoweringError, match=r"SIGSEGV.*'tidying'") as caught:
-        stock.run(module, "canonicalize", "tidying")
+        pass_runner.run(module, "canonicalize", "tidying")
     _, *arguments = shlex.split(str(caught.value).partition("To reproduce it: ")[2])
     assert Path(arguments[-1]).parent == tmp_path
     assert subprocess.run([stock_binary(), *arguments], capture_output=True).returncode < 0
@@ -134,4 +134,4 @@ def test_a_stock_failure_names_the_stage_and_the_line():
           return %y : {VECTOR}
         }}""")
     with pytest.raises(tms.LoweringError, match=r"(?s)reducing failed.*model\.py:7"):
-        stock.run(module, "func.func(torch-reduce-op-variants)", "reducing")
+        pass_runner.run(module, "func.func(torch-reduce-op-variants)", "reducing")

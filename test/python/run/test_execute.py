@@ -5,7 +5,7 @@ import pytest
 from torch_mlir import ir
 
 from torch_mlir_static import InputError, run
-from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import ELEMENT_TYPES
 from torch_mlir_static.run.engines.prepare import new_context
@@ -24,7 +24,7 @@ def parse(text):
 
 def lowered(module, output_type):
     if output_type != "torch":
-        stock.run(module, f"torch-backend-to-{output_type}-backend-pipeline", "lowering")
+        pass_runner.run(module, f"torch-backend-to-{output_type}-backend-pipeline", "lowering")
     return module
 
 

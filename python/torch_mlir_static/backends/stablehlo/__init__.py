@@ -8,7 +8,7 @@ from torch_mlir_static.backends import names, origins
 from torch_mlir_static.backends.record import Backend
 from torch_mlir_static.backends.rules import division
 from torch_mlir_static.backends.stablehlo import constants, legalization, portable, scatter, sorting
-from torch_mlir_static.ir import literals, ops, stock
+from torch_mlir_static.ir import literals, ops, pass_runner
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Feature, Program
 from torch_mlir_static.rewrite import Reader, Rules, rewrite_all, rules_in
@@ -19,7 +19,7 @@ CORRECTIONS = Rules(*rules_in(constants, portable, sorting))
 def _finish(program: Program) -> None:
     rewrite_all(program.module, CORRECTIONS, program.target, Reader())
     ops.erase_unused(program.module)
-    stock.run(program.module, "func.func(cse)", "cleaning up")
+    pass_runner.run(program.module, "func.func(cse)", "cleaning up")
     names.name_weights(program)
     for op in ops.walk(program.module):
         literals.make_dense(op)  # XLA reads no resources.
@@ -31,7 +31,7 @@ def _to_linalg(module: ir.Module) -> None:
         "func.func(stablehlo-aggressive-simplification),"
         "stablehlo-legalize-to-linalg,stablehlo-convert-to-signless,canonicalize"
     )
-    stock.run(module, pipeline, "lowering to linalg")
+    pass_runner.run(module, pipeline, "lowering to linalg")
 
 
 BACKEND = Backend(

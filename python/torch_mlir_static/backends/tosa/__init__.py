@@ -10,7 +10,7 @@ from torch_mlir_static.backends.record import Backend, per_function
 from torch_mlir_static.backends.rules import division, integers, quantization
 from torch_mlir_static.backends.tosa import conformance, finishing, flatbuffer, legalization
 from torch_mlir_static.backends.tosa.versions import Version
-from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Feature, Program
 
@@ -37,7 +37,7 @@ def _to_linalg(module: ir.Module) -> None:
         "tosa-to-linalg-named{prefer-conv2d-kernel-layout-hwcf},tosa-to-linalg,tosa-to-tensor,"
         "tosa-to-arith{include-apply-rescale}),stablehlo-convert-to-signless,canonicalize"
     )
-    stock.run(module, pipeline, "lowering to linalg")
+    pass_runner.run(module, pipeline, "lowering to linalg")
 
 
 def _lower_quantized(program: Program, allows_float: bool) -> None:

@@ -5,7 +5,7 @@ import re
 from torch_mlir_static.backends import origins
 from torch_mlir_static.backends.tosa.versions import Version
 from torch_mlir_static.errors import LoweringError
-from torch_mlir_static.ir import modules, stock
+from torch_mlir_static.ir import modules, pass_runner
 from torch_mlir_static.program import Program
 
 _MAX_LISTED = 10
@@ -21,8 +21,8 @@ def validate(program: Program, version: Version) -> None:
     ]
     pipeline = f"tosa-attach-target{{{version.target}}},tosa-validate{{strict-op-spec-alignment}}"
     try:
-        stock.run(modules.clone(program.module), pipeline, "validating")
-    except stock.PassError as error:
+        pass_runner.run(modules.clone(program.module), pipeline, "validating")
+    except pass_runner.PassError as error:
         faults += [f"{origins.worded(d.origin)}: {_rule(d.message)}" for d in error.diagnostics]
     if faults:
         distinct = list(dict.fromkeys(faults))

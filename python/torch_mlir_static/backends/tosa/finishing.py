@@ -14,7 +14,7 @@ from torch_mlir_static.backends.tosa import (
 )
 from torch_mlir_static.backends.tosa.values import ValueReader
 from torch_mlir_static.errors import LoweringError
-from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.program import Program
 from torch_mlir_static.rewrite import Rules, driver, rewrite_all, rules_in
@@ -33,7 +33,7 @@ def finish(program: Program, is_versioned: bool) -> None:
             driver.unmark(module)
             ops.erase_unused(module)
             # Not `canonicalize`, which would join the concats and the transposes again.
-            stock.run(module, "func.func(cse)", "cleaning up")
+            pass_runner.run(module, "func.func(cse)", "cleaning up")
 
     apply(BEFORE_NARROWING)
     if is_versioned:

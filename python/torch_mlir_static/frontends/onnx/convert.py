@@ -13,7 +13,7 @@ from torch_mlir_static import passes, report
 from torch_mlir_static.backends import trials
 from torch_mlir_static.errors import DynamicShapeError, LoweringError
 from torch_mlir_static.frontends.onnx import operators, scope
-from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.program import Program
@@ -36,7 +36,9 @@ def _convert(module: ir.Module) -> None:
         for function in ops.functions(module):
             if operators.OPSET not in function.attributes:  # torch-mlir demands it of each.
                 operators.set_opset(function, operators.CURRENT_OPSET)
-        stock.run(module, "func.func(convert-torch-onnx-to-torch)", "converting ONNX operators")
+        pass_runner.run(
+            module, "func.func(convert-torch-onnx-to-torch)", "converting ONNX operators"
+        )
     if operators.under(module):
         raise LoweringError("some ONNX operators were not converted")
 

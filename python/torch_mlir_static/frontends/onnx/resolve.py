@@ -19,7 +19,7 @@ from torch_mlir_static.frontends.onnx import boundary, emission, folds, operator
 from torch_mlir_static.frontends.onnx.infer.facts import Known
 from torch_mlir_static.frontends.onnx.infer.sizes import Size, unknown_size
 from torch_mlir_static.frontends.onnx.sweep import Sweep
-from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.program import Entry, Program
 from torch_mlir_static.support.dim_names import size_of
 
@@ -27,7 +27,7 @@ from torch_mlir_static.support.dim_names import size_of
 def run(program: Program) -> None:
     module = program.module
     if len(list(ops.functions(module))) > 1:
-        stock.run(module, 'inline{default-pipeline=""}', "inlining local functions")
+        pass_runner.run(module, 'inline{default-pipeline=""}', "inlining local functions")
     entries = {entry.name: entry for entry in program.entries}
     for function in ops.functions(module):
         entry = entries.get(ops.symbol(function))

@@ -8,7 +8,7 @@ from torch_mlir import ir
 
 from torch_mlir_static import passes
 from torch_mlir_static.errors import LoweringError
-from torch_mlir_static.ir import analysis, ops, signatures, stock
+from torch_mlir_static.ir import analysis, ops, pass_runner, signatures
 from torch_mlir_static.ir.attempts import Attempt
 from torch_mlir_static.ir.native import op_handle
 from torch_mlir_static.ir.origins import Origin
@@ -58,7 +58,7 @@ def _reduce_ops(module: ir.Module) -> None:
     views.mark_hidden(module)
     with lists.disguised(module):
         # This pass refuses hidden ops. It folds only the ops that it converts.
-        stock.run(module, "func.func(torch-reduce-op-variants)", "removing mutation")
+        pass_runner.run(module, "func.func(torch-reduce-op-variants)", "removing mutation")
     views.expose(module)
 
 

@@ -18,7 +18,7 @@ from torch_mlir_static.backends.rules import (
 from torch_mlir_static.backends.tosa.quantized import codings, leftovers, ports
 from torch_mlir_static.backends.tosa.quantized.reader import IntegerReader
 from torch_mlir_static.backends.tosa.windows import MAX_WINDOW
-from torch_mlir_static.ir import ops, stock
+from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.program import Entry, Program
 from torch_mlir_static.rewrite import Rules
 
@@ -43,7 +43,7 @@ def lower(program: Program, allows_float: bool) -> None:
     legalize.partly(module, backend, Rules(*kept, interpolation.upsample, *_SIMPLER))
     # A pass loads the dialects that it emits, and the bindings have no other way to load `torch_c`.
     empty = ir.Module.create(module.operation.location)
-    stock.run(empty, "func.func(convert-torch-to-tosa)", "loading TOSA")
+    pass_runner.run(empty, "func.func(convert-torch-to-tosa)", "loading TOSA")
     for entry in program.entries:
         _lower(program, entry, program.function(entry), allows_float)
 
