@@ -52,7 +52,7 @@ def test_the_error_can_cross_processes(error):
 
 def test_a_type_that_fails_too_is_not_offered():
     with pytest.raises(tms.LoweringError) as caught:
-        tms.compile(torch.erfinv, (torch.rand(3),), output_type="tosa")
+        tms.compile(torch.igamma, (torch.rand(3), torch.rand(3)), output_type="tosa")
     assert "stablehlo" not in caught.value.working
 
 

@@ -240,7 +240,7 @@ def test_the_fused_transformer_ops_of_inference(norm_first):
 
 def test_an_op_that_is_lacking_has_the_users_line():
     def angle(x):
-        return x.erfinv()
+        return x.igamma(x)
 
     line = angle.__code__.co_firstlineno + 1
     with pytest.raises(LoweringError, match=f"test_dynamo.py:{line}"):

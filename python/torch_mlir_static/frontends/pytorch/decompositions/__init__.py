@@ -11,18 +11,28 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.complex import fourier
 from torch_mlir_static.frontends.pytorch.decompositions import (
+    bessel,
     bounded,
+    digits,
     experts,
+    factors,
     fused,
     indexing,
     matrices,
+    pooling,
     primitives,
     recurrent,
+    special,
+    spectra,
+    statistics,
 )
 from torch_mlir_static.ir.ops import new_context
 from torch_mlir_static.program import Target
 
 aten: Any = torch.ops.aten
+
+_FOR_BACK_ENDS = (bessel, digits, factors, pooling, special, spectra, statistics)
+"""Their ops stay whole in the output type `torch`."""
 
 
 def table_for(target: Target, lacking: Collection[str]) -> internals.Table:
@@ -45,6 +55,8 @@ def _table_for(target: Target) -> internals.Table:
             table[op.vec] = partial(_upsample_linear, table[op.vec])
     table |= fourier.decompositions() if target.converts else {}
     own = {**recurrent.RULES, **bounded.RULES, **experts.RULES, **matrices.RULES, **indexing.RULES}
+    for family in _FOR_BACK_ENDS if target.converts else ():
+        own |= family.RULES
     table = internals.preferring(own, table)
     kept = target.kept_ops
     return {op: rule for op, rule in table.items() if name_of(op) not in kept}

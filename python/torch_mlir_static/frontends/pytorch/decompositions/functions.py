@@ -42,6 +42,15 @@ def _one_hot(tensor: torch.Tensor, num_classes: Any = -1) -> Any:
     return NotImplemented
 
 
+def _equal(input: torch.Tensor, other: torch.Tensor) -> Any:
+    """PyTorch takes the answer out of a tensor in C++, where it cannot stay symbolic."""
+    return input.shape == other.shape and (input == other).all().item()
+
+
+def _all_close(*args: Any, **options: Any) -> Any:
+    return torch.isclose(*args, **options).all().item()
+
+
 def _assert(condition: Any, message: str) -> None:
     is_tensor = isinstance(condition, torch.Tensor)
     (internals.assert_tensor if is_tensor else internals.check)(condition, message)
@@ -163,6 +172,8 @@ RULES: internals.Table = {
     torch.Tensor.fill_diagonal_: _fill_diagonal,
     **{pool: partial(_pool, pool) for pool in _POOLS},
     torch.Tensor.__setitem__: subscripts.set_item,
+    **dict.fromkeys((torch.equal, torch.Tensor.equal), _equal),
+    **dict.fromkeys((torch.allclose, torch.Tensor.allclose), _all_close),
     functional.one_hot: _one_hot,
     internals.PYTHON_ASSERT: _assert,
     torch.linspace: _linspace,

@@ -45,6 +45,28 @@ def _with_a_dim(x: Tensor) -> Tensor:
     return x if x.dim() else x.view(1)
 
 
+def of_one_element(x: Tensor, *_: Any, **__: Any) -> Any:
+    """The values and positions that an op finds in a 0-d tensor, which has no dim to search."""
+    return NotImplemented if x.dim() else (x.clone(), torch.zeros_like(x, dtype=torch.int64))
+
+
+def _strided_scatter(
+    x: Tensor, source: Tensor, size: Any, stride: Any, storage_offset: Any = None
+) -> Any:
+    if not x.is_contiguous() or x.storage_offset():
+        return NotImplemented
+    places = torch.full((), storage_offset or 0)
+    for length, step in zip(size, stride, strict=True):
+        places = places.unsqueeze(-1) + torch.arange(length) * step
+    return _put(x, places, source.to(x.dtype))
+
+
+def _masked_scatter(x: Tensor, mask: Tensor, source: Tensor) -> Any:
+    """torch-mlir's decomposition broadcasts only the mask."""
+    shape = torch.broadcast_shapes(x.shape, mask.shape)  # type: ignore[no-untyped-call]
+    return NotImplemented if shape == x.shape else x.expand(shape).masked_scatter(mask, source)
+
+
 def _index_reduce(
     x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
@@ -80,6 +102,12 @@ def _angle(x: Tensor) -> Any:
 
 RULES: internals.Table = {
     **dict.fromkeys(internals.overloads("searchsorted"), _search_sorted),
+    **dict.fromkeys(
+        internals.overloads("max.dim min.dim kthvalue.default cummax.default cummin.default"),
+        of_one_element,
+    ),
+    aten.as_strided_scatter.default: _strided_scatter,
+    aten.masked_scatter.default: _masked_scatter,
     aten.put.default: _put,
     aten.index_reduce.default: _index_reduce,
     aten.nanmedian.dim: _nan_median,
