@@ -5,9 +5,11 @@ Many cases are compiled and run as one model. Those that an error names are then
 
 import re
 import warnings
+from contextlib import closing, suppress
 
 from opinfo_samples import OPS, Case
 from outcomes import RIGHT, listed, not_run, refused, wrong
+from standing_engine import NotLoadedError, StandingEngine
 from torch import nn
 
 import torch_mlir_static as tms
@@ -20,6 +22,7 @@ SLICE = [
 ]
 
 _BATCH = 32
+_ENGINE = StandingEngine()
 _PADDED = ("argwhere", "masked_select", "nonzero", "unique", "unique_consecutive")
 """The size of their results depends on data."""
 
@@ -30,18 +33,23 @@ def cases():
 
 def outcomes(cases, targets):
     known = listed("opinfo")
-    for start in range(0, len(cases), _BATCH):
-        batch = cases[start : start + _BATCH]
-        apart, doubtful = set(filter(_changes_the_convention, batch)), set()
-        for target in targets:
-            alone = [case for case in batch if case in apart or (case.name, target) in known]
-            rest = [case for case in batch if case not in alone]
-            groups = [[case for case in rest if (case in doubtful) == is_so] for is_so in (0, 1)]
-            for group in filter(None, [*groups, *([case] for case in alone)]):
-                for case, outcome in _outcomes(group, target):
-                    if outcome.kind == "refused" and (case.name, target) not in known:
-                        doubtful.add(case)
-                    yield case.name, target, outcome
+    with closing(_ENGINE):
+        for start in range(0, len(cases), _BATCH):
+            yield from _of_batch(cases[start : start + _BATCH], targets, known)
+
+
+def _of_batch(batch, targets, known):
+    """The grouping only saves time: a case that fails in a group is judged alone."""
+    apart = set(filter(_changes_the_convention, batch))
+    for target in targets:
+        alone = [case for case in batch if case in apart or (case.name, target) in known]
+        alone += [c for c in batch if c not in alone and target == "tosa" and c.has_empty_result]
+        rest = [case for case in batch if case not in alone]
+        for group in filter(None, [rest, *([case] for case in alone)]):
+            for case, outcome in _outcomes(group, target):
+                if outcome.kind == "refused" and not case.has_empty_result:
+                    apart.add(case)
+                yield case.name, target, outcome
 
 
 def _changes_the_convention(case):
@@ -53,8 +61,8 @@ class _One(nn.Module):
         super().__init__()
         self.run = lambda tensors: case(*tensors)
 
-    def forward(self, tensors):
-        return self.run(tensors)
+    def forward(self, inputs):
+        return self.run(inputs)
 
 
 class _Many(nn.ModuleList):
@@ -92,7 +100,7 @@ def _alone(case, target):
         result = _run(_One(case), lambda: case.inputs, target, pad=case.op in _PADDED)
     except RunError as error:
         return not_run(error) if "cannot compile the module" in str(error) else wrong(error)
-    except _CallError as error:
+    except (_CallError, tms.InternalError) as error:
         return wrong(error)
     except tms.Error as error:
         return refused(_cause(error))
@@ -106,10 +114,15 @@ class _CallError(Exception):
 
 
 def _run(model, inputs, target, **options):
-    with warnings.catch_warnings(action="ignore"):
-        compiled = tms.compile(model.eval(), (inputs(),), output_type=target, **options)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        compiled = tms.compile(
+            model.eval(), kwargs={"inputs": inputs()}, output_type=target, **options
+        )
         try:
-            return compiled(inputs())
+            with suppress(NotLoadedError):
+                return _ENGINE.call(compiled, inputs=inputs())
+            return compiled(inputs=inputs())  # It tries the other engines.
         except (tms.InputError, tms.GuardError) as error:
             raise _CallError(error) from error
 
@@ -118,9 +131,12 @@ def _cause(error):
     """The message without its advice and its lines of source."""
     if isinstance(error, tms.DynamicShapeError):
         return "; ".join(dict.fromkeys(f"{c.op}: {c.reason}" for c in error.report.causes))
+    if advice := re.search("An input is complex.*", str(error)):
+        return advice[0]
     lines = re.split(r"\nShapes (?:are not|may be) the cause", str(error))[0].splitlines()
     text = "\n".join(line for line in lines if not line.startswith("    "))
-    return re.sub(r"the \S+ back end cannot lower .*:\n|: \d+ uses?", "", text)
+    text = re.sub(r"the \S+ back end cannot lower .*:\n", "the back end cannot lower ", text)
+    return re.sub(r": \d+ uses?", "", text)
 
 
 def _compared(case, result):

@@ -78,7 +78,9 @@ class Case:
     @property
     def inputs(self):
         """A fresh copy of each tensor of the sample, with its strides."""
-        return copy.deepcopy([x.detach() for x in _tensors(_samples(self.op)[self.number])])
+        tensors = [x.detach() for x in _tensors(_samples(self.op)[self.number])]
+        is_dense = all(x.layout is torch.strided for x in tensors)
+        return copy.deepcopy(tensors) if is_dense else [x.clone() for x in tensors]
 
     def __call__(self, *tensors):
         """The op on its sample, with `tensors` in the place of the sample's own."""
@@ -98,10 +100,15 @@ class Case:
     def _expected(self):
         """Eager's results: one, or many if the op draws random numbers."""
         inputs, before = self.inputs, torch.manual_seed(1).get_state()
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             first = self(*inputs)
             count = 0 if torch.get_rng_state().equal(before) else _DRAWS
             return [first, *(self(*self.inputs) for _ in range(count))]
+
+    @property
+    def has_empty_result(self):
+        return any(not x.numel() for x in _tensors(self._expected[0]))
 
     def check(self, actual):
         """Raises `AssertionError` unless `actual` is what eager gives, or might give."""
@@ -139,7 +146,7 @@ def _check_values(ours, expected):
 
 
 def _check_draw(ours, draws):
-    """Each element is ranked among eager's draws of it. The ranks must look like those of a draw."""
+    """Each element is ranked among eager's draws of it. The ranks must look like a draw's."""
     draws = draws.double().reshape(len(draws), -1)
 
     def summary(values):
