@@ -23,7 +23,9 @@ Uses = dict[str, list[tuple[Origin, str]]]
 def by_name(remarks: Iterable[tuple[ir.Operation, str]]) -> Uses:
     found: Uses = {}
     for op, remark in remarks:
-        found.setdefault(ops.name_of(op), []).append((Origin.of(op.location), remark))
+        origin = Origin.of(op.location)
+        is_folded = op.name == "torch.vtensor.literal" and origin.op
+        found.setdefault(origin.op if is_folded else ops.name_of(op), []).append((origin, remark))
     return found
 
 
@@ -62,7 +64,7 @@ def listing(lacking: Uses, target: Backend) -> str:
     return "\n".join(lines)
 
 
-def advice(module: ir.Module, working: list[Backend]) -> str:
+def advice(module: ir.Module, target: Backend, working: list[Backend]) -> str:
     if dynamic := passes.count_dynamic(module):
         cause = (
             f"Shapes may be the cause: {dynamic} values have a dynamic one."
@@ -70,4 +72,7 @@ def advice(module: ir.Module, working: list[Backend]) -> str:
         )
     else:
         cause = "Shapes are not the cause: every shape is static."
+    arguments = ops.block_arguments(ops.entry_function(module))
+    if not target.has(Feature.COMPLEX) and any("complex<" in str(x.type) for x in arguments):
+        cause = f"An input is complex: pass torch.view_as_real of it instead.\n{cause}"
     return f"{cause}\nThese output types work: {', '.join(map(str, working))}."

@@ -4,7 +4,7 @@ from torch_mlir import ir
 
 from torch_mlir_static import passes
 from torch_mlir_static.backends.record import Backend
-from torch_mlir_static.backends.rules import quantization
+from torch_mlir_static.backends.rules import empties, quantization
 from torch_mlir_static.ir import ops
 from torch_mlir_static.rewrite import Rules, driver
 from torch_mlir_static.rewrite.aten import TensorReader
@@ -16,6 +16,8 @@ _MAX_ROUNDS = 8
 def run(module: ir.Module, backend: Backend) -> dict[ir.Operation, str]:
     """Rewrite `module` in place. Gives the ops that a rule refuses, each with the reason."""
     _remove_control_flow(module, backend)
+    if backend.converts:
+        empties.cut_off_results(module)
     refused = _rewrite_until_done(module, backend)
     driver.unmark(module)
     quantization.release_codes(module)

@@ -94,7 +94,7 @@ def _explaining(program: Program, tries_ops: bool = True) -> Iterator[Backend]:
         progress.enter(f"finding what {backend} lacks")
         lacking = _lacking_ops(module, backend) if tries_ops else {}
         working = [b for b in backends.plain() if b is not backend and _works(module, b)]
-        advice = diagnosis.advice(module, working)
+        advice = diagnosis.advice(module, backend, working)
         if not lacking:
             failure.args = (f"{failure}\n{advice}",)
             raise

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +52,16 @@ def narrowing_guards(guards: Iterable[Guard]) -> list[Guard]:
         Guard.of("narrowing", tensor, make("fits int32", tensor))
         for tensor, dtype in input_readings(guards, "dtype")
         if dtype == "int64"
+    ]
+
+
+def nan_sign_guards(guards: Iterable[Guard], positions: Collection[int]) -> list[Guard]:
+    """For the float inputs at `positions`, the guard that no NaN of theirs has its sign bit set."""
+    why = "the model reads its sign, which TOSA cannot"
+    return [
+        Guard.of("argument", tensor, make("no negative nan", tensor), message=why)
+        for position, (tensor, dtype) in enumerate(input_readings(guards, "dtype"))
+        if position in positions and "float" in str(dtype)
     ]
 
 

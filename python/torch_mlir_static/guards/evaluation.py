@@ -46,6 +46,10 @@ def _fits_int32(tensor: Any) -> bool:
     return 0 in tensor.shape or -(2**31) <= int(tensor.min()) <= int(tensor.max()) < 2**31
 
 
+def _no_negative_nan(tensor: Any) -> bool:
+    return all(math.copysign(1, nan) > 0 for nan in tensor[tensor != tensor].tolist())
+
+
 class _DtypeNames(dict[Any, str]):
     """NumPy's name for a NumPy or torch dtype."""
 
@@ -58,6 +62,7 @@ NAMESPACE = {
     "same": same,
     "surplus": _surplus,
     "fits_int32": _fits_int32,
+    "no_negative_nan": _no_negative_nan,
     "dtype_names": _DtypeNames(),
     **{name: getattr(math, name) for name in ("floor", "ceil", "trunc", "sqrt")},
 }

@@ -64,6 +64,7 @@ OPS = {
     "size": Op("{0}.size({1})", "{0}[{1}]"),
     "same": Op("{0} == {1}", "{0} is {1} or same({0}, {1})", COMPARING),
     "fits int32": Op("{0} fits in int32", "fits_int32({0})"),
+    "no negative nan": Op("{0} holds no negative NaN", "no_negative_nan({0})"),
     "or": _infix("or", 1),
     "and": _infix("and", 2),
     "not": Op("not {0}", "not {0}", 3),

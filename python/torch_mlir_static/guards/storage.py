@@ -18,7 +18,7 @@ FORMAT = "torch-mlir-static guards"
 VERSION = 1
 
 _FIELDS = ("kind", "path", "expression", "source", "message")
-_LATER_OPS = {"fits int32"}
+_LATER_OPS = {"fits int32", "no negative nan"}
 """The first release lacks these. It finds no `condition` for them, and ignores `extension`."""
 
 

@@ -1,6 +1,6 @@
 """Finding ops and reading their constant operands."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from torch_mlir import ir
@@ -73,6 +73,20 @@ def producer(value: ir.Value) -> ir.Operation | None:
     """The op that gives `value`, or None for a block argument."""
     owner = value.owner
     return None if isinstance(owner, ir.Block) else owner.operation
+
+
+def ancestors(
+    values: Iterable[ir.Value], follows: Callable[[ir.Value], bool] = lambda _: True
+) -> set[ir.Value]:
+    """`values` and all that they are computed from, through the operands that `follows` takes."""
+    found = set(values)
+    pending = list(found)
+    while pending:
+        if (op := producer(pending.pop())) is not None:
+            more = set(filter(follows, op.operands)) - found
+            pending += more
+            found |= more
+    return found
 
 
 def is_used(op: ir.Operation) -> bool:

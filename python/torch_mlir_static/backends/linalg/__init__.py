@@ -3,7 +3,7 @@
 from functools import partial
 
 from torch_mlir_static.backends import names
-from torch_mlir_static.backends.linalg import casts, legalization, sorting
+from torch_mlir_static.backends.linalg import casts, floats, legalization, sorting
 from torch_mlir_static.backends.record import Backend, per_function
 from torch_mlir_static.backends.rules import division
 from torch_mlir_static.passes import branches, loops
@@ -21,6 +21,7 @@ _PIPELINE = (
         "convert-torch-to-scf",
         "convert-torch-to-arith",
         "convert-torch-to-tensor",
+        "convert-elementwise-to-linalg",  # For `casts.reinterpret`.
     ),
     "convert-torch-conversion-to-mlprogram",
     *per_function("memref-expand", "canonicalize", "resolve-shaped-type-result-dims", "cse"),
@@ -46,6 +47,7 @@ BACKEND = Backend(
         loops.count_explicitly,
         casts.rename_integer_types,
         casts.reinterpret,
+        floats.compute_as_tensors,
     ],
     pipeline=_PIPELINE,
     finish=_finish,

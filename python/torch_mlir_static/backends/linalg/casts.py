@@ -23,10 +23,9 @@ def reinterpret(module: ir.Module) -> None:
     """view.dtype(x) of one width -> arith.bitcast(x)"""
     for op in ops.find(module, "torch.aten.view.dtype"):
         source, result = TensorType.of(op.operands[0]), TensorType.of(op.result)
-        if not (source and result and source.is_static and source.shape == result.shape):
+        if not (source and result and source.shape is not None and _have_one_width(source, result)):
             continue
-        for dialect in ("arith", "torch_c"):  # Asking for one loads it.
-            op.context.get_dialect_descriptor(dialect)
+        ops.load_back_end_dialects(op.context)
         builder = Builder(op)
         plain = builder.create("torch_c.to_builtin_tensor", [_builtin(source)], [op.operands[0]])
         cast = builder.create("arith.bitcast", [_builtin(result)], [plain.result])
@@ -35,5 +34,12 @@ def reinterpret(module: ir.Module) -> None:
         op.erase()
 
 
+def _have_one_width(source: TensorType, result: TensorType) -> bool:
+    """The shapes tell, unless they are dynamic."""
+    bits = {str(type.dtype).lstrip("bfsui") for type in (source, result)}
+    return source.shape == result.shape and (source.is_static or len(bits) == 1)
+
+
 def _builtin(type: TensorType) -> str:
-    return f"tensor<{'x'.join([*map(str, type.sizes), str(type.dtype).lstrip('su')])}>"
+    sizes = ["?" if size is None else str(size) for size in type.shape or ()]
+    return f"tensor<{'x'.join([*sizes, str(type.dtype).lstrip('su')])}>"

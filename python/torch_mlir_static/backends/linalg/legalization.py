@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from torch_mlir_static.backends import rules
-from torch_mlir_static.backends.linalg import refusals
+from torch_mlir_static.backends.linalg import floats, refusals
 from torch_mlir_static.backends.rules import (
     convolutions,
     functions,
@@ -59,8 +59,9 @@ def plain_scatter(node: Node, x: Tensor, dim: int, index: Tensor, *rest: Any) ->
 
 RULES = Rules(
     *rules.WRONGLY_CONVERTED,
-    *rules.SIGN_BITS,
     convolutions.untranspose,
+    floats.sign_bit,
+    functions.copy_sign,
     functions.extreme,
     functions.gelu,
     functions.is_finite,

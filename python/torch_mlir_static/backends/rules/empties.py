@@ -6,13 +6,40 @@ Once they do without it, the ops that computed it are dead.
 import math
 from typing import Any
 
+import numpy as np
+from torch_mlir import ir
+
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.rewrite import Node, Stage, rule
-from torch_mlir_static.rewrite.tensor import Number, Tensor
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Number, Tensor
 
 _OVER_NOTHING: dict[str, Number] = {
     **dict.fromkeys(("sum", "any", "mm", "bmm", "matmul", "linalg_vector_norm"), 0),
-    **{"prod": 1, "all": True, "mean": math.nan},
+    **dict.fromkeys(("mean", "var", "var_mean"), math.nan),
+    **{"prod": 1, "all": True},
 }
+
+
+def cut_off_results(module: ir.Module) -> None:
+    """A result without elements becomes a literal, so that no op has to compute it."""
+    for function in ops.functions(module):
+        end = ops.terminator(function)
+        for position, value in enumerate(end.operands):
+            x = Tensor.of(Builder(end, value.location), value)
+            if x and 0 in x.shape and DYNAMIC not in x.shape and ops.producer(value):
+                end.operands[position] = x.constant(np.empty(x.shape)).value
+                _erase_if_unused(value)
+
+
+def _erase_if_unused(value: ir.Value) -> None:
+    """Folding would keep an op that the torch dialect does not have, as it might have effects."""
+    pending = {ops.producer(value)}
+    while pending:
+        op = pending.pop()
+        if op is not None and not len(op.regions) and not ops.is_used(op):
+            pending |= set(map(ops.producer, op.operands))
+            op.erase()
 
 
 @rule("cat", stage=Stage.EMPTY, dynamic=True)
@@ -28,14 +55,15 @@ def drop_empty_parts(node: Node, parts: list[Tensor], dim: int) -> Tensor:
 
 @rule(
     "sum sum.dim_IntList prod prod.dim_int mean mean.dim any any.dim any.dims all all.dim"
-    " linalg_vector_norm mm bmm matmul",
+    " linalg_vector_norm mm bmm matmul var.dim var.correction var_mean.dim var_mean.correction",
     stage=Stage.EMPTY,
 )
-def reduce_nothing(node: Node, x: Tensor, *_: Any) -> Tensor:
+def reduce_nothing(node: Node, x: Tensor, *_: Any) -> list[Tensor]:
     """sum(empty) -> full(0), and likewise other reductions and products of matrices"""
     if x.numel or not node.result.numel:
         node.decline("its operand has elements, or its result has none")
-    return node.result.full(node.result.shape, _OVER_NOTHING[node.name.partition(".")[0]])
+    fill = _OVER_NOTHING[node.name.partition(".")[0]]
+    return [result.full(result.shape, fill) for result in node.results]
 
 
 @rule("constant_pad_nd", stage=Stage.EMPTY)

@@ -3,7 +3,7 @@
 import math
 
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.tensor import Tensor, where
+from torch_mlir_static.rewrite.tensor import BOOL, Tensor, where
 
 
 @rule("isfinite", dynamic=True)
@@ -39,7 +39,7 @@ def sign_bit(node: Node, x: Tensor) -> Tensor:
 def copy_sign(node: Node, x: Tensor, sign: Tensor) -> Tensor:
     """copysign(x, sign) -> where(signbit(sign), -abs(x), abs(x))"""
     size = abs(x.to(node.result.dtype))
-    return where(sign_bit(node, sign), -size, size)
+    return where(sign.emit("signbit", sign, dtype=BOOL), -size, size)
 
 
 @rule("relu", dynamic=True)

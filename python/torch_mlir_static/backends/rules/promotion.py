@@ -7,7 +7,15 @@ import numpy as np
 from torch_mlir_static.program import Feature
 from torch_mlir_static.rewrite import Node, Stage, forms, rule
 from torch_mlir_static.rewrite.dtypes import result_type, tensor_form
-from torch_mlir_static.rewrite.tensor import BOOL, Number, Operand, Tensor, as_array, is_float
+from torch_mlir_static.rewrite.tensor import (
+    BOOL,
+    Number,
+    Operand,
+    Tensor,
+    as_array,
+    is_float,
+    where,
+)
 
 COMPARISONS = forms("eq ne lt le gt ge", "{}.Tensor", "{}.Scalar")
 
@@ -82,6 +90,13 @@ def reversed_sub(node: Node, x: Tensor, y: Number, alpha: Number) -> Tensor:
     if x.dtype == dtype == "f32":
         node.decline("it is all in f32")
     return as_tensor(node, y, dtype).binary("sub.Tensor", x.to(dtype), alpha)
+
+
+@rule("threshold_backward", stage=Stage.TYPES, dynamic=True)
+def threshold_gradient(node: Node, gradient: Tensor, x: Tensor, threshold: Number) -> Tensor:
+    """threshold_backward(gradient, x, t) -> where(x <= t, 0, gradient), all in one type"""
+    dtype = node.result.dtype
+    return where(~(x.to(dtype) <= threshold), gradient.to(dtype), 0)
 
 
 def _are_ordered(low: Any, high: Any) -> bool:

@@ -13,7 +13,17 @@ from torch_mlir_static.backends.rules import (
     reductions,
     views,
 )
-from torch_mlir_static.rewrite import Rules, rules_in
+from torch_mlir_static.rewrite import Node, Rules, rule, rules_in
+from torch_mlir_static.rewrite.tensor import Tensor
+
+
+@rule("bitwise_left_shift.Tensor bitwise_right_shift.Tensor")
+def shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:
+    """x << n -> expand(x) << expand(n), as torch-mlir crashes unless x has the result's shape"""
+    if x.shape == node.result.shape:
+        node.decline("its first operand needs no broadcast")
+    return node.again(x.expand(node.result.shape), amount)
+
 
 RULES = Rules(
     *rules.WHOLE_TENSORS_ONLY,

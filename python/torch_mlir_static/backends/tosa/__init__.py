@@ -3,14 +3,18 @@
 from dataclasses import replace
 from functools import cache, partial
 
-from torch_mlir import ir
-
 from torch_mlir_static.backends import origins
 from torch_mlir_static.backends.record import Backend, per_function
 from torch_mlir_static.backends.rules import division, integers, quantization
-from torch_mlir_static.backends.tosa import conformance, finishing, flatbuffer, legalization
+from torch_mlir_static.backends.tosa import (
+    conformance,
+    finishing,
+    flatbuffer,
+    legalization,
+    to_linalg,
+)
 from torch_mlir_static.backends.tosa.versions import Version
-from torch_mlir_static.ir import ops, pass_runner
+from torch_mlir_static.ir import ops
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Feature, Program
 
@@ -29,15 +33,6 @@ _PIPELINE = (
     *per_function("canonicalize", "torch-finalizing-backend-type-conversion"),
     "torch-verify-tosa-backend-contract",
 )
-
-
-def _to_linalg(module: ir.Module) -> None:
-    pipeline = (
-        "func.func(tosa-to-scf,tosa-optional-decompositions,"
-        "tosa-to-linalg-named{prefer-conv2d-kernel-layout-hwcf},tosa-to-linalg,tosa-to-tensor,"
-        "tosa-to-arith{include-apply-rescale}),stablehlo-convert-to-signless,canonicalize"
-    )
-    pass_runner.run(module, pipeline, "lowering to linalg")
 
 
 def _lower_quantized(program: Program, allows_float: bool) -> None:
@@ -67,7 +62,7 @@ BACKEND = Backend(
     validate=partial(origins.warn_of_foreign_ops, dialect="tosa"),
     generic_text=True,
     formats={".tosa": flatbuffer.write},
-    to_linalg=_to_linalg,
+    to_linalg=to_linalg.lower,
 )
 
 

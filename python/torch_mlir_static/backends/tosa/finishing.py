@@ -4,12 +4,14 @@ from torch_mlir import ir
 
 from torch_mlir_static.backends import names
 from torch_mlir_static.backends.tosa import (
+    comparisons,
     domains,
     dtypes,
     narrowing,
     overflow,
     powers,
     ranks,
+    signs,
     simplifications,
 )
 from torch_mlir_static.backends.tosa.values import ValueReader
@@ -21,6 +23,7 @@ from torch_mlir_static.rewrite import Rules, driver, rewrite_all, rules_in
 
 # A sum in i64 that is narrowed is assumed to fit, so only those in i32 before it are made to wrap.
 BEFORE_NARROWING = Rules(*rules_in(simplifications, overflow))
+FOR_NARROWING = Rules(*rules_in(comparisons))
 AFTER_NARROWING = Rules(*rules_in(dtypes, domains, powers))
 LEVEL = Rules(*rules_in(ranks))
 
@@ -35,8 +38,10 @@ def finish(program: Program, is_versioned: bool) -> None:
             # Not `canonicalize`, which would join the concats and the transposes again.
             pass_runner.run(module, "func.func(cse)", "cleaning up")
 
+    signs.guard_inputs(program)
     apply(BEFORE_NARROWING)
     if is_versioned:
+        apply(FOR_NARROWING)
         narrowing.narrow(program)
     apply(AFTER_NARROWING)
     if is_versioned:

@@ -26,11 +26,11 @@ from torch_mlir_static.rewrite.tensor import Operand, Tensor
 
 @rule("mul.Tensor mul.Scalar")
 def times_zero(node: Node, x: Tensor, y: Operand) -> Tensor:
-    """x * 0.0 -> x - x, since MLIR folds the product to 0 even for infinity and NaN"""
+    """x * 0.0 -> (x - x) * x, since MLIR folds the product to 0 even for infinity and NaN"""
     x, y = (y, x) if isinstance(y, Tensor) and x.splat() == 0 else (x, y)
     if not x.is_float or (y.splat() if isinstance(y, Tensor) else y) != 0:
         node.decline("it is no float times a constant zero")
-    return (x - x).expand(node.result.shape)
+    return ((x - x) * x).expand(node.result.shape)
 
 
 @rule("max.dim")

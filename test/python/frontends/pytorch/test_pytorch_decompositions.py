@@ -5,6 +5,8 @@ import torch
 from eager import Body, checked
 from torch import fft, linalg, nn
 
+import torch_mlir_static as tms
+
 TURNS = torch.polar(torch.ones(12), torch.arange(12.0))
 WINDOW = torch.hann_window(8)
 
@@ -113,3 +115,13 @@ def test_arange_into_a_tensor():
         return x + torch.arange(1, 3.5, 0.5, out=torch.empty(0, dtype=torch.float64)).float()
 
     checked(model, torch.ones(5))
+
+
+def test_a_complex_input_is_refused_with_the_way_out():
+    with pytest.raises(tms.LoweringError, match=r"pass torch\.view_as_real"):
+        tms.compile(lambda z: z.imag, (TURNS,), output_type="tosa")
+
+
+def test_a_sparse_input_is_refused():
+    with pytest.raises(tms.InputError, match="pass a dense tensor"):
+        tms.compile(lambda x: x.to_dense(), (torch.eye(2).to_sparse(),))

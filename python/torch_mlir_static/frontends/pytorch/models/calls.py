@@ -81,6 +81,8 @@ class Call:
             ) from None
 
         def convert(leaf: Any) -> Any:
+            if isinstance(leaf, torch.Tensor) and leaf.layout is not torch.strided:
+                raise InputError(f"an input has the layout {leaf.layout}; pass a dense tensor")
             return arrays.to_tensor(leaf) if isinstance(leaf, np.ndarray) else leaf
 
         return Call(signature, tuple(args), dict(kwargs)).map_leaves(convert)

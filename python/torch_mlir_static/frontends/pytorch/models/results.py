@@ -86,7 +86,7 @@ class Results:
             )
             for key, part in parts.items()
         }
-        return _assembling(structure.with_parts(value, dict.fromkeys(parts)), builders)
+        return _assembling(structure.with_parts(value, dict.fromkeys(parts, 0)), builders)
 
     def _add(self, tensor: torch.Tensor, path: Path) -> None:
         name = ".".join(map(str, path))

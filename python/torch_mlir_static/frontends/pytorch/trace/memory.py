@@ -26,12 +26,16 @@ class StrideUses:
         """`weights` has the ids of the traced tensors whose strides no input decides."""
         self._origin, self._weights = origin, weights
         self._read: Origin | None = None
+        self.of_offset: Origin | None = None
+        """Where the model names a place in a tensor's storage, which may begin before it."""
         self._unsure: list[tuple[torch.Tensor, int | None, Origin]] = []
 
     def note(self, function: Any, args: Sequence[Any], options: Any, result: Any) -> None:
         if not args or not isinstance(args[0], torch.Tensor) or id(args[0]) in self._weights:
             return
         name = getattr(function, "__name__", "").partition(".")[0]
+        if _names_offset(name, args, options):
+            self.of_offset = self.of_offset or self._origin()
         if name in _READ_STRIDES:
             self._read = self._read or self._origin()
         elif name in _MAY_COPY or (name == "to" and options.get("memory_format")):
@@ -41,6 +45,13 @@ class StrideUses:
     def first(self) -> Origin | None:
         written = (at for x, version, at in self._unsure if internals.version(x) != version)
         return self._read or next(written, None)
+
+
+def _names_offset(name: str, args: Sequence[Any], options: Any) -> bool:
+    if not name.startswith("as_strided"):
+        return name == "storage_offset"
+    given = [*args[4 if name.endswith("scatter") else 3 :], options.get("storage_offset")]
+    return any(offset is not None for offset in given)
 
 
 def layout(value: Any) -> tuple[int, ...] | None:

@@ -91,6 +91,8 @@ class Trace:
     twins: Mapping[int, int] = field(default_factory=dict)
     differentiates: bool = False
     """Whether the model takes a gradient."""
+    offset_use: Origin | None = None
+    """A place that makes the results depend on where in their storage the inputs start."""
     stride_use: Origin | None = None
     """A place that makes the results depend on the inputs' strides."""
     changed_attributes: list[str] = field(default_factory=list)

@@ -152,6 +152,7 @@ class _Session(Substituting):
             self._loops.check_ended()
             with internals.untraced():
                 trace.stride_use = self._strides.first()
+            trace.offset_use = self._strides.of_offset
             results = Results(returned, model.nesting, pairs)
             written = {key for key, x in self._stand_ins.items() if self._was_changed(key, x)}
             trace.updates = state.updates(model, trace, written, self.map)

@@ -1,0 +1,125 @@
+"""NaN, infinity, signed zeros and the limits of a type, where a back end's own ops depart."""
+
+import math
+
+import pytest
+import torch
+import torch.nn.functional as F
+from eager import checked
+from torch_mlir import ir
+from traced_ir import Trace
+
+import torch_mlir_static as tms
+from torch_mlir_static.ir import ops
+
+NAN, INF = math.nan, math.inf
+LINALG_FIRST = [
+    "linalg-on-tensors",
+    *(pytest.param(target, marks=pytest.mark.long) for target in ("tosa", "stablehlo")),
+]
+
+
+def test_a_python_float_that_is_nan():
+    def model(x):
+        value = x.item()
+        found = 0.0 / value, value == value, value >= value, value > 0.5, value < 1
+        return [torch.full((), each) for each in found]
+
+    compiled = checked(model, torch.tensor(NAN), output_type="linalg-on-tensors")
+    torch.testing.assert_close(compiled(torch.tensor(0.75)), model(torch.tensor(0.75)))
+
+
+@pytest.mark.parametrize("target", ["linalg-on-tensors", "stablehlo"])
+def test_the_sign_of_a_nan(target):
+    def model(x):
+        return (
+            x.signbit(),
+            x.double().signbit(),
+            x[0].signbit(),
+            x.abs().clamp(max=1).nan_to_num(2).copysign(x),
+        )
+
+    checked(model, torch.tensor([-NAN, NAN, -0.0, 0.0, -INF]), output_type=target)
+
+
+def test_tosa_takes_no_nan_whose_sign_it_would_read():
+    def model(x, y):
+        return x.copysign(y * 2)
+
+    x = torch.tensor([-NAN, 1, 2])
+    compiled = checked(model, x, torch.tensor([1, NAN, -0.0]))
+    with pytest.raises(tms.GuardError, match="y holds no negative NaN"):
+        compiled(x, x)
+
+
+@pytest.mark.long
+def test_the_sign_of_a_nan_in_a_dynamic_shape():
+    options = {"input_shapes": {0: (None,)}, "static": False, "output_type": "linalg-on-tensors"}
+    checked(lambda x: x.signbit(), torch.tensor([-NAN, NAN, -0.0]), **options)
+
+
+def test_extremes_of_nothing_but_infinity():
+    def model(x):
+        pooled = F.max_pool2d(x[None, None], (1, 3), 1, (0, 1))
+        return x.amax(1), (-x).amin(1), *x.max(1), x.half().amax(1), pooled, (x[2] * 0).digamma()
+
+    least = torch.finfo(torch.float32).min
+    checked(model, torch.tensor([[-INF, -INF, -INF], [-INF, least, -INF], [-1, 2, INF]]))
+
+
+@pytest.mark.parametrize("target", LINALG_FIRST)
+def test_poles_mixed_dtypes_and_repeated_indices(target):
+    def model(x, index):
+        steps = torch.arange(1, 2.5, 0.5, out=torch.empty(0))
+        reduced = [x.index_reduce(0, index, steps, how) for how in ("amax", "amin", "prod")]
+        gradient = torch.ops.aten.threshold_backward(index, x, 0.5)
+        return x.digamma(), x.shape, gradient, *reduced
+
+    checked(model, torch.tensor([-0.0, 0.0, 1.75]), torch.tensor([2, 0, 2]), output_type=target)
+
+
+def test_a_comparison_with_a_constant_beyond_int32():
+    def model(x):
+        filled = x.masked_fill(x == 0, 2**63 - 1)
+        limits = torch.tensor([2**40, -(2**40), 3])
+        return x < 2**40, x == 2**31, x > -(2**40), x >= limits, filled == 2**63 - 1
+
+    x = torch.tensor([2**31 - 1, -(2**31), 0])
+    found = tms.compile(model, (x,), output_type="tosa-1.0")(x)
+    torch.testing.assert_close(found[:4], model(x)[:4])
+    assert found[4][2] and not found[4][1]
+
+
+@pytest.mark.parametrize("target", ["linalg-on-tensors", "stablehlo"])
+def test_an_empty_result_needs_no_op(target):
+    checked(lambda x: (x[:0].igamma(x[:0]), x + 1), torch.ones(2), output_type=target)
+
+
+@pytest.mark.parametrize("target", LINALG_FIRST)
+def test_forms_that_only_ir_holds(target):
+    trace, inputs = Trace(), [torch.arange(24.0).view(2, 3, 4).sin() * 3, torch.arange(4)]
+    x, steps = map(trace.argument, inputs)
+    ones, *running = (trace.literal(torch.ones(3)) for _ in range(3))
+    results = [
+        trace.call("aten.batch_norm", x, ones, ones, None, None, True, 0.1, 1e-5, False),
+        trace.call("aten.batch_norm", x, None, None, *running, True, 0.1, 1e-5, False),
+        *trace.call("aten.native_batch_norm", x, ones, None, None, None, True, 0.1, 1e-5),
+        trace.call("aten.threshold_backward", x, steps, 1.5),
+        trace.call("aten.threshold_backward", steps, x, 0.5),
+    ]
+    module = ir.Module.parse(trace.text(results), ops.new_context())
+    found = tms.compile(module, output_type=target).verify(
+        inputs, expected=[r.eager for r in results]
+    )
+    assert found.ok, found
+
+
+def test_a_storage_offset_is_that_of_the_whole_storage():
+    def model(x):
+        return x.as_strided((2,), (2,), 1)
+
+    whole = torch.arange(8.0)
+    with pytest.raises(tms.InputError, match="does not start its storage"):
+        tms.compile(model, (whole[4:],))
+    with pytest.raises(tms.Error, match="starts its storage"):
+        checked(model, whole[:4])(whole[4:])
