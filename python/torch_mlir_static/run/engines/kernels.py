@@ -15,14 +15,27 @@ from torch_mlir_static.ir import ops
 _MIN_ITERATIONS = 2_000_000
 """Below this, optimizing a nest takes longer than running it as it is."""
 
+_MIN_FOR_GOOD_CODE = 100_000
+"""Below this, so does picking good instructions and registers for it."""
+
+_MAX_SHORT = 256
+
+BRIEF = "tms.brief"
+"""Marks a function that is better compiled fast than well."""
+
 
 def outline(module: ir.Module) -> ir.Module:
     """Replace each `linalg.generic` by a call. Gives the heavy callees, which `module` declares."""
     names: dict[str, str] = {}
     with module.context, ir.Location.unknown():
+        if all(
+            _is_short(op.operands[0].type) for op in ops.walk(module) if op.name == "memref.load"
+        ):
+            _compile_fast(ops.entry_function(module))
         heavy = ir.Module.create()
         for op in [op for op in ops.walk(module) if op.name == "linalg.generic"]:
-            if is_heavy := _is_heavy(op):
+            iterations = _iterations(op)
+            if is_heavy := iterations >= _MIN_ITERATIONS:
                 _reduce_outside(op)
             function, arguments = _as_function(op)
             text = function.get_asm(assume_verified=True)
@@ -31,6 +44,8 @@ def outline(module: ir.Module) -> ir.Module:
             else:
                 names[text] = f"__kernel_{len(names)}"
                 function.attributes["sym_name"] = ir.StringAttr.get(names[text])
+                if iterations < _MIN_FOR_GOOD_CODE:
+                    _compile_fast(function)
                 (heavy if is_heavy else module).body.append(function)
                 if is_heavy:
                     _declare(function, module)
@@ -40,19 +55,31 @@ def outline(module: ir.Module) -> ir.Module:
     return heavy
 
 
+def _compile_fast(function: ir.Operation) -> None:
+    function.attributes[BRIEF] = ir.UnitAttr.get()
+
+
+def _is_short(type: ir.Type) -> bool:
+    """Whether a loop outside the kernels, such as a quadratic sort, soon gets through it."""
+    return (
+        all(0 <= size <= _MAX_SHORT for size in type.shape)
+        and math.prod(type.shape) < _MIN_FOR_GOOD_CODE
+    )
+
+
 def _declare(function: ir.Operation, module: ir.Module) -> None:
     attributes = {name: function.attributes[name] for name in function.attributes}
     attributes["sym_visibility"] = ir.StringAttr.get("private")
     module.body.append(ir.Operation.create("func.func", attributes=attributes, regions=1, ip=False))
 
 
-def _is_heavy(op: ir.Operation) -> bool:
+def _iterations(op: ir.Operation) -> float:
     sizes: dict[str, int] = {}
     for operand, indexing in zip(op.operands, op.attributes["indexing_maps"], strict=True):
         shape = getattr(operand.type, "shape", ())
         sizes |= dict(zip(map(str, indexing.value.results), shape, strict=True))
     loops = [size for index, size in sizes.items() if re.fullmatch(r"d\d+", index)]
-    return any(size < 0 for size in loops) or math.prod(loops) >= _MIN_ITERATIONS
+    return math.inf if any(size < 0 for size in loops) else math.prod(loops)
 
 
 def _reduce_outside(op: ir.Operation) -> None:

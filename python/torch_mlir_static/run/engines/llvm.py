@@ -151,6 +151,8 @@ def _engine(module: ir.Module, opt_level: int, exported: Sequence[str] = ()) -> 
         if op.operation.name == "llvm.func":
             # The engine wraps each function, and would optimize a second copy in the wrapper.
             op.attributes["no_inline"] = ir.UnitAttr.get(module.context)
+            if kernels.BRIEF in op.attributes:
+                op.attributes["optimize_none"] = ir.UnitAttr.get(module.context)
     return ExecutionEngine(module, opt_level=opt_level)
 
 
