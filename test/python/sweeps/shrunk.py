@@ -35,8 +35,12 @@ _LIMITS = {
 }
 """By the name of a setting: the most that it, or each number in it, may be."""
 
-_LEFT_OPEN = {"head_dim": WIDTH // 2, "num_key_value_heads": 2}
+_LEFT_OPEN = {"head_dim": WIDTH // 2, "num_key_value_heads": 2, "num_experts_per_tok": 2}
 """Some default configs have None for these, and their models need a number."""
+
+
+_DEPTHS = (1, 4, None)
+"""The numbers of layers to try in turn. None keeps them all."""
 
 
 class NoCaseError(Exception):
@@ -50,9 +54,9 @@ def build(name):
     except Exception as error:
         raise NoCaseError(f"no default config: {error}") from error
     problems = []
-    for keeps_layers, keeps_widths in product((False, True), repeat=2):
+    for depth, keeps_widths in product(_DEPTHS, (False, True)):
         try:
-            return _run(_model(default, keeps_layers, keeps_widths))
+            return _run(_model(default, depth, keeps_widths))
         except Exception as error:
             problems.append(f"{type(error).__name__}: {error}")
     raise NoCaseError(problems[0])
@@ -71,8 +75,8 @@ def tensors(result):
     return [x for name in names for x in tensors(getattr(result, name))]
 
 
-def _model(default, keeps_layers, keeps_widths):
-    settings = _shrink(default.to_dict(), keeps_layers, keeps_widths)
+def _model(default, depth, keeps_widths):
+    settings = _shrink(default.to_dict(), depth, keeps_widths)
     config = type(default).from_dict(settings)
     with torch.device("meta"):
         weights = transformers.AutoModel.from_config(config).state_dict().values()
@@ -96,11 +100,11 @@ def _draw(name, weight):
         weight += torch.randn_like(weight) * 0.1
 
 
-def _shrink(settings, keeps_layers, keeps_widths):
+def _shrink(settings, depth, keeps_widths):
     small = {}
     for key, value in settings.items():
         if isinstance(value, dict):
-            small[key] = _shrink(value, keeps_layers, keeps_widths)
+            small[key] = _shrink(value, depth, keeps_widths)
         elif re.search(r"token_(id|index)$", str(key)):
             small[key] = _special(value)
         else:
@@ -116,7 +120,7 @@ def _shrink(settings, keeps_layers, keeps_widths):
     if type(size := small.get("image_size")) is int:
         patch = small.get("patch_size")
         small["image_size"] = min(size, 4 * patch if type(patch) is int and patch > 7 else 64)
-    return small if keeps_layers else _fewer_layers(small)
+    return _fewer_layers(small, depth) if depth else small
 
 
 def _at_most(value, limit):
@@ -132,17 +136,20 @@ def _special(token):
     return FIRST_SPECIAL + token % (VOCABULARY - FIRST_SPECIAL) if is_large else token
 
 
-def _fewer_layers(settings):
-    """The first layer, and one more where the config lists a second kind."""
+def _fewer_layers(settings, depth):
+    """The first layers, and one more where the config lists a second kind."""
     counts = {k: n for k, n in settings.items() if type(n) is int and _LAYERS.fullmatch(str(k))}
     small = dict(settings)
     for key, count in counts.items():
         lists = {k: v for k, v in settings.items() if isinstance(v, list) and len(v) == count > 2}
         kinds = list(zip(*(v for v in lists.values() if isinstance(v[0], str)), strict=True))
         unlike = [sum(map(str.__ne__, kind, kinds[0])) for kind in kinds]
-        kept = [0, unlike.index(max(unlike))] if any(unlike) else [0]
+        kept = sorted({*range(min(depth, count)), unlike.index(max(unlike)) if unlike else 0})
         small[key] = min(count, len(kept))
         small |= {k: [items[layer] for layer in kept] for k, items in lists.items()}
+        if key == "num_hidden_layers" and settings.get("per_layer_config"):
+            own = {int(layer): each for layer, each in settings["per_layer_config"].items()}
+            small["per_layer_config"] = {n: own[old] for n, old in enumerate(kept) if old in own}
         if len(settings.get("stage_names") or ()) == count + 1:  # A stage for each layer.
             small |= dict.fromkeys(["out_features", "out_indices", "stage_names"])
     return small
