@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
@@ -19,7 +20,7 @@ def of(pipeline: str) -> tuple[Step, ...]:
 def narrowed(op: ir.Operation, step: Step) -> tuple[ir.Operation, str]:
     """Where to run `step`, and as what. On a lone function, verifying it takes half the time."""
     (inner,) = step.nested or ()
-    children = op.regions[0].blocks[0].operations if inner.nested else ()
+    children: Any = op.regions[0].blocks[0].operations if inner.nested else ()
     if len(children) == 1 and children[0].operation.name == inner.name:
         return children[0].operation, str(inner)
     return op, str(step)

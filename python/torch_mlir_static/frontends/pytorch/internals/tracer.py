@@ -21,10 +21,7 @@ from torch._guards import TracingContext, tracing
 from torch._higher_order_ops import effects
 from torch._subclasses import fake_tensor, functional_tensor
 from torch.export._trace import _ignore_backend_decomps
-from torch.export.exported_program import (
-    _override_composite_implicit_decomp,
-    _split_decomp_table_to_cia_and_python_decomp,
-)
+from torch.export.exported_program import _split_decomp_table_to_cia_and_python_decomp
 from torch.fx.experimental import _config as shapes_config
 from torch.fx.experimental import proxy_tensor, symbolic_shapes
 from torch.utils._sympy.printers import PythonPrinter
@@ -36,6 +33,7 @@ from torch_mlir_static.frontends.pytorch.internals.hooks import (
     untraced,
     untransformed,
 )
+from torch_mlir_static.frontends.pytorch.internals.overriding import composite_rules
 from torch_mlir_static.frontends.pytorch.internals.questions import Question, asks_whether_empty
 
 Table = dict[Any, Callable[..., Any]]
@@ -212,7 +210,7 @@ class Tracer:
             shapes_config.patch(backed_size_oblivious=True),  # type: ignore[attr-defined]
             _ignore_backend_decomps(),
             _compiling_state_context(),
-            _override_composite_implicit_decomp(composite),
+            composite_rules(composite, inputs),
             enable_python_dispatcher(),
             _without_effects(rules),
             _pooling_without_guards() if self._has_bounds else nullcontext(),
