@@ -78,6 +78,18 @@ def test_poles_mixed_dtypes_and_repeated_indices(target):
     checked(model, torch.tensor([-0.0, 0.0, 1.75]), torch.tensor([2, 0, 2]), output_type=target)
 
 
+def test_remainders_and_deviations_over_many_magnitudes():
+    def model(x, y):
+        rests = x % y, x.fmod(y), x % 2, x % 0.3
+        return rests, (x // y, x // (y - y), x.view(-1, 2).std(1), F.selu(-y / 1e9))
+
+    torch.manual_seed(0)
+    x, y = torch.randn(2000) * 10 ** (torch.rand(2000) * 30), torch.rand(2000) * 3 + 0.01
+    (rests, others), expected = tms.compile(model, (x, y), output_type="tosa")(x, y), model(x, y)
+    torch.testing.assert_close(rests, expected[0], rtol=0, atol=0)
+    torch.testing.assert_close(others, expected[1], rtol=1e-5, atol=0)
+
+
 def test_a_comparison_with_a_constant_beyond_int32():
     def model(x):
         filled = x.masked_fill(x == 0, 2**63 - 1)

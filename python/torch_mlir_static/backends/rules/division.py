@@ -1,5 +1,6 @@
 """Remainders and rounded division, exact for operands of either sign and any size."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,10 @@ from torch_mlir_static.program import Feature
 from torch_mlir_static.rewrite import Node, forms, rule
 from torch_mlir_static.rewrite.aten import final
 from torch_mlir_static.rewrite.tensor import Operand, Tensor, is_float, where
+
+_DIGITS = {"f32": 24, "f64": 53}
+_STEPS_FOR_QUOTIENT, _STEPS_FOR_REST = 3, 11
+"""Each step of a long division finds nearly half a mantissa of the quotient."""
 
 
 @rule(forms("Tensor Scalar", "div.{}_mode"), dynamic=True)
@@ -29,13 +34,18 @@ def divide(node: Node, x: Tensor, y: Operand, mode: str | None = "floor") -> Ten
     if mode == "trunc" and x.is_float:
         ratio = x / y
         return where(ratio < 0, ratio.unary("ceil"), ratio.unary("floor")).to(dtype)
-    quotient, rest = _truncated(x, y, node.target.has(Feature.FLOAT_REMAINDER))
+    steps = _STEPS_FOR_QUOTIENT if node.name.startswith("div") else _STEPS_FOR_REST
+    quotient, rest = _truncated(x, y, 0 if node.target.has(Feature.FLOAT_REMAINDER) else steps)
     if mode == "trunc" or node.name.startswith("fmod"):
         return (quotient if mode == "trunc" else rest).to(dtype)
     crossed = ((rest < 0) & (y > 0)) | ((rest > 0) & (y < 0))
     if node.name.startswith("remainder"):
         return where(crossed, rest + y, rest).to(dtype)
-    return where(crossed, quotient - 1, quotient).to(dtype)
+    quotient = where(crossed, quotient - 1, quotient)
+    if x.is_float:  # So large a quotient is whole. Infinity has no remainder, but may divide by 0.
+        is_whole = (abs(x / y) >= 2.0 ** (_DIGITS[x.dtype] + 1)) & (abs(x) < np.inf)
+        quotient = where(is_whole | y.eq(0), x / y, quotient)
+    return quotient.to(dtype)
 
 
 remainder = divide.on("remainder.Tensor remainder.Scalar")
@@ -83,38 +93,47 @@ def _is_rounded(value: ir.Value, steps: int = 2) -> bool:
     return False
 
 
-def _truncated(x: Tensor, y: Tensor, has_remainder: bool) -> tuple[Tensor, Tensor]:
-    """The quotient rounded towards zero, and its remainder."""
+def _truncated(x: Tensor, y: Tensor, steps: int) -> tuple[Tensor, Tensor]:
+    """The quotient rounded towards zero, and its remainder: in `steps`, or by the target's op."""
     if not x.is_float:
         quotient = final(x.binary("div.Tensor_mode", y, "trunc"))
         return quotient, x - quotient * y
     dividend, divisor = abs(x), abs(y)
-    if has_remainder:
+    if not steps:
         rest = final(dividend.binary("remainder.Tensor", divisor))
+    elif (size := abs(y.splat() or 0)) >= 1 and math.frexp(size)[0] == 0.5:
+        rest = dividend - (dividend * (1 / size)).unary("floor") * size
     else:
-        rest = _positive_remainder(dividend, divisor)
+        rest = _positive_remainder(dividend, divisor, steps)
     quotient = ((dividend - rest) / divisor).unary("round")
     return where((x < 0) ^ (y < 0), -quotient, quotient), where(x < 0, -rest, rest)
 
 
-def _positive_remainder(x: Tensor, y: Tensor) -> Tensor:
-    """Each step takes off about a mantissa's worth of the quotient, without rounding."""
-    rest, inverse = x, y.unary("reciprocal")
-    for _ in range(2):
-        rest = _minus_product(rest, (rest * inverse).unary("floor"), y)
-    rest = where(rest < 0, rest + y, where(rest >= y, rest - y, rest))
+def _positive_remainder(x: Tensor, y: Tensor, steps: int) -> Tensor:
+    """A long division in which nothing is rounded. It gives NaN if `steps` are too few."""
+    rest, inverse, (high, low) = x, y.unary("reciprocal"), _halves(y)
+    for _ in range(steps):
+        digits = _leading((rest * inverse + 0.5).unary("floor"), _DIGITS[x.dtype] // 2 - 1)
+        rest = rest - digits * high - digits * low
+    rest = where(abs(rest) < y, where(rest < 0, rest + y, rest), math.nan)
     return where(x < y, x, rest)
+
+
+def _leading(x: Tensor, digits: int) -> Tensor:
+    """`x` rounded to so many binary digits (Veltkamp)."""
+    scaled = x * (2 ** (_DIGITS[x.dtype] - digits) + 1)
+    return scaled - (scaled - x)
+
+
+def _halves(x: Tensor) -> tuple[Tensor, Tensor]:
+    high = _leading(x, _DIGITS[x.dtype] // 2)
+    high = where(abs(high) < np.inf, high, x)
+    return high, x - high
 
 
 def _minus_product(x: Tensor, a: Tensor, b: Tensor) -> Tensor:
     """`x - a * b` without rounding the product: halves of mantissas multiply exactly (Dekker)."""
-
-    def halves(value: Tensor) -> tuple[Tensor, Tensor]:
-        scaled = value * (2**27 + 1 if x.dtype == "f64" else 2**12 + 1)
-        high = where(abs(scaled) < np.inf, scaled - (scaled - value), value)
-        return high, value - high
-
-    (a_high, a_low), (b_high, b_low) = halves(a), halves(b)
+    (a_high, a_low), (b_high, b_low) = _halves(a), _halves(b)
     product = a * b
     error = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
     return x - product - error

@@ -11,6 +11,7 @@ from torch_mlir_static.backends.rules.functions import sign_bit
 from torch_mlir_static.rewrite import Node, Rule, rule
 from torch_mlir_static.rewrite.tensor import Tensor, where, working_float
 
+SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 _LARGE = 1e9
 """From here on `x * x + 1` is `x * x`, in f64 too."""
 _LAST_ERFC = 26
@@ -153,3 +154,12 @@ def log_of_sum(node: Node, x: Tensor, y: Tensor) -> Tensor:
 def log_sigmoid(node: Node, x: Tensor) -> Tensor:
     """log_sigmoid(x) -> min(x, 0) - log1p(exp(-|x|)), where torch-mlir's underflows"""
     return x.binary("minimum", 0) - (-abs(x)).unary("exp").unary("log1p")
+
+
+@rule("elu selu", keep=True, dynamic=True)
+def exponential_unit(node: Node, x: Tensor, *options: float) -> Tensor:
+    """elu(x) -> where(x > 0, x, expm1(x)), where torch-mlir's exp(x) - 1 loses a small x"""
+    alpha, scale, input_scale = options or (SELU_ALPHA, SELU_SCALE, 1)
+    x = x.to_working_float()
+    below = (x * input_scale).unary("expm1") * (alpha * scale)
+    return where(x > 0, x * scale, below).to(node.result.dtype)

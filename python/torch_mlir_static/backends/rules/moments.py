@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from torch_mlir_static.rewrite import DeclinedError, Node, rule
 from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor
 
+_TINY = 1e-37
 _BLOCK = 4096
 """A longer sum adds blocks first: one running f32 total stops growing accurately."""
 
@@ -77,6 +78,20 @@ def variance(
     return _as_results(
         node, moments.variance(1 if correction is None else correction), moments.mean
     )
+
+
+@rule("std std.dim std.correction", keep=True)
+def deviation(node: Node, x: Tensor, *options: Any) -> Tensor:
+    """std(x) -> p = max(|c|); p * sqrt(var(c / p)) for the centred c, whose squares may overflow"""
+    dims, correction, _keep = options if len(options) == 3 else (None, options[0], False)
+    moments, dims = Moments.of(x, dims), list(dims or range(x.rank)) if x.rank else []
+    sizes = abs(moments.centred)
+    peak = sizes.emit("amax", sizes, dims, True, shape=moments.mean.shape) if dims else sizes
+    peak = peak.binary("maximum", _TINY)
+    shares = sizes / peak
+    scaled = replace(moments, squares=_sum(shares * shares, sorted(d % x.rank for d in dims)))
+    spread = scaled.variance(1 if correction is None else correction).unary("sqrt")
+    return _as_results(node, spread * peak)[0]
 
 
 def _affine(x: Tensor, weight: Tensor | None, bias: Tensor | None, trailing: int = 0) -> Tensor:

@@ -17,6 +17,13 @@ SMOOTH = {
     "zeta": lambda x: special.zeta(x[:, None].clamp(max=10), x.new_tensor([0.3, 2, 40])),
     "trigamma": lambda x: special.polygamma(1, torch.where(x == x.floor(), x.abs(), x)),
     "tetragamma": lambda x: special.polygamma(2, x[:-4].clamp(min=-5.2)),
+    "lgamma": lambda x: torch.stack([x, x + 1, x + 2]).lgamma(),
+    **{
+        f"chebyshev {kind}": lambda x, kind=kind: getattr(special, f"chebyshev_polynomial_{kind}")(
+            x[:-4, None], x.new_tensor([0, 1, 3])
+        )
+        for kind in "tuvw"
+    },
     "frexp": lambda x: torch.stack(x.frexp()),
     "nextafter": lambda x: (x.nextafter(x[:, None]) - x)[:, 1:],
 }
@@ -59,3 +66,22 @@ def test_the_slowest_greatest_common_divisor(target):
         pell.append(pell[-1] * 2 + pell[-2])
     a, b = torch.tensor([[pell[-2], 0, -12, 0, 2**62], [pell[-1], 5, 18, 0, 3 * 2**40]])
     assert tms.compile(torch.gcd, (a, b), output_type=target)(a, b).equal(a.gcd(b))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("target", ["tosa", "stablehlo", "linalg-on-tensors"])
+def test_spectra_and_substitution_on_hard_matrices(target):
+    """Graded, singular, clustered, and scaled so that their squares leave float32."""
+    torch.manual_seed(0)
+    left, right = torch.linalg.qr(torch.randn(2, 6, 6)).Q
+    values = [torch.logspace(0, -7, 6), (torch.arange(6) < 3) * 1e30, 1e-30 + torch.rand(6) * 1e-34]
+    x = left * torch.stack(values)[:, None] @ right
+    lower = torch.randn(24, 24).tril() + torch.eye(24)
+
+    def model(x, lower):
+        solution = torch.linalg.solve_triangular(lower, lower[:, :2].cos(), upper=False)
+        return torch.linalg.svdvals(x), torch.linalg.eigvalsh(x), solution.mT
+
+    found = tms.compile(model, (x, lower), output_type=target)(x, lower)
+    for ours, exact in zip(found, model(x.double(), lower.double()), strict=True):
+        assert ((ours - exact).abs() <= 1e-5 * exact.abs().amax(-1, keepdim=True)).all()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from torch_mlir_static.backends.rules.elementary import SELU_ALPHA, SELU_SCALE
 from torch_mlir_static.support.arrays import Array
 
 
@@ -22,6 +23,10 @@ def gelu_gate(x: Array, approximation: str) -> Array:
     if approximation == "tanh":
         return np.asarray((1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2)
     return np.asarray((1 + erf(x / math.sqrt(2))) / 2)
+
+
+def _elu(x: Array, alpha: float, scale: float, input_scale: float) -> Array:
+    return np.where(x > 0, x, alpha * np.expm1(x * input_scale)) * scale
 
 
 def _clamp(x: Array, low: Any, high: Any) -> Array:
@@ -59,6 +64,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("pow.Tensor_Scalar", "pow.Tensor_Tensor", "pow.Scalar"), np.float_power),
     **dict.fromkeys(("clamp", "clamp.Tensor"), _clamp),
     "bitwise_not": np.invert,
+    "elu": _elu,
     "erf": erf,
     "gelu": lambda x, approximation: x * gelu_gate(x, approximation),
     "logit": lambda x, eps: (lambda p: np.log(p / (1 - p)))(_clamp(x, eps, eps and 1 - eps)),
@@ -66,6 +72,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "reciprocal": lambda x: 1 / x,
     "relu": lambda x: np.maximum(x, 0),
     "rsqrt": lambda x: 1 / np.sqrt(x),
+    "selu": lambda x: _elu(x, SELU_ALPHA, SELU_SCALE, 1),
     "sigmoid": sigmoid,
     "to.dtype": lambda x, *_: x,
     "where.self": np.where,
