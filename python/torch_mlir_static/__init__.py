@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from torch_mlir_static.run.linked import Linked
     from torch_mlir_static.run.merging import merge
 
+__version__ = "0.2.0"
+
 __all__ = [
     "Compiled",
     "DynamicShapeError",

@@ -7,6 +7,7 @@ import signal
 import sys
 from argparse import Namespace
 
+from torch_mlir_static import __version__
 from torch_mlir_static.cli import arguments
 from torch_mlir_static.cli.console import Console
 from torch_mlir_static.errors import DynamicShapeError, Error, InternalError
@@ -49,8 +50,7 @@ def main(argv: list[str] | None = None, *, is_alone: bool = False) -> int:
 
 def _run(options: Namespace, console: Console, is_alone: bool) -> int:
     if options.version:
-        print(f"torch-mlir-static {_version('torch-mlir-static')}", end=" ")
-        print(f"(torch-mlir {_version('torch-mlir')})")
+        print(f"torch-mlir-static {__version__} (torch-mlir {_version('torch-mlir')})")
         return 0
     if options.bindir:
         from torch_mlir_static_opt import bindir
