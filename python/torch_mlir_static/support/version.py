@@ -8,7 +8,7 @@ ADVICE = f"Run: pip install torch-mlir=={TORCH_MLIR_VERSION}"
 
 
 def check_torch_mlir() -> None:
-    """Raise `ImportError` for an older release, and warn of a newer or an unknown one.
+    """Warn of any other release.
 
     Loading the plugin then checks that torch-mlir has each function that we call. The version is
     in the name of the wheel's metadata folder, which is much quicker than `importlib.metadata`.
@@ -27,8 +27,6 @@ def check_torch_mlir() -> None:
         return
     installed = f"torch-mlir {max(found)}" if found else "a torch-mlir of unknown version"
     facts = f"torch-mlir-static was built for torch-mlir {TORCH_MLIR_VERSION}, but {package} is "
-    if found and max(found) < TORCH_MLIR_VERSION:  # A version is a date.
-        raise ImportError(f"{facts}{installed}, which is older. {ADVICE}")
     import warnings
 
     warnings.warn(f"{facts}{installed}, which is untested: check results with verify", stacklevel=2)

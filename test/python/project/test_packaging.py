@@ -53,6 +53,8 @@ def use_both_commands(scripts, folder):
         assert Path(file).is_relative_to(scripts.parent)
 
     command = scripts / "torch-mlir-static"
+    (metadata,) = scripts.parent.glob("lib/*/site-packages/torch_mlir_static-*.dist-info")
+    assert metadata.stem.replace("_", "-") == "-".join(run(command, "--version").stdout.split()[:2])
     flags = "--input-shape", "0:5", "--output-type", "tosa"
     assert "-> tensor<5xf32>" in run(command, "compile", "model.mlir", *flags, cwd=folder).stdout
 
@@ -90,30 +92,3 @@ def test_importing_and_compiling_ir_loads_no_framework(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.stdout == "[]\n", done.stderr
-
-
-@pytest.mark.parametrize(
-    "command",
-    [["-c", "import torch_mlir_static"], ["-m", "torch_mlir_static_opt", "--canonicalize"]],
-)
-def test_another_torch_mlir_is_refused_by_name(tmp_path, command):
-    (tmp_path / "torch_mlir").mkdir()
-    (tmp_path / "torch_mlir" / "__init__.py").touch()
-    for part in TORCH_MLIR.iterdir():
-        (tmp_path / "torch_mlir" / part.name).symlink_to(part)
-    (info := tmp_path / "torch_mlir-20250101.dist-info").mkdir()
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: torch-mlir\nVersion: 20250101\n")
-
-    paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    done = subprocess.run(
-        [sys.executable, *command],
-        env={**os.environ, "PYTHONPATH": paths},
-        input="",
-        capture_output=True,
-        text=True,
-    )
-    last_line = done.stderr.strip().rpartition("\n")[2]
-    assert done.returncode == 1
-    assert last_line.startswith("ImportError" if "-c" in command else "torch-mlir-static-opt:")
-    assert "20250101" in last_line
-    assert "20261001" in last_line

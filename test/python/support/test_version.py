@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import torch_mlir
 
 from torch_mlir_static.ir import native
@@ -21,17 +22,19 @@ def canonicalize(**variables):
     )
 
 
-def test_a_newer_release_works_with_a_warning(tmp_path):
+@pytest.mark.parametrize("release", ["20250101", "20990101"])
+def test_another_release_works_with_a_warning(tmp_path, release):
     (tmp_path / "torch_mlir").mkdir()
     (tmp_path / "torch_mlir" / "__init__.py").touch()
     for part in Path(next(iter(torch_mlir.__path__))).iterdir():
         (tmp_path / "torch_mlir" / part.name).symlink_to(part)
-    (tmp_path / "torch_mlir-20990101.dist-info").mkdir()
+    (tmp_path / f"torch_mlir-{release}.dist-info").mkdir()
     paths = filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")])
     done = canonicalize(PYTHONPATH=os.pathsep.join(paths))
     assert done.returncode == 0
     assert "vtensor<[1,128],f32>" in done.stdout
-    assert "torch-mlir 20990101, which is untested" in done.stderr
+    assert f"torch-mlir {release}, which is untested" in done.stderr
+    assert "torch-mlir 20261001" in done.stderr
 
 
 def test_a_function_that_torch_mlir_lacks_is_named(tmp_path):
