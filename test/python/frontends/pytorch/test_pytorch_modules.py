@@ -227,6 +227,7 @@ def test_torchs_transformer_layer():
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+@pytest.mark.skipif(not hasattr(torch.jit, "script"), reason="this torch makes no TorchScript")
 @pytest.mark.parametrize("how", ["script", "trace"])
 def test_torchscript(how):
     model, x = nn.Sequential(nn.Linear(4, 3), nn.Tanh()).eval(), torch.randn(2, 4)

@@ -33,7 +33,6 @@ try:
     )
     from torch_mlir_static.frontends.pytorch.internals.hooks import (
         DATA_DEPENDENT_ERRORS,
-        around_subgraphs,
         assert_tensor,
         check,
         intercepting_checks,
@@ -67,6 +66,7 @@ try:
         overloads,
         register_quantized_ops,
     )
+    from torch_mlir_static.frontends.pytorch.internals.subgraphs import around_subgraphs
     from torch_mlir_static.frontends.pytorch.internals.tracer import (
         Table,
         Tracer,

@@ -71,7 +71,24 @@ def tensors_unchanged(
 
 @loud
 def dicts_unchanged(dicts: Sequence[dict[Any, Any]]) -> Callable[[], bool]:
-    """A quick test that nothing has been stored in some dicts, or removed from them, since now."""
+    """A quick test that nothing has been stored in some dicts, or removed from them, since now.
+
+    It never holds where Python would not tell, which leaves the answer to the slow tests.
+    """
+    return _versions_unchanged(dicts) if _attributes_change_versions() else lambda: False
+
+
+@functools.cache
+def _attributes_change_versions() -> bool:
+    """In Python 3.13.0, an object's `__dict__` keeps its version when an attribute is set."""
+    holder = type("Holder", (), {})()
+    holder.value = 0
+    is_unchanged = _versions_unchanged([vars(holder)])
+    holder.value = 1
+    return not is_unchanged()
+
+
+def _versions_unchanged(dicts: Sequence[dict[Any, Any]]) -> Callable[[], bool]:
     root, entries = _guard_tree(len(dicts))
     for entry, holder in zip(entries, dicts, strict=True):
         entry.add_dict_version_guard(holder, [""], None)

@@ -10,7 +10,6 @@ from typing import Any
 
 import torch
 from torch._functorch import pyfunctorch
-from torch._higher_order_ops import utils as hop_utils
 from torch._subclasses import fake_tensor, functional_tensor
 from torch.fx.experimental import proxy_tensor, symbolic_shapes
 from torch.utils import _python_dispatch
@@ -70,25 +69,6 @@ def intercepting_checks(intercept: Callable[..., None]) -> Iterator[None]:
         yield
     finally:
         torch._check_with = original
-
-
-@contextmanager
-def around_subgraphs(context: Callable[[], AbstractContextManager[None]]) -> Iterator[None]:
-    """Enter `context()` while Dynamo traces the bodies of `torch.cond` and its kin."""
-    original = hop_utils.setup_compilation_env
-
-    @contextmanager
-    def setup() -> Iterator[Any]:
-        # Dynamo would free the sizes that differ from those of an earlier compilation.
-        fixed = torch._dynamo.config.patch(automatic_dynamic_shapes=False)
-        with context(), fixed, original() as backend:
-            yield backend
-
-    hop_utils.setup_compilation_env = setup
-    try:
-        yield
-    finally:
-        hop_utils.setup_compilation_env = original
 
 
 def mutates(op: Any) -> bool:
