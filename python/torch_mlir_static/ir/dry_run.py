@@ -14,6 +14,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.errors import Error
 from torch_mlir_static.ir import bytecode, resources
+from torch_mlir_static.support import files
 from torch_mlir_static.support.child import Child
 
 _FROM_OUTSIDE = (signal.SIGHUP, signal.SIGQUIT, signal.SIGKILL, signal.SIGTERM)
@@ -29,7 +30,7 @@ class Stop(NamedTuple):
 
 class _Worker(Child):
     def __init__(self) -> None:
-        self.file = os.memfd_create("torch-mlir-static")
+        self.file = files.in_memory("torch-mlir-static")
         first = "from torch_mlir_static.support import bindings; bindings.import_lightly()"
         super().__init__("torch_mlir_static.ir.dry_worker", self.file, first=first)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import errno
 import os
 import stat
@@ -15,6 +16,15 @@ from typing_extensions import Self
 from torch_mlir_static.errors import InputError
 
 _BUFFER_BYTES = 1 << 20
+
+
+def in_memory(name: str) -> int:
+    """The descriptor of a new file in memory. conda's Python has no `os.memfd_create`."""
+    close_on_exec = 1
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), close_on_exec)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 @contextmanager
