@@ -204,6 +204,16 @@ def test_a_write_shows_in_an_input_that_shares_its_memory():
         assert_close(ours, eagers)
 
 
+TRACES_SHARING_IN_INFERENCE_MODE = torch.__version__ >= (2, 16)
+
+
+@pytest.mark.skipif(not TRACES_SHARING_IN_INFERENCE_MODE, reason="it is refused")
+@torch.inference_mode()
+def test_such_a_write_shows_in_inference_mode():
+    test_a_write_shows_in_an_input_that_shares_its_memory()
+
+
+@pytest.mark.skipif(TRACES_SHARING_IN_INFERENCE_MODE, reason="it works")
 @torch.inference_mode()
 def test_such_a_write_is_refused_in_inference_mode():
     x = torch.zeros(6)

@@ -18,7 +18,7 @@ from torch_mlir_static.frontends.pytorch.complex import fourier, rules
 from torch_mlir_static.frontends.pytorch.complex.pair import Pair
 from torch_mlir_static.frontends.pytorch.trace.constants import Constants
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 
 class Pairs:

@@ -11,7 +11,7 @@ import torch
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.complex.pair import Pair, product
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 prims: Any = torch.ops.prims
 
 _ONE_MATRIX = 512

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.complex.pair import Pair, product
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 _LINEAR = {
     (0,): "permute transpose t slice select expand squeeze unsqueeze clone alias detach flip roll "

@@ -29,7 +29,7 @@ from torch_mlir_static.frontends.pytorch.decompositions import (
 from torch_mlir_static.ir.ops import new_context
 from torch_mlir_static.program import Target
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 _FOR_BACK_ENDS = (bessel, digits, factors, pooling, special, spectra, statistics)
 """Their ops stay whole in the output type `torch`."""
@@ -58,8 +58,8 @@ def _table_for(target: Target) -> internals.Table:
     for family in _FOR_BACK_ENDS if target.converts else ():
         own |= family.RULES
     table = internals.preferring(own, table)
-    kept = target.kept_ops
-    return {op: rule for op, rule in table.items() if name_of(op) not in kept}
+    ops = (op for op in table if not isinstance(op, internals.AbsentOp))
+    return {op: table[op] for op in ops if name_of(op) not in target.kept_ops}
 
 
 def name_of(op: object) -> str:

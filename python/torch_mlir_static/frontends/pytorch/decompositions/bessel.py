@@ -10,7 +10,7 @@ from torch import Tensor, special
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.decompositions.fits import Function, fitted, in_floats
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 _NEAR_K, _NEAR_J = 2, 5
 """Up to here a function is fitted in the square of its operand, and beyond in the inverse."""

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from torch_mlir_static.frontends.pytorch import internals
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 prims: Any = torch.ops.prims
 
 

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from torch_mlir_static.frontends.pytorch import internals, positions
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 
 def _grouped_mm(

@@ -14,7 +14,7 @@ from torch_mlir_static.frontends.pytorch.decompositions.matrices import (
     no_failure,
 )
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 
 def _grid(matrix: Tensor) -> tuple[Tensor, Tensor]:

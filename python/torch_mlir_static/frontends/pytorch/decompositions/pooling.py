@@ -9,7 +9,7 @@ from torch import Tensor
 
 from torch_mlir_static.frontends.pytorch import internals
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 
 def _fractional_max_pool(

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from torch_mlir_static.frontends.pytorch import internals
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 Cell = Callable[[Tensor, Tensor, Sequence[Tensor]], list[Tensor]]
 """The next state, from the products of the input and of the hidden state, and the old state."""

@@ -10,7 +10,7 @@ from torch import Tensor, special
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.decompositions.fits import fitted, in_floats
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 _SUMMED = 10
 """The terms of zeta's series that are added one by one. Euler and Maclaurin give the rest."""

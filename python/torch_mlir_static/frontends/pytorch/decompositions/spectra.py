@@ -13,7 +13,7 @@ from torch import Tensor
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.decompositions.matrices import for_small
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 _PARTS = 32
 """Each round of the search cuts an interval into so many."""

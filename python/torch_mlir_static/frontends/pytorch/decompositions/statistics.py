@@ -10,7 +10,7 @@ from torch import Tensor
 from torch_mlir_static.frontends.pytorch import internals
 from torch_mlir_static.frontends.pytorch.decompositions import indexing
 
-aten: Any = torch.ops.aten
+aten: Any = internals.aten
 
 
 def _mode(x: Tensor, dim: int = -1, keepdim: bool = False) -> Any:

@@ -4,7 +4,7 @@ Nothing here has a fallback: if PyTorch moves a field, the result is an error th
 never a shorter list of guards.
 """
 
-from torch_mlir_static.frontends.pytorch.internals.failing import moved
+from torch_mlir_static.frontends.pytorch.internals.failing import has_moved, moved
 
 try:
     from torch_mlir_static.frontends.pytorch.internals.changes import (
@@ -66,6 +66,7 @@ try:
         overloads,
         register_quantized_ops,
     )
+    from torch_mlir_static.frontends.pytorch.internals.namespace import AbsentOp, aten
     from torch_mlir_static.frontends.pytorch.internals.subgraphs import around_subgraphs
     from torch_mlir_static.frontends.pytorch.internals.tracer import (
         Table,
@@ -103,6 +104,7 @@ __all__ = [
     "UNIQUE",
     "UNPACK",
     "VERSION",
+    "AbsentOp",
     "GraphImporter",
     "NodeImporter",
     "Table",
@@ -110,6 +112,7 @@ __all__ = [
     "all_decompositions",
     "around_subgraphs",
     "assert_tensor",
+    "aten",
     "attribute_of",
     "check",
     "composed",
@@ -121,6 +124,7 @@ __all__ = [
     "flatten_call",
     "formula",
     "guard_code",
+    "has_moved",
     "hint",
     "hook_tables",
     "hooks_of",
@@ -131,6 +135,7 @@ __all__ = [
     "leaves",
     "map_leaves",
     "most",
+    "moved",
     "mutates",
     "node_of",
     "overloads",

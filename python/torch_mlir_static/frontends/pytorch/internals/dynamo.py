@@ -6,12 +6,16 @@ from types import CodeType
 from typing import Any
 
 import torch
-from torch._dynamo import eval_frame
-from torch._dynamo.symbolic_convert import InstructionTranslator
-from torch._functorch.aot_autograd import aot_function
-from torch._subclasses.fake_tensor import unset_fake_temporarily
 
-from torch_mlir_static.frontends.pytorch.internals.failing import loud
+from torch_mlir_static.frontends.pytorch.internals.failing import loud, moved
+
+try:
+    from torch._dynamo import eval_frame
+    from torch._dynamo.symbolic_convert import InstructionTranslator
+    from torch._functorch.aot_autograd import aot_function
+    from torch._subclasses.fake_tensor import unset_fake_temporarily
+except ImportError as error:
+    raise moved(error) from error
 
 
 @dataclass(frozen=True)

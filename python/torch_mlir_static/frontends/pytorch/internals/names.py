@@ -8,7 +8,7 @@ import torch
 from torch import _refs
 from torch.utils import _pytree
 
-aten: Any = torch.ops.aten
+from torch_mlir_static.frontends.pytorch.internals.namespace import AbsentOp, aten
 
 ITEM = aten._local_scalar_dense.default
 ASSERTS = (aten._assert_async.default, aten._assert_async.msg)
@@ -39,7 +39,7 @@ def overloads(names: str) -> list[Any]:
         found += [
             getattr(packet, each) for each in ([overload] if overload else packet.overloads())
         ]
-    return [op for op in found if not op._schema.is_mutable]
+    return [op for op in found if not isinstance(op, AbsentOp) and not op._schema.is_mutable]
 
 
 def composed(op: Any, *args: Any, **kwargs: Any) -> Any:

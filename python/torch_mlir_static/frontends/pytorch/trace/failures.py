@@ -9,6 +9,8 @@ from torch_mlir_static.report.sources import source_line
 
 
 def explained(error: Exception, origin: Origin, advice: str) -> Error:
+    if internals.has_moved(error):
+        return internals.moved(error)
     if isinstance(error, internals.DATA_DEPENDENT_ERRORS):
         return _depends_on_data(
             origin,
