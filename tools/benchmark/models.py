@@ -106,7 +106,7 @@ def large_llama(is_small: bool) -> nn.Module:
     config = tf.LlamaConfig(**sizes, num_hidden_layers=layers, num_key_value_heads=4)
     torch.manual_seed(0)
     with no_init_weights():
-        model = tf.LlamaForCausalLM(config).eval()
+        model: nn.Module = tf.LlamaForCausalLM(config).eval()
     for weight in model.parameters():  # A product of two random vectors is quick to fill.
         rows = weight.detach().view(-1, weight.shape[-1])
         torch.outer(torch.randn(len(rows)), torch.randn(rows.shape[1]) / width, out=rows)

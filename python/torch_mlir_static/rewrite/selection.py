@@ -61,7 +61,8 @@ def frames(x: Tensor, dim: int, count: int, size: int, step: int) -> Tensor:
     dim %= x.rank
     spanned = -(-size // step)
     if not (count and x.numel and 0 < spanned <= MAX_RUNS):
-        return take(x, dim, summed(x, [np.arange(count)[:, None] * step, np.arange(size)]))
+        starts = np.arange(count) * step if fits_table(count) else x.iota(count) * step
+        return take(x, dim, summed(x, [starts.reshape(count, 1), np.arange(size)]))
     rows = count + spanned - 1
     x = x.pad(dim, 0, rows * step - x.shape[dim]).reshape(*x.resized(dim, rows, step))
     parts = [x.slice(dim, first, first + count) for first in range(spanned)]

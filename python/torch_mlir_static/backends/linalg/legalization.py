@@ -59,7 +59,7 @@ def plain_scatter(node: Node, x: Tensor, dim: int, index: Tensor, *rest: Any) ->
 
 RULES = Rules(
     *rules.WRONGLY_CONVERTED,
-    convolutions.untranspose,
+    convolutions.untranspose.otherwise(convolutions.by_planes),
     floats.sign_bit,
     functions.copy_sign,
     functions.extreme,

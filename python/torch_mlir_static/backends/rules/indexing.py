@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from torch_mlir_static.rewrite import Node, RejectedError, rule
-from torch_mlir_static.rewrite.selection import Index, along, as_slices, summed, take
+from torch_mlir_static.rewrite.selection import Index, along, as_slices, fits_table, summed, take
 from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, broadcast, where
 
 
 def known(index: Tensor) -> Index:
+    """A large index that repeats one number stays a tensor, which holds that number once."""
+    if not (fits_table(index.numel) or has_mask([index]) or index.splat() is None):
+        return index
     array = index.literal()
     return index if array is None else array
 
@@ -110,12 +113,26 @@ def index(
     found = by_dim(indices) or node.decline("its mask is not constant")
     dims = list(found)
     if dims[-1] - dims[0] == len(dims) - 1:
+        if vectors := _one_for_each_axis(found):
+            for dim in sorted(dims, key=lambda dim: vectors[dim].size / x.shape[dim]):
+                x = take(x, dim, _wrapped(vectors[dim], x.shape[dim]))
+            return x.reshape(*node.result.shape)
         start, stop = dims[0], dims[-1] + 1
         rows = flat_index(list(found.values()), x.shape[start:stop], x)
         merged = x.reshape(*x.shape[:start], math.prod(x.shape[start:stop]), *x.shape[stop:])
         return take(merged, start, rows)
     subscript = Subscript(x, found)
     return take(subscript.table, 0, subscript.rows).reshape(*subscript.shape)
+
+
+def _one_for_each_axis(found: dict[int, Index]) -> dict[int, NDArray[Any]] | None:
+    """The flat indices of a large `x[rows[:, None], columns]`, which can be taken in turn."""
+    arrays = {dim: index for dim, index in found.items() if not isinstance(index, Tensor)}
+    axes = [k for a in arrays.values() for k, size in enumerate(a.shape, -a.ndim) if size != 1]
+    count = math.prod(array.size for array in arrays.values())
+    if len(arrays) < len(found) or axes != sorted(set(axes)) or fits_table(count, *arrays.values()):
+        return None
+    return {dim: array.ravel() for dim, array in arrays.items()}
 
 
 @rule("masked_select")
@@ -147,8 +164,10 @@ def select_rows(node: Node, x: Tensor, dim: int, index: Tensor) -> Tensor:
 
     torch-mlir's TOSA builds the coordinates of every element, which takes many times the result.
     """
-    x, array = x.reshape(*x.shape or (1,)), index.literal()
-    if array is not None and (sliced := as_slices(x, dim, _wrapped(array.ravel(), x.shape[dim]))):
+    x, array = x.reshape(*x.shape or (1,)), known(index)
+    if not isinstance(array, Tensor) and (
+        sliced := as_slices(x, dim, _wrapped(array.ravel(), x.shape[dim]))
+    ):
         return sliced.reshape(*node.result.shape)
     moved = x.movedim(dim, 0)
     table = moved.reshape(x.shape[dim], math.prod(moved.shape[1:]))

@@ -3,31 +3,16 @@
 import math
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from torch_mlir_static.backends.rules.sampling import Array, Taps, resample
+from torch_mlir_static.backends.rules.windows import Windows, largest, totals
 from torch_mlir_static.rewrite import Node, forms, rule
-from torch_mlir_static.rewrite.selection import positions, take
-from torch_mlir_static.rewrite.tensor import DYNAMIC, INDEX, Tensor
+from torch_mlir_static.rewrite.selection import positions
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor
 
 Sizes = list[int]
-
-
-@dataclass(frozen=True)
-class Windows:
-    """The windows along one dim, one a row."""
-
-    places: Array
-    inside: Array
-    """Which places hold data."""
-
-    def filled(self) -> Array:
-        """The places, with the first one inside standing in for each one outside."""
-        first = np.take_along_axis(self.places, self.inside.argmax(axis=1)[:, None], axis=1)
-        return np.where(self.inside, self.places, first)
 
 
 def _ranks(*patterns: str) -> str:
@@ -46,12 +31,10 @@ def _sliding(node: Node, x: Tensor, *options: Sizes) -> dict[int, Windows]:
     """The windows by dim, given the kernel, stride, padding and dilation."""
     rank = _rank(node)
     columns = zip(range(-rank, 0), *(_spread(option, rank) for option in options), strict=True)
-    found = {}
-    for dim, kernel, stride, padding, dilation in columns:
-        starts = np.arange(node.result.shape[dim]) * stride - padding
-        places = starts[:, None] + np.arange(kernel) * dilation
-        found[dim] = Windows(places, (places >= 0) & (places < x.shape[dim]))
-    return found
+    return {
+        dim: Windows.sliding(x.shape[dim], node.result.shape[dim], *geometry)
+        for dim, *geometry in columns
+    }
 
 
 def _adaptive(node: Node, x: Tensor) -> dict[int, Windows]:
@@ -60,26 +43,12 @@ def _adaptive(node: Node, x: Tensor) -> dict[int, Windows]:
         size, count = x.shape[dim], node.result.shape[dim]
         outputs = np.arange(count)[:, None]
         starts, stops = outputs * size // count, -(-(outputs + 1) * size // count)
-        places = starts + np.arange((stops - starts).max())
-        found[dim] = Windows(places, places < stops)
+        found[dim] = Windows(starts, stops, int((stops - starts).max()))
     return found
 
 
 def _wants_indices(node: Node) -> bool:
     return len(node.results) == 2 and node.results[1].is_used
-
-
-def largest(x: Tensor, windows: dict[int, Windows], places: Tensor | None) -> list[Tensor]:
-    """The maximum of each window; with `places` to broadcast to `x`, also the first one's place."""
-    for dim, window in reversed(windows.items()):
-        dim %= x.rank
-        candidates = places and take(places.expand(x.shape), dim, window.filled())
-        x, best = take(x, dim, window.filled()).max(dim + 1)
-        if candidates:
-            best = best.unsqueeze(dim + 1)
-            chosen = best.emit("gather", candidates, dim + 1, best, False, dtype=INDEX)
-            places = chosen.reshape(*x.shape)
-    return [x, places.to("si64")] if places else [x]
 
 
 def _largest(node: Node, x: Tensor, windows: dict[int, Windows]) -> list[Tensor]:
@@ -166,14 +135,12 @@ def avg_pool(
         if not ceil and [options[0], steps, before] == [kernel, stride, padding]:
             node.decline("the back end has it")
         return node.again(x, options[0], steps, before, False, count_padding, *[None] * (rank > 1))
-    taps = {}
-    for dim, window in _sliding(node, x, *geometry).items():
-        padded = window.places < x.shape[dim] + after[dim]
-        count = (padded if count_padding else window.inside).sum(axis=1, keepdims=True)
-        if divisor is not None:
-            count = divisor if dim == -1 else 1
-        taps[dim] = Taps(window.filled(), window.inside / count)
-    return resample(x, taps)
+    windows = _sliding(node, x, *geometry)
+    counts = {
+        dim: window.below(x.shape[dim] + after[dim]) if count_padding else window.counts
+        for dim, window in windows.items()
+    }
+    return totals(x, windows, counts if divisor is None else {-1: divisor})
 
 
 def _even_kernel(node: Node, x: Tensor) -> Sizes | None:
@@ -191,11 +158,8 @@ def adaptive_avg_pool(node: Node, x: Tensor, _size: Any) -> Tensor:
     if kernel := _even_kernel(node, x):
         options = kernel, kernel, [0] * rank, False, True, *[None] * (rank > 1)
         return node.result.emit(f"avg_pool{rank}d", x, *options)
-    taps = {
-        dim: Taps(window.filled(), window.inside / window.inside.sum(axis=1, keepdims=True))
-        for dim, window in _adaptive(node, x).items()
-    }
-    return resample(x, taps)
+    windows = _adaptive(node, x)
+    return totals(x, windows, {dim: window.counts for dim, window in windows.items()})
 
 
 @rule(_ranks("adaptive_max_pool{}d"), keep=True, dynamic=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from torch_mlir_static.rewrite import Node, Stage, rule
 from torch_mlir_static.rewrite.aten import final
-from torch_mlir_static.rewrite.selection import along, scan_shifts
+from torch_mlir_static.rewrite.selection import scan_shifts
 from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, cat, where
 
 _HALVES = ("f16", "bf16")
@@ -122,7 +122,8 @@ def running_extreme(node: Node, x: Tensor, dim: int) -> list[Tensor]:
     """cummax(x) -> x = max(x, shift(x, 1)); x = max(x, shift(x, 2))..., and so the indices"""
     if not x.rank:
         node.decline("its operand is 0-d")
-    places = x.constant(along(np.arange(x.shape[dim]), dim, x.rank), INDEX).expand(x.shape)
+    trailing = [1] * (x.rank - 1 - dim % x.rank)
+    places = x.iota(x.shape[dim]).reshape(x.shape[dim], *trailing).expand(x.shape)
     for shift in scan_shifts(x.shape[dim]):
         earlier = _shifted(x, dim, shift)
         stays = (x >= earlier if node.name == "cummax" else x <= earlier) | x.is_nan()

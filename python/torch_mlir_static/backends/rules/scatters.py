@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from torch_mlir_static.backends.rules import indexing, writes
+from torch_mlir_static.backends.rules import indexing, windows, writes
 from torch_mlir_static.rewrite import Node, rule
 from torch_mlir_static.rewrite.selection import Index, diagonal_places, take
 from torch_mlir_static.rewrite.tensor import BOOL, DTYPE_CODES, INDEX, Operand, Tensor, cat, where
@@ -123,27 +123,9 @@ def diagonal_scatter(
 @rule("col2im", keep=True)
 def fold_columns(node: Node, x: Tensor, size: list[int], *options: list[int]) -> Tensor:
     """col2im(x) -> along each axis, a sum of the blocks, each shifted to its place"""
-    axes = list(zip(size, *options, strict=True))
-    counts = [(n + 2 * pad - gap * (taps - 1) - 1) // step + 1 for n, taps, gap, pad, step in axes]
-    blocks = *options[0], *counts
-    x = x.reshape(x.numel // math.prod(blocks), *blocks).permute([1, 3, 2, 4, 0])
-    for (extent, taps, dilation, padding, stride), count in zip(axes, counts, strict=True):
-        x = _overlap_add(x.reshape(taps, count, x.numel // (taps * count)), stride, dilation)
-        x = x.pad(0, -padding, padding + extent - x.shape[0]).movedim(0, 1)  # Done, it goes last.
-    return x.reshape(*node.result.shape)
-
-
-def _overlap_add(x: Tensor, stride: int, dilation: int) -> Tensor:
-    """The sums, by `tap * dilation + block * stride`, of the rows `x[tap, block]`."""
-    taps, count, width = x.shape
-    groups = -(-taps * dilation // stride)
-    x = x.unsqueeze(1).pad(1, 0, dilation - 1).reshape(taps * dilation, count, width)
-    x = x.pad(0, 0, groups * stride - taps * dilation).reshape(groups, stride, count, width)
-    x = x.permute([0, 2, 1, 3] if groups <= count else [2, 0, 1, 3])
-    # Read back with rows that are one shorter, each row starts one place later than the last.
-    rows, length = x.shape[0], groups + count - 1
-    x = x.pad(1, 0, rows).reshape(rows * (length + 1), stride * width).slice(0, 0, rows * length)
-    return x.reshape(rows, length * stride, width).sum(0)
+    kernel, dilation, padding, stride = options
+    axes = list(zip(kernel, dilation, stride, padding, padding, strict=True))
+    return windows.overlap_add(x, size, axes).reshape(*node.result.shape)
 
 
 @rule("max_unpool2d max_unpool3d")

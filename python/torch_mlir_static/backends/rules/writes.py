@@ -37,7 +37,7 @@ def write(target: Target, table: Tensor, rows: Index, updates: Tensor, adds: boo
         work = count * (table.numel if adds else size)
         native = target.has(Feature.SCATTER) or work > MAX_COMPARISONS
     elif not fits_table(size, rows):
-        return _on_rows_hit(table, rows, lambda *part: write(target, *part, updates, adds))
+        return _on_rows_hit(table, rows, lambda part, at: write(target, part, at, updates, adds))
     else:
         work = table.numel * int(np.bincount(rows.ravel()).max()) if adds else 0
         native = target.has(Feature.SCATTER_ADD) and work > MAX_COMPARISONS
@@ -68,7 +68,9 @@ def reduce(table: Tensor, rows: Index, updates: Tensor, kind: str, with_table: b
     """`table.index_reduce(0, rows, updates, kind)`. A row that nothing lands on stays."""
     size, ones = table.shape[0], updates.full((updates.shape[0], 1), 1).to(INDEX)
     if not isinstance(rows, Tensor) and not fits_table(size, rows):
-        return _on_rows_hit(table, rows, lambda *part: reduce(*part, updates, kind, with_table))
+        return _on_rows_hit(
+            table, rows, lambda part, at: reduce(part, at, updates, kind, with_table)
+        )
     if isinstance(rows, Tensor) and table.numel * rows.numel > MAX_COMPARISONS:
         runs, combine = _Runs(rows), _COMBINE[kind]
         total = runs.totals(take(updates, 0, runs.order), combine)

@@ -25,7 +25,7 @@ def shared_bytes(tensor: torch.Tensor) -> NDArray[np.uint8]:
     if not (is_plain and data.is_contiguous()) or data.data_ptr() % data.element_size():
         return to_bytes(data)
     # `numpy()` would forbid the caller to resize the tensor from then on.
-    return np.from_dlpack(data.as_strided([data.numel()], [1]).view(torch.uint8))
+    return np.from_dlpack(data.as_strided([data.numel()], [1]).view(torch.uint8)).view(np.uint8)
 
 
 def numpy_dtype(dtype: torch.dtype) -> Any:

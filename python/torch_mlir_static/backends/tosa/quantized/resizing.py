@@ -80,16 +80,22 @@ def bilinear(node: Node, _x: Real, *options: Any, known: Mapping[ir.Value, Real]
         node.decline("its weights are not one for each tap")
     if shares.size != places.size or x.scale.size > 1 or x.offset.size > 1:
         node.decline("it is no interpolation of one quantized image")
-    matrix = np.zeros((count, size))
-    np.add.at(matrix, (np.arange(count).repeat(trailing[1]), places), shares.ravel())
+    places, shares = places.reshape(count, -1), shares.reshape(count, -1)
     can_resize = is_first or _earlier(x.ints, dim, "BILINEAR")
     for sampling in _samplings(x.ints, dim, count) if can_resize else ():
-        points = sampling.points(count).clip(0, size - 1)[:, None]
-        if np.allclose(matrix, np.maximum(1 - abs(points - np.arange(size)), 0), atol=1e-4):
+        if _is_linear(places, shares, sampling.points(count).clip(0, size - 1)):
             ints, parts = _resize(x.ints, dim, count, sampling, "BILINEAR"), sampling.parts
             least, most = ((end + x.zero) * parts for end in (x.least, x.most))
             return Wide(ints, least, most, x.scale / parts, x.offset - x.zero * x.scale)
     node.decline("tosa.resize has no such weights")
+
+
+def _is_linear(places: Array, shares: Array, points: Array) -> bool:
+    """Whether each row of taps weighs the two neighbours of its point by nearness, and no other."""
+    neighbours = np.floor(points)[:, None] + [0, 1]
+    is_on = places[:, None] == neighbours[:, :, None]
+    errors = (is_on * shares[:, None]).sum(2) - (1 - abs(neighbours - points[:, None]))
+    return bool(abs(errors).max() <= 1e-4 and abs(shares * ~is_on.any(1)).max() <= 1e-4)
 
 
 def _operands_of(node: Node, value: ir.Value, name: str) -> list[ir.Value]:

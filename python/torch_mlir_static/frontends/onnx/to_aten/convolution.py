@@ -1,11 +1,9 @@
 """Convolutions, with ONNX's ways of padding."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+from torch_mlir_static.backends.rules.windows import overlap_add
 from torch_mlir_static.frontends.onnx.operators import needs_static_shapes
 from torch_mlir_static.frontends.onnx.to_aten.algebra import pad
 from torch_mlir_static.rewrite import Node, rule
@@ -78,19 +76,14 @@ def conv_transpose(node: Node, x: Tensor, w: Tensor, bias: Tensor | None = None)
 
 @rule("Col2Im", "onnx")
 def col2im(node: Node, x: Tensor, _image: Tensor, block: Tensor) -> Tensor:
-    """Col2Im -> a transposed convolution whose kernel puts each row of a block in its place"""
+    """Col2Im -> along each axis, a sum of the blocks, each shifted to its place"""
     if (given := block.literal()) is None:
         node.decline("its block is not constant")
-    kernel, (batch, channels, *image) = given.tolist(), node.result.shape
-    pads = padding(node, [0] * len(kernel))
-    axes = zip(image, pads, spans(node, kernel), per_axis(node, "strides", len(image)), strict=True)
-    counts = [(size + sum(pad) - span) // step + 1 for size, pad, span, step in axes]
-    rows = math.prod(kernel)
-    placing = x.constant(np.eye(rows).reshape(rows, 1, *kernel))
-    whole = _spread(node, x.reshape(batch * channels, rows, *counts), placing)
-    for dim, (before, _) in enumerate(pads, 2):
-        whole = whole.pad(dim, -before, node.result.shape[dim] + before - whole.shape[dim])
-    return whole.reshape(*node.result.shape)
+    kernel, image = given.tolist(), node.result.shape[2:]
+    steps = (per_axis(node, name, len(image)) for name in ("dilations", "strides"))
+    options = zip(kernel, *steps, padding(node, [0] * len(image)), strict=True)
+    axes = [(*axis, *pads) for *axis, pads in options]
+    return overlap_add(x, image, axes).reshape(*node.result.shape)
 
 
 def _spread(node: Node, x: Tensor, w: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import numpy as np
 
 from torch_mlir_static.frontends.onnx.to_aten.algebra import matmul
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.selection import take
+from torch_mlir_static.rewrite.selection import fits_table, frames, take
 from torch_mlir_static.rewrite.tensor import Tensor
 
 MAX_LENGTH = 4096
@@ -27,42 +27,47 @@ def dft(node: Node, x: Tensor, length: Tensor | None = None, axis: Tensor | None
         node.decline("it is too long for a matrix")
     is_half = inverse and node.attributes.get("onesided")
     x = x.slice(dim, 0, min(x.shape[dim], size // 2 + 1 if is_half else size))
-    times = np.arange(x.shape[dim])
-    basis = _basis(times, size, count)
-    if inverse:
-        basis = basis.conj() / size
+    x = x.movedim(dim, -2)
     if is_half:  # Each frequency but the first and the middle one stands for its mirror too.
-        basis = basis * np.where(2 * times % size == 0, 1, 2)[:, None]
-    return _transform(x.movedim(dim, -2), basis, node.result.shape[-1]).movedim(-2, dim)
+        x *= x.constant(np.where(2 * np.arange(x.shape[-2]) % size == 0, 1, 2)[:, None])
+    roots = _roots(size).conj() / size if inverse else _roots(size)
+    return _transform(x, roots, count, node.result.shape[-1]).movedim(-2, dim)
 
 
 @rule("STFT", "onnx")
 def stft(
     node: Node, x: Tensor, step: Tensor, window: Tensor | None = None, length: Tensor | None = None
 ) -> Tensor:
-    """STFT -> a gather of frames, and a product with a constant matrix"""
+    """STFT -> its frames, and a product with a constant matrix"""
     hop = step.literal()
     known = np.array(window.numel) if window else length.literal() if length else None
     if hop is None or known is None or known.item() > MAX_LENGTH:
         node.decline("its step or length is not constant, or too long for a matrix")
-    _, frames, count, _ = node.result.shape
-    times = np.arange(known.item())
+    _, steps, count, _ = node.result.shape
     x = x if x.rank == 3 else x.unsqueeze(2)
-    framed = take(x, 1, np.arange(frames)[:, None] * hop.item() + times)
+    framed = frames(x, 1, steps, known.item(), hop.item())
     framed = framed * window.unsqueeze(1) if window else framed
-    return _transform(framed, _basis(times, len(times), count), 2)
+    return _transform(framed, _roots(known.item()), count, 2)
 
 
-def _basis(times: np.ndarray, size: int, count: int) -> np.ndarray:
-    """[times, the first `count` frequencies] of a transform of this size."""
-    basis: np.ndarray = np.exp(-2j * np.pi * (np.outer(times, np.arange(count)) % size) / size)
-    return basis
+def _roots(size: int) -> np.ndarray:
+    return np.exp(-2j * np.pi * np.arange(size) / size)
 
 
-def _transform(x: Tensor, basis: np.ndarray, parts: int) -> Tensor:
-    """`x @ basis`. The last dim of `x`, and of the result, holds the real and imaginary parts."""
+def _transform(x: Tensor, roots: np.ndarray, count: int, parts: int) -> Tensor:
+    """The first `count` frequencies. The last dim of `x` and of the result has the complex parts.
+
+    Each element of the matrix is one of `roots`. A large one is gathered from them at run time.
+    """
     *outer, times, given = x.shape
-    by_part = np.stack([basis, basis * 1j][:given], 1)
-    matrix = np.stack([by_part.real, by_part.imag][:parts], -1).reshape(times * given, -1)
-    rows = x.reshape(x.numel // len(matrix), len(matrix))
-    return matmul(rows, x.constant(matrix)).reshape(*outer, basis.shape[1], parts)
+    by_part = np.stack([roots, roots * 1j][:given], 1)
+    table = np.stack([by_part.real, by_part.imag][:parts], -1)
+    shape = times * given, count * parts
+    if fits_table(times * count):
+        turns = np.outer(np.arange(times), np.arange(count)) % len(roots)
+        matrix = x.constant(table[turns].swapaxes(1, 2).reshape(shape))
+    else:
+        places = (x.iota(times).unsqueeze(1) * x.iota(count)).binary("remainder.Tensor", len(roots))
+        matrix = take(x.constant(table), 0, places).movedim(2, 1).reshape(*shape)
+    rows = x.reshape(x.numel // shape[0], shape[0])
+    return matmul(rows, matrix).reshape(*outer, count, parts)

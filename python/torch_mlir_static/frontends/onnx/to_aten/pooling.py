@@ -2,10 +2,7 @@
 
 import math
 
-import numpy as np
-
-from torch_mlir_static.backends.rules.pools import Windows, largest
-from torch_mlir_static.backends.rules.sampling import Taps, resample
+from torch_mlir_static.backends.rules.windows import Windows, largest, totals
 from torch_mlir_static.frontends.onnx.operators import needs_static_shapes
 from torch_mlir_static.frontends.onnx.to_aten.algebra import unary, zeros
 from torch_mlir_static.frontends.onnx.to_aten.convolution import per_axis, window_padding
@@ -18,7 +15,7 @@ from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor
 def average_pool(node: Node, x: Tensor) -> Tensor:
     """AveragePool that PyTorch lacks -> a weighted sum of gathered windows"""
     kernel, rounds_up = node.attributes["kernel_shape"], bool(node.attributes.get("ceil_mode"))
-    pads, taps = window_padding(node, x, kernel), {}
+    pads = window_padding(node, x, kernel)
     if DYNAMIC in x.shape:
         if not _is_plain(node, x):
             needs_static_shapes(node)
@@ -29,25 +26,25 @@ def average_pool(node: Node, x: Tensor) -> Tensor:
     if _is_plain(node, x) and not rounds_up:  # torch-mlir would count the overhang.
         node.decline("PyTorch has this pool")
     is_disputed = len(kernel) > 2 and set(per_axis(node, "dilations", len(kernel))) != {1}
-    for dim, window in _windows(node, x).items():
-        counted = window.inside
+    windows, divisors = _windows(node, x), {}
+    for dim, window in windows.items():
+        counts = window.counts
         if node.attributes.get("count_include_pad"):
-            counted = window.places < x.shape[dim] + pads[dim - 2][1]
-            if is_disputed and not counted.all():
+            counts = window.below(x.shape[dim] + pads[dim - 2][1])
+            if is_disputed and (counts < window.taps).any():
                 node.refuse(
                     "ceil_mode lets a dilated window overhang, which ONNX's own test counts as "
                     "padding and onnxruntime does not; pad the input, or set count_include_pad to 0"
                 )
-        taps[dim] = Taps(window.filled(), window.inside / counted.sum(1, keepdims=True).clip(1))
-    return resample(x, taps)
+        divisors[dim] = counts.clip(1)
+    return totals(x, windows, divisors)
 
 
 @rule("LpPool", "onnx")
 def lp_pool(node: Node, x: Tensor) -> Tensor:
     """LpPool -> the root of a sum of gathered windows"""
     power = node.attributes.get("p", 2)
-    taps = {dim: Taps(w.filled(), w.inside * 1.0) for dim, w in _windows(node, x).items()}
-    total = resample(unary("pow.Tensor_Scalar", abs(x), float(power)), taps)
+    total = totals(unary("pow.Tensor_Scalar", abs(x), float(power)), _windows(node, x), {})
     return unary("pow.Tensor_Scalar", total, 1 / power)
 
 
@@ -93,14 +90,10 @@ def _windows(node: Node, x: Tensor) -> dict[int, Windows]:
     kernel = node.attributes["kernel_shape"]
     steps = (per_axis(node, name, len(kernel)) for name in ("strides", "dilations"))
     axes = zip(kernel, window_padding(node, x, kernel), *steps, strict=True)
-    found = {}
-    for dim, (size, (before, _), stride, dilation) in enumerate(axes, 2):
-        starts = np.arange(node.result.shape[dim]) * stride - before
-        places = starts[:, None] + np.arange(size) * dilation
-        # A window may lie wholly in the padding, and must still gather something.
-        inside = (places >= 0) & (places < x.shape[dim])
-        found[dim] = Windows(np.where(inside.any(1, keepdims=True), places, 0), inside)
-    return found
+    return {
+        dim: Windows.sliding(x.shape[dim], node.result.shape[dim], size, stride, before, dilation)
+        for dim, (size, (before, _), stride, dilation) in enumerate(axes, 2)
+    }
 
 
 def _places(x: Tensor, column_major: bool) -> Tensor:

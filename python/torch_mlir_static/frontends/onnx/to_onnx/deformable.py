@@ -9,6 +9,7 @@ from torch_mlir_static.frontends.onnx.infer import inference
 from torch_mlir_static.frontends.onnx.infer.value import Value, known
 from torch_mlir_static.frontends.onnx.to_aten.convolution import padding, per_axis
 from torch_mlir_static.rewrite import Node, rule
+from torch_mlir_static.rewrite.selection import along
 
 
 @rule("DeformConv", "onnx")
@@ -27,12 +28,14 @@ def deform(
         return x.constant(np.asarray(array, np.float32)).to(offsets.dtype)
 
     by_tap = np.indices(kernel).reshape(rank, -1).T * per_axis(node, "dilations", rank)
-    by_output = np.indices(output).reshape(rank, -1).T * per_axis(node, "strides", rank)
-    by_output -= [before for before, _ in padding(node, [0] * rank)]
+    by_tap -= [before for before, _ in padding(node, [0] * rank)]
     points = offsets.op("Reshape", [images, taps, rank, count]).op("Transpose", perm=[0, 1, 3, 2])
-    points = points.op("Add", constant(by_tap[:, None])).op("Add", constant(by_output + 0.5))
+    points = points.op("Add", constant(by_tap[:, None] + 0.5)).op("Reshape", [-1, *output, rank])
+    for axis, step in enumerate(np.diag(per_axis(node, "strides", rank))):
+        starts = along(np.arange(output[axis]), axis, rank + 1) * step
+        points = points.op("Add", constant(starts))
     grid = points.op("Mul", constant(2 / np.array(image))).op("Sub", constant(1))
-    grid = grid.op("Gather", list(range(rank))[::-1], axis=3)
+    grid = grid.op("Gather", list(range(rank))[::-1], axis=-1)
     grid = grid.op("Reshape", [images, taps * count, *[1] * (rank - 1), rank])
     samples = x.op("Reshape", [images, -1, *image]).op("GridSample", grid)
     if mask:

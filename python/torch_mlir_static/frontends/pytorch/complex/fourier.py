@@ -15,7 +15,7 @@ aten: Any = internals.aten
 prims: Any = torch.ops.prims
 
 _ONE_MATRIX = 512
-"""A longer transform is split into shorter ones, unless its length is a prime."""
+"""A longer transform is split into shorter ones or, if its length is a prime, padded."""
 
 
 def _constant(values: Any, dtype: torch.dtype) -> torch.Tensor:
@@ -27,9 +27,12 @@ def _constant(values: Any, dtype: torch.dtype) -> torch.Tensor:
 def _roots(rows: int, columns: int, turn: int, like: Any) -> Pair:
     """`exp(2πi * row * column / turn)`."""
     steps = np.outer(np.arange(rows), np.arange(columns)) % abs(turn)
-    roots = np.exp(2j * np.pi * steps / turn).round(15)  # So that a quarter turn is exact.
+    return _pair(np.exp(2j * np.pi * steps / turn).round(15), like)  # A quarter turn is exact.
+
+
+def _pair(values: Any, like: Any) -> Pair:
     dtype = (like.real if isinstance(like, Pair) else like).dtype
-    return Pair(roots.real, roots.imag).map(lambda part: _constant(part, dtype))
+    return Pair(values.real, values.imag).map(lambda part: _constant(part, dtype))
 
 
 def _each(x: Any, function: Any) -> Any:
@@ -39,13 +42,27 @@ def _each(x: Any, function: Any) -> Any:
 def _last(x: Any, length: int, sign: int, kept: int) -> Pair:
     """The first `kept` frequencies of the last dim, by Cooley and Tukey."""
     rows = next(n for n in range(math.isqrt(length), 0, -1) if length % n == 0)
-    if length <= _ONE_MATRIX or rows == 1:
+    if length <= _ONE_MATRIX:
         return product(torch.matmul, x, _roots(length, kept, sign * length, x))
+    if rows == 1:
+        return _by_chirp(x, length, sign, kept)
     columns = length // rows
     x = _last(_each(x, lambda part: part.unflatten(-1, (rows, columns)).mT), rows, sign, rows)
     x = product(operator.mul, x, _roots(columns, rows, sign * length, x))
     spectrum = _last(x.map(lambda part: part.mT), columns, sign, columns)
     return spectrum.map(lambda part: part.mT.flatten(-2)[..., :kept])
+
+
+def _by_chirp(x: Any, length: int, sign: int, kept: int) -> Pair:
+    """Bluestein's: as `2nk = n² + k² - (k - n)²`, a convolution whose length is a power of two."""
+    size, steps = 1 << (length + kept - 2).bit_length(), np.arange(length)
+    chirp = np.exp(sign * 1j * np.pi * (steps**2 % (2 * length)) / length)
+    kernel = np.zeros(size, complex)
+    kernel[-steps], kernel[:kept] = chirp.conj(), chirp[:kept].conj()
+    x = product(operator.mul, x, _pair(chirp, x))
+    x = _last(x.map(lambda part: torch.constant_pad_nd(part, (0, size - length))), size, -1, size)
+    x = _last(product(operator.mul, x, _pair(np.fft.fft(kernel) / size, x)), size, 1, kept)
+    return product(operator.mul, x, _pair(chirp[:kept], x))
 
 
 def _along(x: Any, dim: int, sign: int, is_halved: bool = False) -> Pair:

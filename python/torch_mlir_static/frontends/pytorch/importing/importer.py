@@ -19,7 +19,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.errors import Error, LoweringError
 from torch_mlir_static.frontends.pytorch import arithmetic, decompositions, frames, internals
-from torch_mlir_static.frontends.pytorch.importing import control, dispatch, literals
+from torch_mlir_static.frontends.pytorch.importing import control, dispatch, literals, strides
 from torch_mlir_static.frontends.pytorch.importing.conditions import PendingAsserts
 from torch_mlir_static.frontends.pytorch.importing.literals import Literals
 from torch_mlir_static.ir import ops
@@ -51,6 +51,7 @@ def import_graphs(
         try:
             for number, (graph, pending) in enumerate(zip(graphs, asserts, strict=True)):
                 _remove_dead_code(graph, pending)
+                strides.gather_views(graph)
                 name, visibility = dispatch.case_name(number), "private"
                 names = {"func_name": name, "func_visibility": visibility} if graphs[1:] else {}
                 importer.import_graph_module(graph, **names)

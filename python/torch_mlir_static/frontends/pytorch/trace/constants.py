@@ -132,8 +132,12 @@ class Constants:
         return NotImplemented if positions is None else aten.index_put(tensor, positions, *rest)
 
     def _masked_select(self, tensor: torch.Tensor, mask: torch.Tensor) -> Any:
-        tensor, mask = aten.broadcast_tensors([tensor, mask])
-        return self._index(tensor, [mask])
+        tensor, whole = aten.broadcast_tensors([tensor, mask])
+        skipped = whole.dim() - mask.dim()  # A constant mask needs no positions along these.
+        own = [*[None] * skipped, mask.expand(whole.shape[skipped:])]
+        if skipped and (positions := self._without_masks(tensor, own, only_constant=True)):
+            return aten.index(tensor, positions).flatten()
+        return self._index(tensor, [whole])
 
 
 def _is_mask(index: Any) -> bool:

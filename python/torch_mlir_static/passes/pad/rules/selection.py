@@ -1,7 +1,5 @@
 """Ops whose result has a size that depends on data."""
 
-import numpy as np
-
 from torch_mlir_static.passes.pad import compaction, shaping, sizes
 from torch_mlir_static.passes.pad.rules.scatters import put
 from torch_mlir_static.passes.pad.rules.sorting import in_order
@@ -40,7 +38,7 @@ def _runs(x: Padded, axis: int) -> list[Padded]:
     """The first of each run of equal slices, the run of each slice, and the length of each run."""
     scope, size = x.scope, x.shape[axis]
     rows = x.movedim(axis, 0)
-    earlier = take(rows.tensor, 0, np.maximum(np.arange(most(size)) - 1, 0))
+    earlier = cat([rows.tensor.slice(0, 0, 1), rows.tensor], 0).slice(0, 0, most(size))
     differs = rows.like((~rows.tensor.eq(earlier)).to(INDEX)).filled(0, range(1, x.rank))
     if x.rank > 1:
         differs = differs.reshape(most(size), differs.numel // most(size)).sum(1)
