@@ -100,7 +100,9 @@ def _alone(case, target):
         result = _run(_One(case), lambda: case.inputs, target, pad=case.op in _PADDED)
     except RunError as error:
         return not_run(error) if "cannot compile the module" in str(error) else wrong(error)
-    except (_CallError, tms.InternalError) as error:
+    except _CallError as error:
+        return not_run(error) if "cannot pass a value of type" in str(error) else wrong(error)
+    except tms.InternalError as error:
         return wrong(error)
     except tms.Error as error:
         return refused(_cause(error))
@@ -130,7 +132,7 @@ def _run(model, inputs, target, **options):
 def _cause(error):
     """The message without its advice and its lines of source."""
     if isinstance(error, tms.DynamicShapeError):
-        return "; ".join(dict.fromkeys(f"{c.op}: {c.reason}" for c in error.report.causes))
+        return "; ".join(dict.fromkeys(cause.reason for cause in error.report.causes))
     if advice := re.search("An input is complex.*", str(error)):
         return advice[0]
     lines = re.split(r"\nShapes (?:are not|may be) the cause", str(error))[0].splitlines()

@@ -57,6 +57,13 @@ def plain_scatter(node: Node, x: Tensor, dim: int, index: Tensor, *rest: Any) ->
     return node.again(x, dim % x.rank, index.to("si64"), *rest)
 
 
+@rule("scatter.reduce", dynamic=True)
+def old_scatter(node: Node, x: Tensor, dim: int, index: Tensor, source: Tensor, how: str) -> Tensor:
+    """scatter(x, reduce="add") -> scatter_reduce(x, "sum"), and likewise for products"""
+    kind = "sum" if how == "add" else "prod"
+    return x.emit("scatter_reduce.two", x, dim, index, source, kind, True)
+
+
 RULES = Rules(
     *rules.WRONGLY_CONVERTED,
     convolutions.untranspose.otherwise(convolutions.by_planes),

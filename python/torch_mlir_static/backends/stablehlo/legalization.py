@@ -25,6 +25,14 @@ def shift(node: Node, x: Tensor, amount: Tensor) -> Tensor:
     return node.again(x.expand(node.result.shape), amount)
 
 
+@rule("linalg_vector_norm")
+def norm_of_one(node: Node, x: Tensor, order: float, *_: object) -> Tensor:
+    """vector_norm(x: []) -> abs(x), as torch-mlir needs a dim"""
+    if x.rank:
+        node.decline("its operand has a dim")
+    return (abs(x) if order else ~x.eq(0)).to(node.result.dtype)
+
+
 RULES = Rules(
     *rules.WHOLE_TENSORS_ONLY,
     convolutions.untranspose.given(pads_output=False),

@@ -67,6 +67,10 @@ def _multinomial(weights: Tensor, count: Any, replacement: bool = False, **_: An
     return torch.searchsorted(totals, shares, right=True).minimum(last)
 
 
+def _integers_like(x: Tensor, low: int, high: int, *, dtype: Any = None, **_: Any) -> Tensor:
+    return torch.randint(low, high, x.shape).to(dtype or x.dtype)
+
+
 def _covariance(
     x: Tensor, *, correction: int = 1, fweights: Tensor | None = None, aweights: Any = None
 ) -> Any:
@@ -87,4 +91,6 @@ RULES: internals.Table = {
     aten.mode.default: _mode,
     **dict.fromkeys(internals.overloads("histogram"), _histogram),
     aten.multinomial.default: _multinomial,
+    aten.randint_like.default: lambda x, high, **options: _integers_like(x, 0, high, **options),
+    aten.randint_like.low_dtype: _integers_like,
 }
