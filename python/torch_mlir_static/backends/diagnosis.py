@@ -15,6 +15,8 @@ from torch_mlir_static.passes import loops
 from torch_mlir_static.program import Feature
 
 _PLACES_SHOWN = 5
+_PLUMBING = ("torch.vtensor.literal", "torch.prim.ListUnpack")
+"""No model has these ops, so they go by the name of the op that they came from."""
 
 Uses = dict[str, list[tuple[Origin, str]]]
 """The places of some ops, each with a remark, by the op's name."""
@@ -24,8 +26,8 @@ def by_name(remarks: Iterable[tuple[ir.Operation, str]]) -> Uses:
     found: Uses = {}
     for op, remark in remarks:
         origin = Origin.of(op.location)
-        is_folded = op.name == "torch.vtensor.literal" and origin.op
-        found.setdefault(origin.op if is_folded else ops.name_of(op), []).append((origin, remark))
+        name = origin.op if op.name in _PLUMBING and origin.op else ops.name_of(op)
+        found.setdefault(name, []).append((origin, remark))
     return found
 
 

@@ -18,7 +18,9 @@ from torch_mlir_static.frontends.pins import Pins
 from torch_mlir_static.frontends.request import Request
 from torch_mlir_static.guards import Guards
 from torch_mlir_static.ir import analysis, bytecode, guarded, labels, native, ops, pass_runner
+from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.program import Entry, Port, Program
 
 MAX_NESTING = 200
@@ -44,7 +46,9 @@ def load(model: Path | bytes | ir.Module, request: Request) -> Program:
     if (mended := bytecode.readable(data)) is not data:
         data, from_file = mended, False
     parse = partial(_parse, data, name, from_file)
-    return adopt(parse(), request, parse, b"" if data.startswith(bytecode.MAGIC) else data)
+    module = parse()
+    _place_slopes(module)
+    return adopt(module, request, parse, b"" if data.startswith(bytecode.MAGIC) else data)
 
 
 def adopt(
@@ -76,6 +80,21 @@ def pin_arguments(module: ir.Module, pins: Pins) -> tuple[Port, ...]:
     inputs = pins.apply(ports.inputs_of(function))
     ports.specialize(function, inputs)
     return inputs
+
+
+def _place_slopes(module: ir.Module) -> None:
+    """prelu(x, w: [C]) -> prelu(x, w: [C, 1, 1]), as torch-mlir broadcasts along the last dim.
+
+    That is right in what it has made of ONNX, whose slope may fit no other dim.
+    """
+    for op in ops.find(module, "torch.aten.prelu"):
+        x, slope = map(TensorType.of, op.operands)
+        if not (x and x.shape and slope and slope.shape and len(slope.shape) == 1):
+            continue
+        if len(x.shape) > 2 and (x.shape[1] in (None, *slope.shape) or not slope.is_static):
+            ones = [1] * (len(x.shape) - 2)
+            placed = replace(slope, shape=(*slope.shape, *ones))
+            op.operands[1] = Builder(op).op("aten.view", placed, op.operands[1], [-1, *ones])
 
 
 def _resources(module: ir.Module) -> dict[str, ir.Attribute]:

@@ -112,10 +112,13 @@ def test_forms_that_only_ir_holds(target):
     trace, inputs = Trace(), [torch.arange(24.0).view(2, 3, 4).sin() * 3, torch.arange(4)]
     x, steps = map(trace.argument, inputs)
     ones, *running = (trace.literal(torch.ones(3)) for _ in range(3))
+    slopes = trace.literal(torch.tensor([0.1, 2, -3]))
     results = [
         trace.call("aten.batch_norm", x, ones, ones, None, None, True, 0.1, 1e-5, False),
         trace.call("aten.batch_norm", x, None, None, *running, True, 0.1, 1e-5, False),
         *trace.call("aten.native_batch_norm", x, ones, None, None, None, True, 0.1, 1e-5),
+        trace.call("aten.prelu", trace.call("aten.slice.Tensor", x, 2, 0, 3, 1), slopes),
+        trace.call("aten.logsumexp", trace.call("aten.mul.Scalar", x, 100), [0, -1], False),
         trace.call("aten.threshold_backward", x, steps, 1.5),
         trace.call("aten.threshold_backward", steps, x, 0.5),
     ]

@@ -105,7 +105,7 @@ def _alone(case, target):
     except tms.InternalError as error:
         return wrong(error)
     except tms.Error as error:
-        return refused(_cause(error))
+        return refused(_cause(error, target))
     except Exception as error:
         return wrong(f"{type(error).__name__}: {error}")
     return _compared(case, result)
@@ -129,16 +129,18 @@ def _run(model, inputs, target, **options):
             raise _CallError(error) from error
 
 
-def _cause(error):
+def _cause(error, target):
     """The message without its advice and its lines of source."""
     if isinstance(error, tms.DynamicShapeError):
         return "; ".join(dict.fromkeys(cause.reason for cause in error.report.causes))
+    if target == "tosa" and "no elements" in str(error):
+        return "its result has no elements, which TOSA cannot express"
     if advice := re.search("An input is complex.*", str(error)):
         return advice[0]
     lines = re.split(r"\nShapes (?:are not|may be) the cause", str(error))[0].splitlines()
     text = "\n".join(line for line in lines if not line.startswith("    "))
     text = re.sub(r"the \S+ back end cannot lower .*:\n", "the back end cannot lower ", text)
-    return re.sub(r": \d+ uses?", "", text)
+    return re.sub(r": \d+ uses?", "", re.sub(r"\n  (?=\w+\.)", ", ", text))
 
 
 def _compared(case, result):

@@ -73,6 +73,7 @@ WRONGLY_CONVERTED = (
     *rules_in(quantization),
     reductions.any_over_dims,
     reductions.distances,
+    reductions.log_of_total,
     reductions.running_extreme,
     reductions.sum_in_f32,
     scatters.diagonal_scatter,

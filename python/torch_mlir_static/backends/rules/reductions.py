@@ -109,6 +109,19 @@ def long_running_sum(node: Node, x: Tensor, dim: int, _dtype: Any) -> Tensor:
     return x
 
 
+@rule("logsumexp")
+def log_of_total(node: Node, x: Tensor, dims: list[int], _keep: bool) -> Tensor:
+    """logsumexp(x) -> m = amax(x); m + log(sum(exp(x - m))), which torch-mlir lacks"""
+    x, dims = x.to(node.result.dtype).to_working_float(), dims or list(range(x.rank))
+    if not x.rank or not x.numel:
+        node.decline("its operand is 0-d or empty")
+    shape = [1 if dim in dims or dim - x.rank in dims else n for dim, n in enumerate(x.shape)]
+    peak = x.emit("amax", x, dims, True, shape=shape)
+    peak = where(abs(peak) < np.inf, peak, 0)
+    total = x.emit("sum.dim_IntList", (x - peak).unary("exp"), dims, True, None, shape=shape)
+    return (total.unary("log") + peak).reshape(*node.result.shape).to(node.result.dtype)
+
+
 @rule("logcumsumexp", keep=True)
 def running_log_of_sum(node: Node, x: Tensor, dim: int) -> Tensor:
     """logcumsumexp(x) -> x = logaddexp(x, shift(x, 1))..., where torch-mlir's overflows"""
