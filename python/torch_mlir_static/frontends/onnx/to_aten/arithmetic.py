@@ -37,6 +37,14 @@ def sign(node: Node, x: Tensor) -> Tensor:
     return where(x.is_nan(), x, x.unary("sign"))
 
 
+@rule("Celu", "onnx", dynamic=True)
+def celu(node: Node, x: Tensor) -> Tensor:
+    """Celu -> elu, where torch-mlir's formula loses a small x"""
+    if not (alpha := node.attributes.get("alpha", 1.0)):
+        node.reject("its alpha is 0")
+    return x.emit("elu", x, alpha, 1, 1 / alpha)
+
+
 @rule("EyeLike", "onnx", dynamic=True)
 def eye_like(node: Node, x: Tensor) -> Tensor:
     """EyeLike -> a comparison of two ranges, also for a diagonal outside the matrix"""

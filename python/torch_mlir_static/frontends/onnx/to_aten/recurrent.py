@@ -39,7 +39,7 @@ _ACTIVATIONS: dict[str, tuple[tuple[float, ...], Callable[..., Tensor]]] = {
     "softplus": ((), lambda x: unary("softplus", x, 1, 20)),
     "leakyrelu": ((0.01,), lambda a, x: where(x >= 0, x, x * a)),
     "thresholdedrelu": ((1.0,), lambda a, x: where(x > a, x, 0)),
-    "elu": ((1.0,), lambda a, x: where(x >= 0, x, (unary("exp", x) - 1) * a)),
+    "elu": ((1.0,), lambda a, x: unary("elu", x, a, 1, 1)),
     "affine": ((1.0, 0.0), lambda a, b, x: x * a + b),
     "scaledtanh": ((1.0, 1.0), lambda a, b, x: unary("tanh", x * b) * a),
     "hardsigmoid": ((0.2, 0.5), lambda a, b, x: clamp(x * a + b, 0.0, 1.0)),
