@@ -2,11 +2,14 @@
 
 import numpy as np
 import onnx
+import pytest
 from onnx import helper, numpy_helper
 
 import torch_mlir_static as tms
 
 BACK_ENDS = ["linalg-on-tensors", "tosa", "stablehlo"]
+LONG = [pytest.param(name, marks=pytest.mark.long) for name in BACK_ENDS]
+ONE_IN_CI = [pytest.param(name, marks=[pytest.mark.long] * (name != "tosa")) for name in BACK_ENDS]
 
 
 class Fixed:

@@ -1,64 +1,16 @@
-"""onnxruntime's own fusions, and rare forms of standard operators, against onnxruntime."""
+"""Rare forms of standard operators, against onnxruntime."""
 
 import numpy as np
 import onnx
 import pytest
-from onnx_cases import Cases, Fixed
+from onnx_cases import LONG, ONE_IN_CI, Cases
 from onnx_models import check, floats, model
 
 import torch_mlir_static as tms
 
 
-class Fusions(Cases):
-    """Every node is of onnxruntime's domain."""
-
-    def model(self):
-        whole = super().model()
-        for node in whole.graph.node:
-            node.domain = "com.microsoft"
-        whole.opset_import.add(domain="com.microsoft", version=1)
-        return whole
-
-
-def test_fusions():
-    cases = Fusions(17)
-    x, row, ids = cases.normal(2, 3, 8), Fixed(cases.normal(8)), np.int32([[1, 0, 2], [4, 3, 0]])
-    flags = np.int32([[1, 1, 1], [1, 1, 0]])
-    cases.add("BiasGelu", x, row)
-    cases.add("FastGelu", x, row)
-    cases.add("FastGelu", x)
-    cases.add("QuickGelu", x, alpha=1.5)
-    image, kernel = cases.normal(1, 2, 4, 4), Fixed(cases.normal(3, 2, 3, 3))
-    cases.add("FusedConv", image, kernel, activation="Clip", activation_params=[-1.0, 0.5])
-    cases.add("FusedConv", image, kernel, activation="LeakyRelu", activation_params=[0.3])
-    cases.add("FusedGemm", x[0], x[1], transB=1, activation="LeakyRelu", activation_alpha=0.2)
-    normalized, *_, total = cases.node("SkipLayerNormalization", x, x * x, row, row, row, count=4)
-    cases.outputs += [normalized, total]
-    tables = (Fixed(cases.normal(rows, 8)) for rows in (5, 4, 2))
-    cases.add("EmbedLayerNormalization", ids, flags, *tables, row, row, flags, count=2)
-    weights, bias = Fixed(cases.normal(8, 24) / 3), Fixed(cases.normal(24))
-    for mask in (None, flags, np.int32([3, 1]), np.tril(np.ones((2, 3, 3), np.int32))):
-        cases.add("Attention", x, weights, bias, mask, num_heads=2)
-    cases.add("Attention", x, weights, bias, num_heads=2, unidirectional=1, scale=0.3)
-    cases.add("Attention", x, weights, bias, num_heads=2, qkv_hidden_sizes=[10, 10, 4])
-    keys, past = cases.normal(2, 3, 8), cases.normal(2, 2, 2, 4)
-    extra = cases.normal(1, 2, 3, 3)
-    cases.add("MultiHeadAttention", x, keys, -keys, bias, flags, extra, num_heads=2)
-    cached = x, keys, -keys, None, None, None, past, -past
-    cases.add("MultiHeadAttention", *cached, num_heads=2, unidirectional=1, count=3)
-    cases.check("tosa")
-
-
-def test_a_fusion_that_lacks_an_input_says_which():
-    source = model(
-        "(float[1,2,4] x) => (float[1,2,4] y) { y = com.microsoft.SkipLayerNormalization(x, x) }",
-        domains='"com.microsoft" : 1',
-    )
-    with pytest.raises(tms.InputError, match="lacks its input 2"):
-        tms.compile(source)
-
-
-def test_regions():
+@pytest.mark.parametrize("output_type", ONE_IN_CI)
+def test_regions(output_type):
     cases = Cases()
     x, images = cases.normal(2, 3, 10, 12), np.array([1, 0, 1, 0, 1])
     boxes = [[1, 2, 15, 11], [0, 0, 24, 18], [9.5, 4.2, 12, 17], [-70, -9, 90, 99], [5, 5, 5, 5]]
@@ -67,16 +19,98 @@ def test_regions():
             options = {"coordinate_transformation_mode": mode, "sampling_ratio": ratio}
             sizes = {"output_height": 3, "output_width": 2, "spatial_scale": 0.5}
             cases.add("RoiAlign", x, np.float32(boxes), images, **options, **sizes)
-    cases.check("tosa")
+        cases.add("RoiAlign", x, np.float32(boxes), images, mode="max", **options, **sizes)
+    cases.check(output_type)
 
 
-def test_deformable_convolution():
+@pytest.mark.parametrize("output_type", ONE_IN_CI)
+def test_deformable_convolution(output_type):
     cases = Cases()
     x, w, bias = cases.normal(2, 4, 5, 6), cases.normal(6, 2, 3, 2), cases.normal(6)
     options = {"group": 2, "offset_group": 2, "pads": [1, 0, 1, 2], "strides": [2, 1]}
     offsets, mask = cases.normal(2, 24, 3, 6) * 2, cases.normal(2, 12, 3, 6)
     cases.add("DeformConv", x, w, offsets, bias, mask, dilations=[1, 2], **options)
-    cases.check("tosa")
+    cases.check(output_type)
+
+
+@pytest.mark.parametrize("output_type", LONG)
+def test_triangles_whose_diagonal_is_an_input(output_type):
+    cases = Cases()
+    for k in (-(2**40), -2, 0, 1, 5, 2**40):
+        cases.add("Trilu", np.float32([[np.nan, 1, 2], [3, -np.inf, 5]]), np.int64(k), upper=k % 2)
+    cases.add("Trilu", cases.normal(2, 1, 4, 3) > 0, np.int64(-1))
+    cases.add("Trilu", cases.codes(np.int64, 3, 3), np.int64([1]), upper=0)
+    cases.check(output_type)
+
+
+@pytest.mark.parametrize("output_type", LONG)
+def test_transposed_convolutions_of_the_same_size(output_type):
+    cases = Cases()
+    x, w = cases.normal(1, 4, 5, 6), cases.normal(4, 3, 3, 4)
+    for mode in ("SAME_UPPER", "SAME_LOWER"):
+        options = {"auto_pad": mode, "strides": [2, 3], "output_padding": [1, 2]}
+        cases.add("ConvTranspose", x, w, **options)
+        cases.add("ConvTranspose", x, w, cases.normal(6), group=2, dilations=[2, 1], **options)
+        options = {"auto_pad": mode, "strides": [3], "output_padding": [1]}
+        cases.add("ConvTranspose", x[..., 0], w[..., 0], **options)
+    cases.check(output_type)
+
+
+@pytest.mark.parametrize("output_type", LONG)
+def test_cross_entropy_of_extreme_scores(output_type):
+    cases = Cases()
+    scores, weights = cases.normal(3, 4, 2) * 200, abs(cases.normal(4))
+    scores[0, 0] = -np.inf
+    labels = np.int64([[1, -100], [2, 0], [3, 3]])
+    for reduction in ("none", "sum", "mean"):
+        options = {"reduction": reduction, "ignore_index": -100}
+        cases.add("SoftmaxCrossEntropyLoss", scores, labels, weights, count=2, **options)
+        cases.add("SoftmaxCrossEntropyLoss", scores, np.int32(labels), **options)
+    cases.check(output_type)
+
+
+@pytest.mark.parametrize("output_type", ONE_IN_CI)
+def test_attention_to_nothing_gives_zeros(output_type):
+    cases, is_seen = Cases(24), np.array([[True, False, True], [False] * 3])
+    query, key, value = cases.normal(1, 4, 2, 8), cases.normal(1, 2, 3, 8), cases.normal(1, 2, 3, 5)
+    cases.add("Attention", query, key, value, is_seen)
+    cases.add("Attention", query, key, value, np.float32(np.where(is_seen, 0, -np.inf)))
+    cases.add("Attention", *(np.float16(x) for x in (query, key, value)), is_seen)
+    scores = np.exp(query[0, :, :1] @ key[0].repeat(2, 0).swapaxes(1, 2) / 8**0.5) * is_seen[0]
+    first = scores / scores.sum(2, keepdims=True) @ value[0].repeat(2, 0)
+    y = np.float32(np.concatenate([first, first * 0], 1)[None])
+    cases.check(output_type, expected=[y, y, np.float16(y)])
+
+
+@pytest.mark.parametrize("output_type", ONE_IN_CI)
+def test_functions_keep_the_digits_of_tiny_and_huge_numbers(output_type):
+    cases, sizes = Cases(29), np.float32([1e-30, 1e-7, 1e-4, 0.3, 17, 100, 1e20, np.inf])
+    x = np.concatenate([sizes, -sizes, [np.nan]]).astype(float)
+    name = cases.name(np.float32(x))
+    with np.errstate(all="ignore"):
+        soft, unit = np.logaddexp(x, 0), np.where(x > 0, x, np.expm1(x))
+        expected = {"Expm1": np.expm1(x), "Log1p": np.log1p(x), "Softplus": soft, "Elu": unit}
+        expected |= {"Celu": unit, "Selu": unit * np.where(x > 0, 1.050701, 1.7580993)}
+        expected |= {"Mish": x * np.tanh(soft), "Sinh": np.sinh(x), "Asinh": np.arcsinh(x)}
+        expected = {kind: np.float32(y) for kind, y in expected.items()}
+    for kind in expected:
+        cases.add(kind, name)
+    found = tms.compile(cases.model(), output_type=output_type)(np.float32(x))
+    for ours, (kind, y) in zip(found, expected.items(), strict=True):
+        np.testing.assert_allclose(ours, y, rtol=1e-5, atol=1e-37, err_msg=kind)
+
+
+def test_where_we_follow_onnxruntime_against_the_text():
+    """By the text the loop would double three times, and Softmax would span two axes."""
+    source = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 13, "local" : 1]>
+        g (float[1,2,2] x) => (float[1,2,2] y, float[1,2,2] z) <int64 n = {3}> {
+            y = local.f(x)
+            z = Loop<body = b (int64 i, bool c, float[1,2,2] a) => (bool d, float[1,2,2] o) {
+                d = Constant<value = bool {0}>()
+                o = Add(a, a) }>(n, "", x) }
+        <domain: "local", opset_import: ["" : 11]> f (a) => (b) { b = Softmax(a) }""")
+    y, z = check(source, np.ones((1, 2, 2), "f"))(np.ones((1, 2, 2), "f"))
+    assert (y == 0.5).all() and (z == 2).all()
 
 
 def test_classical_machine_learning_is_refused_as_such():

@@ -5,7 +5,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
-from onnx_cases import BACK_ENDS, Cases, Fixed
+from onnx_cases import LONG, ONE_IN_CI, Cases, Fixed
 
 import torch_mlir_static as tms
 from torch_mlir_static import cli
@@ -13,8 +13,6 @@ from torch_mlir_static.ir.types import SMALL_FLOATS, SMALL_INTEGERS
 
 FLOATS = [np.dtype(name) for name in SMALL_FLOATS.values()]
 INTEGERS = [np.dtype(name) for name in SMALL_INTEGERS.values()]
-LONG = [pytest.param(name, marks=pytest.mark.long) for name in BACK_ENDS]
-ONE_IN_CI = [pytest.param(name, marks=[pytest.mark.long] * (name != "tosa")) for name in BACK_ENDS]
 code_of = helper.np_dtype_to_tensor_dtype
 
 

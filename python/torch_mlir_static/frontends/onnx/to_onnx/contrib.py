@@ -1,33 +1,33 @@
-"""Result shapes of those operators of onnxruntime's own domain that torch-mlir converts.
+"""What the rules for the domain `com.microsoft` share. ONNX has no schemas to check these by."""
 
-ONNX has no inference for them, so each borrows that of a standard operator, which stays unused.
-"""
-
+from collections.abc import Container
 from typing import Any
 
-from torch_mlir_static.frontends.onnx.infer.facts import Known
 from torch_mlir_static.frontends.onnx.infer.value import Value
-from torch_mlir_static.frontends.onnx.to_onnx.arithmetic import transposed
-from torch_mlir_static.frontends.onnx.to_onnx.shapes import shaped
-from torch_mlir_static.rewrite import Node, Stage, rule
+from torch_mlir_static.rewrite import Node
+
+_SWITCHED_OFF = (0, -1, "NONE")
 
 
-@rule("FusedMatMul", "onnx", stage=Stage.SHAPE)
-def fused_matmul(node: Node[Value], *factors: Value) -> Value:
-    """The shape of MatMul"""
-    if node.attributes.get("transBatchA") or node.attributes.get("transBatchB"):
-        node.decline("it transposes a batch")
-    pairs = zip(factors, ("transA", "transB"), strict=False)
-    a, *b = (transposed(x) if x and node.attributes.get(name) else x for x, name in pairs)
-    return shaped(node, a.op("MatMul", *b).shape)
+def inputs(node: Node[Value], count: int, *needed: int) -> list[Any]:
+    """`count` operands, with None for those left out."""
+    given = [*node.operands, *[None] * count]
+    if any(given[count:]):
+        node.refuse(f"only its first {count} inputs are supported")
+    for index in needed:
+        if given[index] is None:
+            node.reject(f"it lacks its input {index}")
+    return given[:count]
 
 
-@rule(
-    "RotaryEmbedding SimplifiedLayerNormalization SkipSimplifiedLayerNormalization",
-    "onnx",
-    stage=Stage.SHAPE,
-)
-def like_input(node: Node[Value], x: Value, *_: Any) -> list[Value]:
-    """The type of the input. A fourth result is the sum before it is normalized"""
-    like = Known(x.dtype, x.shape)
-    return [result.inferred(like) for result in node.results[::3]]
+def allow_only(node: Node[Value], names: Container[str]) -> None:
+    """Refuse any other attribute that is switched on. onnxruntime keeps adding them."""
+    for name, value in node.attributes.items():
+        if name not in names and value not in _SWITCHED_OFF:
+            node.refuse(f"its attribute {name!r} is not supported")
+
+
+def plus(x: Value, *others: Value | None) -> Value:
+    for other in filter(None, others):
+        x = x.op("Add", other)
+    return x

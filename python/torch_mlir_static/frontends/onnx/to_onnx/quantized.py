@@ -5,9 +5,12 @@ Most are of onnxruntime's own domain, where torch-mlir reads uint8 codes as sign
 
 from typing import Any
 
+import numpy as np
+
 from torch_mlir_static.frontends.onnx import protos
 from torch_mlir_static.frontends.onnx.carriers import CARRIERS
 from torch_mlir_static.frontends.onnx.infer.value import Value, again
+from torch_mlir_static.frontends.onnx.to_onnx.contrib import allow_only, plus
 from torch_mlir_static.ir.types import SMALL_FLOATS
 from torch_mlir_static.rewrite import Node, Stage, rule
 
@@ -94,6 +97,48 @@ def gemm(node: Node[Value], *_: Operand) -> Value:
     beta = node.attributes.get("alpha", 1.0)
     real = _real(a, a_scale, a_zero).op("Gemm", *factors, beta=beta, **node.attributes)
     return _codes(real, scale, zero, a) if scale else real
+
+
+@rule("DynamicQuantizeMatMul", "onnx")
+def quantize_and_multiply(node: Node[Value], *_: Operand) -> Value:
+    """DynamicQuantizeMatMul(a, b) -> MatMulIntegerToFloat(DynamicQuantizeLinear(a), b)"""
+    a, b, b_scale, *rest = _operands(node, 5, 3, 4)
+    codes, scale, zero = a.site.emit("DynamicQuantizeLinear", [a], {}, 3)
+    return codes.op("MatMulIntegerToFloat", b, scale, b_scale, zero, *rest)
+
+
+@rule("MatMulIntegerToFloat", "onnx")
+def scaled_sums(node: Node[Value], *_: Operand) -> Value:
+    """MatMulIntegerToFloat(a, b) -> MatMulInteger(a, b) * a_scale * b_scale + bias"""
+    a, b, a_scale, b_scale, a_zero, b_zero, bias = _operands(node, 7, 4, 5, 6)
+    sums = a.op("MatMulInteger", b, a_zero or a.like(0), b_zero or b.like(0)).to("f32")
+    y = sums.op("Mul", a_scale.to("f32").op("Mul", b_scale.to("f32")))
+    return plus(y.to(a_scale.dtype), bias)
+
+
+@rule("MatMulNBits", "onnx")
+def packed_product(node: Node[Value], *_: Operand) -> Value:
+    """MatMulNBits(a, b) -> MatMul(a, (the codes packed in b - zero) * scale), block by block"""
+    a, b, scales, zeros, groups, bias = _operands(node, 6, 3, 4, 5)
+    allow_only(node, ("K", "N", "accuracy_level", "bits", "block_size"))
+    depth, width, block = (node.attributes[name] for name in ("K", "N", "block_size"))
+    bits = node.attributes.get("bits", 4)
+    if groups or bits not in (2, 4, 8):
+        node.refuse("it must have 2, 4 or 8 bits, and blocks that follow one another")
+
+    def unpacked(packed: Value) -> Value:
+        shifts = np.arange(0, 8, bits, dtype=np.uint8)
+        codes = packed.op("Reshape", [width, -1, 1]).op("BitShift", shifts, direction="RIGHT")
+        return codes.op("BitwiseAnd", packed.like(2**bits - 1)).to(a.dtype)
+
+    codes = unpacked(b).op("Reshape", [width, -1, block])
+    zero = a.like(2 ** (bits - 1))
+    if zeros:
+        zero = (unpacked(zeros) if zeros.dtype == "ui8" else zeros).op("Reshape", [width, -1, 1])
+        zero = zero.op("Slice", [0], codes.op("Shape", start=1, end=2), [1])
+    weights = codes.op("Sub", zero).op("Mul", scales.op("Reshape", [width, -1, 1]))
+    weights = weights.op("Reshape", [width, -1]).op("Slice", [0], [depth], [1])
+    return plus(a.op("MatMul", weights.op("Transpose")), bias)
 
 
 @rule("QLinearConv QLinearMatMul", "onnx")
