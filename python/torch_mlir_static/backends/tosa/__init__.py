@@ -56,7 +56,11 @@ BACKEND = Backend(
     ),
     control_flow=[loops.unroll, branches.flatten],
     rules=legalization.UNVERSIONED,
-    last_steps=[division.floor_size_remainders, integers.sign_byte_literals],
+    last_steps=[
+        legalization.refuse_empty_outputs,
+        division.floor_size_remainders,
+        integers.sign_byte_literals,
+    ],
     pipeline=_PIPELINE,
     finish=partial(finishing.finish, is_versioned=False),
     validate=partial(origins.warn_of_foreign_ops, dialect="tosa"),

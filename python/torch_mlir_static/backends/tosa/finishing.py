@@ -15,7 +15,6 @@ from torch_mlir_static.backends.tosa import (
     simplifications,
 )
 from torch_mlir_static.backends.tosa.values import ValueReader
-from torch_mlir_static.errors import LoweringError
 from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.program import Program
@@ -57,8 +56,6 @@ def _separate_results(end: ir.Operation) -> None:
     for position, value in enumerate(end.operands):
         is_shared = value in seen or ops.producer(value) is None
         if is_shared and isinstance(value.type, ir.RankedTensorType):
-            if 0 in value.type.shape:
-                raise LoweringError(f"output {position} has no elements, which TOSA cannot express")
             end.operands[position] = (
                 Builder(end).create("tosa.identity", [value.type], [value]).result
             )

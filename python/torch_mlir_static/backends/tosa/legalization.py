@@ -2,6 +2,8 @@
 
 import sys
 
+from torch_mlir import ir
+
 from torch_mlir_static.backends import rules
 from torch_mlir_static.backends.rules import (
     convolutions,
@@ -20,6 +22,10 @@ from torch_mlir_static.backends.rules import (
     views,
 )
 from torch_mlir_static.backends.tosa import windows
+from torch_mlir_static.errors import LoweringError
+from torch_mlir_static.ir import ops
+from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.rewrite import Node, Rules, rule, rules_in
 from torch_mlir_static.rewrite.aten import final
 from torch_mlir_static.rewrite.tensor import Operand, Tensor
@@ -44,6 +50,16 @@ def integer_places(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
     types = [(values.shape, "f32"), (places.shape, places.dtype)]
     _, first = x.emit_many("max.dim", (x.eq(largest).to("f32"), dim, keep), types)
     return [largest.reshape(*values.shape), first]
+
+
+def refuse_empty_outputs(module: ir.Module) -> None:
+    for function in ops.functions(module):
+        for position, value in enumerate(ops.terminator(function).operands):
+            if (type := TensorType.of(value)) and 0 in (type.shape or ()):
+                origin, what = Origin.of(value.location), f"output {position}"
+                if origin.op:
+                    what = f"{origin.op} at {origin} gives {what}, and its result"
+                raise LoweringError(f"{what} has no elements, which TOSA cannot express")
 
 
 _ANY_LEVEL = (
