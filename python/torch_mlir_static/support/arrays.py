@@ -13,6 +13,8 @@ Array = NDArray[Any]
 
 def to_array(value: Any, what: str = "a value") -> Array:
     """A number, list, array or PyTorch tensor as a dense array, copied only where it must be."""
+    if value is None:
+        raise InputError(f"{what} is None, but a module needs every input, also an optional one")
     if hasattr(value, "detach"):
         value = value.detach().cpu().resolve_conj()
         if str(value.dtype) == "torch.bfloat16":  # PyTorch does not hand these to NumPy.

@@ -72,7 +72,8 @@ def _run_in_python(
             onnx.load_external_data_for_model(model, str(folder))
         return list(ReferenceEvaluator(model).run(None, feeds))
     except Exception as error:
-        raise RuntimeError(f"{refusal}; nor can onnx.reference: {error}") from None
+        reason = str(error).partition(", schema.")[0]  # It goes on to list all its operators.
+        raise RuntimeError(f"{refusal}; nor can onnx.reference: {reason}") from None
 
 
 def run_node(node: Node[Value]) -> list[Array] | None:

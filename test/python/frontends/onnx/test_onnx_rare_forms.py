@@ -100,6 +100,39 @@ def test_functions_keep_the_digits_of_tiny_and_huge_numbers(output_type):
         np.testing.assert_allclose(ours, y, rtol=1e-5, atol=1e-37, err_msg=kind)
 
 
+@pytest.mark.parametrize("output_type", LONG)
+def test_random_operators_have_their_distributions(output_type):
+    cases, count = Cases(), 20_000
+    zeros = cases.name(np.zeros(count, "f"))
+    cases.add("RandomNormal", shape=[count], mean=2.0, scale=3.0, seed=1.0)
+    for kind in ("RandomNormalLike", "RandomNormalLike"):
+        cases.add(kind, zeros)
+    cases.add("RandomUniform", shape=[count], low=1.0, high=3.0, seed=2.0)
+    cases.add("Bernoulli", np.full(count, 0.3, "f2"), dtype=onnx.TensorProto.BOOL)
+    scores = np.float32([[-np.inf, 500, 500 + np.log(3), -np.inf], [0, 0, 0, 0]])
+    cases.add("Multinomial", scores, sample_size=count)
+    compiled = tms.compile(cases.model(), output_type=output_type)
+    normal, one, other, uniform, coins, classes = compiled(*cases.feeds.values())
+    shares = [(normal < 2).mean(), (normal < 5).mean(), (one < -2).mean(), (one < other).mean()]
+    shares += [(uniform < 1.5).mean(), coins.mean(), *(np.bincount(classes[1]) / count)]
+    np.testing.assert_allclose(shares, [0.5, 0.841, 0.023, 0.5, 0.25, 0.3, *[0.25] * 4], atol=0.02)
+    assert uniform.min() >= 1 and uniform.max() <= 3
+    assert set(classes[0]) == {1, 2} and abs(classes[0].mean() - 1.75) < 0.02
+
+
+@pytest.mark.parametrize("output_type", LONG)
+def test_the_largest_of_each_bin_of_a_region(output_type):
+    cases = Cases(21)
+    boxes = np.float32([[0, 1, 2, 15, 11], [1, 0, 0, 23, 19], [1, 9.5, 4.2, 12, 17]])
+    boxes = np.concatenate(
+        [boxes, np.float32([[0, -9, -9, 40, 5], [1, 5, 5, 5, 5], [0, 7, 9, 1, 3]])]
+    )
+    cases.add(
+        "MaxRoiPool", cases.normal(2, 3, 10, 12), boxes, pooled_shape=[3, 2], spatial_scale=0.5
+    )
+    cases.check(output_type)
+
+
 def test_where_we_follow_onnxruntime_against_the_text():
     """By the text the loop would double three times, and Softmax would span two axes."""
     source = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 13, "local" : 1]>

@@ -1,5 +1,7 @@
-"""RoiAlign. Its mean is two matrix products, with one matrix of weights for each axis."""
+"""Pools over boxes. RoiAlign's mean is two matrix products, with weights for each axis."""
 
+from functools import reduce
+from itertools import product
 from typing import NamedTuple
 
 from torch_mlir_static.frontends.onnx.to_aten.algebra import clamp, matmul, select, unary
@@ -93,3 +95,53 @@ def _neighbours(samples: _Samples, size: int) -> tuple[Tensor, Tensor]:
     rest = samples.points - low
     shares = [where(samples.counts, share, 0) for share in (-rest + 1, rest)]
     return cat([low, clamp(low + 1, None, size - 1.0)], 2).to(INDEX), cat(shares, 2)
+
+
+@rule("MaxRoiPool", "onnx")
+def roi_pool(node: Node, x: Tensor, boxes: Tensor) -> Tensor:
+    """MaxRoiPool -> the largest of four blocks that cover each bin, from a table of such blocks"""
+    count, channels, high, wide = node.result.shape
+    if not (node.result.numel and x.numel):
+        return node.result.full(node.result.shape, 0)
+    scaled = boxes.to("f32") * node.attributes.get("spatial_scale", 1.0)
+    corners = unary("floor", abs(scaled) + 0.5) * unary("sign", scaled)
+    left, top, right, bottom = (corners.slice(1, n, n + 1) for n in range(1, 5))
+    rows, has_rows = _blocks(top, bottom, high, x.shape[2])
+    columns, has_columns = _blocks(left, right, wide, x.shape[3])
+    table = _maxima(_maxima(x.permute([0, 2, 3, 1]), 1), 2)
+    batch, height, width, _ = table.shape
+    table, firsts = table.reshape(batch * height * width, channels), boxes.slice(1, 0, 1).to(INDEX)
+    places = (
+        ((firsts * height + row) * width).unsqueeze(2) + column.unsqueeze(1)
+        for row, column in product(rows, columns)
+    )
+    y = reduce(_larger, (take(table, 0, each) for each in places))
+    is_filled = has_rows.unsqueeze(2) & has_columns.unsqueeze(1)
+    return where(is_filled.reshape(count, high, wide, 1), y, 0).permute([0, 3, 1, 2])
+
+
+def _larger(a: Tensor, b: Tensor) -> Tensor:
+    return a.binary("maximum", b)
+
+
+def _maxima(x: Tensor, dim: int) -> Tensor:
+    """One after another along `dim`: the largest of the 1, 2, 4... elements from each place on."""
+    size, levels = x.shape[dim], [x]
+    for level in range(size.bit_length() - 1):
+        last = levels[-1]
+        levels.append(_larger(last, last.pad(dim, -(2**level), 2**level)))
+    return cat(levels, dim)
+
+
+def _blocks(first: Tensor, last: Tensor, bins: int, size: int) -> tuple[list[Tensor], Tensor]:
+    """[box, bin]: the two places in `_maxima` that cover a bin, and whether it has any pixel."""
+    extent, steps = clamp(last - first + 1, 1.0, None) / bins, first.iota(bins).to("f32")
+    start = clamp(unary("floor", extent * steps) + first, 0.0, float(size))
+    end = clamp(unary("ceil", extent * (steps + 1)) + first, 0.0, float(size))
+    offset, length = first.constant(0), first.constant(1)
+    for level in range(1, size.bit_length()):
+        fits = end - start >= 2**level
+        offset = where(fits, first.constant(level * size), offset)
+        length = where(fits, first.constant(2**level), length)
+    places = (clamp(each, 0.0, size - 1.0) + offset for each in (start, end - length))
+    return [each.to(INDEX) for each in places], end > start
