@@ -16,6 +16,7 @@ from torch_mlir_static.backends.rules import (
     pools,
     promotion,
     reductions,
+    scalars,
     views,
 )
 from torch_mlir_static.rewrite import Node, Rules, Stage, rule, rules_in
@@ -85,6 +86,7 @@ RULES = Rules(
     pools.max_pool,
     promotion.clamp.given(always=True),
     reductions.nan_first,
+    scalars.pad_with,
     views.dynamic_view,
     *rules_in(refusals, sys.modules[__name__]),
 )

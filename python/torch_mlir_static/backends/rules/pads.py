@@ -28,9 +28,15 @@ def precise_fill(node: Node, x: Tensor, pads: list[int], fill: Number) -> Tensor
     """constant_pad_nd(x: f64, [1, 0], 0.1) -> cat([full(0.1), x]), as torch-mlir fills in f32"""
     if x.dtype != "f64" or float(np.float32(fill)) == fill:
         node.decline("f32 holds its fill")
-    for dim, before, after in _by_dim(pads):
-        parts = x.full(x.resized(dim, before), fill), x, x.full(x.resized(dim, after), fill)
-        x = cat([part for part in parts if part.numel], dim)
+    return bordered(x, pads, x.constant(fill))
+
+
+def bordered(x: Tensor, pads: list[int], fill: Tensor) -> Tensor:
+    """`x` between copies of the 0-d `fill`. A negative amount crops."""
+    for dim, *amounts in _by_dim(pads):
+        x = x.pad(dim, min(amounts[0], 0), min(amounts[1], 0))
+        before, after = (fill.expand(x.resized(dim, max(amount, 0))) for amount in amounts)
+        x = cat([part for part in (before, x, after) if part.numel], dim)
     return x
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from torch_mlir import ir
 
+from torch_mlir_static.backends.rules.pads import bordered
 from torch_mlir_static.rewrite import Node, Stage, forms, rule
 from torch_mlir_static.rewrite.dtypes import tensor_form
 from torch_mlir_static.rewrite.scalars import lift
@@ -51,6 +52,16 @@ def range_from(node: Node, start: Any, _stop: Any, step: Any, *_: Any) -> Tensor
     first = _lifted(node, start)
     steps = node.result.constant(np.arange(node.result.numel) * step)
     return steps + first.to(node.result.dtype)
+
+
+@rule("constant_pad_nd", stage=Stage.SCALARS, scalars=True)
+def pad_with(node: Node, x: Any, pads: Any, fill: Any) -> Tensor:
+    """constant_pad_nd(x, [1, 0], item(t)) -> cat([expand(t), x])"""
+    if not (isinstance(pads, list) and all(isinstance(amount, int) for amount in pads)):
+        node.decline("its amounts are not constant")
+    if not node.result.numel:
+        node.decline("its result has no elements")
+    return bordered(x, pads, _lifted(node, fill).to(x.dtype))
 
 
 @rule("slice.Tensor", stage=Stage.SCALARS, scalars=True)

@@ -50,7 +50,7 @@ BACKEND = Backend(
     ),
     control_flow=[loops.unroll, branches.flatten],
     rules=legalization.RULES,
-    last_steps=[division.floor_size_remainders],
+    last_steps=[division.floor_size_remainders, legalization.allocate_empty_bytes],
     pipeline=["torch-backend-to-stablehlo-backend-pipeline"],
     finish=_finish,
     validate=partial(origins.warn_of_foreign_ops, dialect="stablehlo"),

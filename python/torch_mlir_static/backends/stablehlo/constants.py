@@ -23,6 +23,15 @@ def own_constant(node: Node[ir.Value]) -> ir.Value:
     return _constant(node, node.op.attributes["value"])
 
 
+@rule("empty", "tensor")
+def no_elements(node: Node[ir.Value], *_: ir.Value) -> ir.Value:
+    """tensor.empty() : tensor<0xf32> -> stablehlo.constant"""
+    type = node.result.type
+    if not type.has_static_shape or 0 not in type.shape:
+        node.decline("it may have elements")
+    return _constant(node, ir.Attribute.parse(f"dense<> : {type}", type.context))
+
+
 @rule("convert", "stablehlo")
 def converted_number(node: Node[ir.Value], x: ir.Value) -> ir.Value:
     """convert(constant: f64) -> a constant, as torch-mlir gives each Python float in f64"""

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from onnx_cases import LONG, ONE_IN_CI, Cases
+from onnx_cases import LONG, ONE_IN_CI, Cases, Fixed
 from onnx_models import check, floats, model
 
 import torch_mlir_static as tms
@@ -133,6 +133,30 @@ def test_the_largest_of_each_bin_of_a_region(output_type):
     cases.check(output_type)
 
 
+@pytest.mark.parametrize("output_type", LONG)
+def test_a_pad_whose_value_is_an_input(output_type):
+    cases = Cases()
+    cases.add("Pad", cases.normal(3, 4), Fixed([1, -2, 0, 3]), np.float32(-np.inf))
+    cases.add("Pad", cases.codes(np.int64, 3), Fixed([0, 2]), np.int64(2**60 + 1))
+    cases.check(output_type)
+
+
+@pytest.mark.parametrize("output_type", LONG)
+def test_grouped_convolutions_in_three_dims(output_type):
+    cases = Cases()
+    x, w = cases.normal(1, 2, 3, 4, 3), cases.normal(2, 1, 2, 2, 2)
+    cases.add("Conv", x, w, pads=[1, 0, 0, 0, 1, 2], group=2)
+    cases.add("ConvTranspose", x, w, group=2)
+    cases.check(output_type)
+
+
+def test_aligned_corners_of_one_pixel_are_refused():
+    cases = Cases()
+    cases.add("AffineGrid", cases.normal(2, 2, 3), Fixed([2, 1, 3, 1]), align_corners=1)
+    with pytest.raises(tms.LoweringError, match="align_corners for a size of 1"):
+        tms.compile(cases.model())
+
+
 def test_where_we_follow_onnxruntime_against_the_text():
     """By the text the loop would double three times, and Softmax would span two axes."""
     source = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 13, "local" : 1]>
@@ -221,7 +245,7 @@ def test_a_weight_with_too_many_bytes_is_refused(count):
     source.graph.initializer.add(
         name="w", data_type=onnx.TensorProto.FLOAT, dims=[count], raw_data=doubles
     )
-    with pytest.raises(tms.InputError, match="'w' is damaged"):
+    with pytest.raises(tms.InputError, match=f"'w' is damaged: its shape needs {count * 4} bytes"):
         tms.compile(source)
 
 

@@ -27,6 +27,18 @@ _MIN_MAPPED_BYTES = 2**24
 _PACKED_BITS = {"si2": 2, "ui2": 2, "si4": 4, "ui4": 4, "f4E2M1FN": 4, "f6E2M3FN": 6, "f6E3M2FN": 6}
 
 
+def _inline(tensor: onnx.TensorProto, needed: int) -> Array:
+    """A tensor that holds its own elements, which take `needed` bytes if they are raw."""
+    if (length := len(tensor.raw_data)) not in (0, needed):
+        raise ValueError(f"its shape needs {needed} bytes, but it has {length}")
+    try:
+        return numpy_helper.to_array(tensor)
+    except ValueError:
+        raise ValueError(
+            f"it does not hold the {math.prod(tensor.dims)} elements of its shape"
+        ) from None
+
+
 @dataclass
 class Weights:
     """Gives the elements of a model's tensors, wherever their bytes are."""
@@ -50,17 +62,19 @@ class Weights:
         try:
             if min(tensor.dims, default=0) < 0:
                 raise ValueError("it has a negative size")
+            dtype, bits = (
+                helper.tensor_dtype_to_np_dtype(tensor.data_type),
+                _PACKED_BITS.get(element),
+            )
+            needed = (math.prod(tensor.dims) * (bits or dtype.itemsize * 8) + 7) // 8
             if tensor.data_location != onnx.TensorProto.EXTERNAL:
-                return numpy_helper.to_array(tensor)
-            if bits := _PACKED_BITS.get(element):
-                raw = bytes(self._bytes(tensor, (math.prod(tensor.dims) * bits + 7) // 8))
-                packed = onnx.TensorProto(
-                    data_type=tensor.data_type, dims=tensor.dims, raw_data=raw
-                )
-                return numpy_helper.to_array(packed)
-            dtype = helper.tensor_dtype_to_np_dtype(tensor.data_type)
-            data = self._bytes(tensor, math.prod(tensor.dims) * dtype.itemsize)
-            return np.frombuffer(data, dtype).reshape(tensor.dims)
+                return _inline(tensor, needed)
+            data = self._bytes(tensor, needed)
+            if not bits:
+                return np.frombuffer(data, dtype).reshape(tensor.dims)
+            return numpy_helper.to_array(
+                onnx.TensorProto(data_type=tensor.data_type, dims=tensor.dims, raw_data=bytes(data))
+            )
         except ValueError as error:
             raise InputError(f"{self.owner}: tensor {tensor.name!r} is damaged: {error}") from None
 

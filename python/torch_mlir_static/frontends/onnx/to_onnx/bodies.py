@@ -14,7 +14,7 @@ from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.rewrite import Node, rule
 
-_DEFINED_BY_BODY = """AffineGrid Attention CausalConvWithState CenterCropPad GeGLU
+_DEFINED_BY_BODY = """Attention CausalConvWithState CenterCropPad GeGLU
     GroupNormalization GroupedMatMul HammingWindow LinearAttention LogCumSumExp
     MeanVarianceNormalization NegativeLogLikelihoodLoss Pack ReduceL1 ReduceL2 ReduceLogSum
     ReduceSumSquare RMSNormalization RotaryEmbedding SoftmaxCrossEntropyLoss SwiGLU Swish Unpack"""
@@ -43,6 +43,15 @@ def by_body(node: Node[Value], *operands: Any) -> list[Value]:
         op.location = location
     opset = next(item.version for item in function.opset_import if not item.domain)
     return site.inline(block, [], opset)
+
+
+@rule("AffineGrid", "onnx")
+def affine_grid(node: Node[Value], theta: Value, size: Value) -> list[Value]:
+    """AffineGrid -> its function, unless that divides by zero"""
+    sizes = size.tensor.data
+    if node.attributes.get("align_corners") and sizes is not None and 1 in sizes.tolist()[2:]:
+        node.refuse("ONNX does not define align_corners for a size of 1, and runtimes differ on it")
+    return by_body(node, theta, size)
 
 
 def _body(node: Node[Value], schema: Any, proto: onnx.NodeProto) -> onnx.FunctionProto:
