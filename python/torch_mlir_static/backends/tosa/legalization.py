@@ -57,7 +57,7 @@ def refuse_empty_outputs(module: ir.Module) -> None:
         for position, value in enumerate(ops.terminator(function).operands):
             if (type := TensorType.of(value)) and 0 in (type.shape or ()):
                 origin, what = Origin.of(value.location), f"output {position}"
-                if origin.op:
+                if origin.op and ops.producer(value):
                     what = f"{origin.op} at {origin} gives {what}, and its result"
                 raise LoweringError(f"{what} has no elements, which TOSA cannot express")
 
