@@ -112,6 +112,15 @@ def log_softmax(node: Node, x: Tensor) -> Tensor:
     return (shifted - unary("log1p", others).unsqueeze(dim)).to(x.dtype)
 
 
+@rule("LogCumSumExp", "onnx")
+def running_log_of_sum(node: Node, x: Tensor) -> Tensor:
+    """LogCumSumExp -> logcumsumexp, where ONNX's function takes one step for each element"""
+    if 0 in x.shape:
+        return x
+    dim = node.attributes.get("axis", 0) % x.rank
+    return unary("logcumsumexp", x.to_working_float(), dim).to(x.dtype)
+
+
 @rule("Hardmax", "onnx", dynamic=True)
 def hardmax(node: Node, x: Tensor) -> Tensor:
     """Hardmax -> a comparison with the place of the largest"""

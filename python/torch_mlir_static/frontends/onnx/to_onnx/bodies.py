@@ -15,7 +15,7 @@ from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.rewrite import Node, rule
 
 _DEFINED_BY_BODY = """Attention CausalConvWithState CenterCropPad GeGLU
-    GroupNormalization GroupedMatMul HammingWindow LinearAttention LogCumSumExp
+    GroupNormalization GroupedMatMul HammingWindow LinearAttention
     MeanVarianceNormalization NegativeLogLikelihoodLoss Pack ReduceL1 ReduceL2 ReduceLogSum
     ReduceSumSquare RMSNormalization RotaryEmbedding SoftmaxCrossEntropyLoss SwiGLU Swish Unpack"""
 
@@ -52,6 +52,14 @@ def affine_grid(node: Node[Value], theta: Value, size: Value) -> list[Value]:
     if node.attributes.get("align_corners") and sizes is not None and 1 in sizes.tolist()[2:]:
         node.refuse("ONNX does not define align_corners for a size of 1, and runtimes differ on it")
     return by_body(node, theta, size)
+
+
+@rule("LogCumSumExp", "onnx")
+def dynamic_log_of_sum(node: Node[Value], x: Value) -> list[Value]:
+    """LogCumSumExp of a dynamic shape -> its function"""
+    if x.tensor.static_shape is not None:
+        node.decline("its shape is static, so it has a shorter form")
+    return by_body(node, x)
 
 
 def _body(node: Node[Value], schema: Any, proto: onnx.NodeProto) -> onnx.FunctionProto:
