@@ -104,7 +104,8 @@ def quantize_and_multiply(node: Node[Value], *_: Operand) -> Value:
     """DynamicQuantizeMatMul(a, b) -> MatMulIntegerToFloat(DynamicQuantizeLinear(a), b)"""
     a, b, b_scale, *rest = _operands(node, 5, 3, 4)
     codes, scale, zero = a.site.emit("DynamicQuantizeLinear", [a], {}, 3)
-    return codes.op("MatMulIntegerToFloat", b, scale, b_scale, zero, *rest)
+    y: Value = codes.op("MatMulIntegerToFloat", b, scale, b_scale, zero, *rest)
+    return y
 
 
 @rule("MatMulIntegerToFloat", "onnx")
