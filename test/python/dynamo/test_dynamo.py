@@ -204,7 +204,7 @@ def test_a_write_shows_in_an_input_that_shares_its_memory():
         assert_close(ours, eagers)
 
 
-TRACES_SHARING_IN_INFERENCE_MODE = torch.__version__ >= (2, 16)
+TRACES_SHARING_IN_INFERENCE_MODE = torch.__version__ >= (2, 14)
 
 
 @pytest.mark.skipif(not TRACES_SHARING_IN_INFERENCE_MODE, reason="it is refused")

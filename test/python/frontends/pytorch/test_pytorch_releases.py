@@ -12,7 +12,7 @@ X = torch.tensor([-1.0, 2.0])
 @pytest.mark.parametrize(
     ("owner", "name"),
     [
-        (torch, "_check_with"),
+        (torch._higher_order_ops.utils, "setup_compilation_env"),
         (torch._higher_order_ops.effects, "has_effects"),
         (torch._subclasses.functional_tensor, "dispatch_functionalize"),
     ],
