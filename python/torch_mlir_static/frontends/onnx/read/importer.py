@@ -7,7 +7,6 @@ apart from ONNX's own, and gives each op the `Origin` of its node.
 from __future__ import annotations
 
 import copy
-import re
 from collections import ChainMap, Counter
 from collections.abc import Container, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,6 +22,7 @@ from torch_mlir_static.frontends.onnx import carriers, operators, protos
 from torch_mlir_static.frontends.onnx.infer.facts import Array
 from torch_mlir_static.frontends.onnx.read.files import Weights
 from torch_mlir_static.frontends.onnx.read.graphs import in_order
+from torch_mlir_static.frontends.onnx.read.traces import origin_of
 from torch_mlir_static.ir import literals
 from torch_mlir_static.ir.origins import Origin
 from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
@@ -31,9 +31,6 @@ from torch_mlir_static.support.arrays import is_small, to_bytes
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 _SAME_IN_MICROSOFT = ("Gelu", "QuantizeLinear", "DequantizeLinear", "Trilu")
-_PYTHON_FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
-_TORCHSCRIPT_FRAME = re.compile(r"^(\S[^\n]*\.py)\((\d+)\): ", re.MULTILINE)
-_INSIDE_TORCH = re.compile(r"[/\\]torch[/\\]|^<")
 
 
 @dataclass(frozen=True)
@@ -140,7 +137,7 @@ class Importer:
 
     def _node(self, node: onnx.NodeProto, scope: Scope) -> None:
         kind = self._kind(node)
-        origin = _origin(node, kind, scope.caller)
+        origin = origin_of(node, kind, scope.caller)
         given = [name if name not in scope.absent else "" for name in node.input]
         operands = [self._value(name, scope) for name in _without_trailing_blanks(given)]
         attributes = _bound_attributes(node, scope.arguments)
@@ -304,17 +301,3 @@ def _bound_attributes(
             bound.append(copy.copy(arguments[attribute.ref_attr_name]))
             bound[-1].name = attribute.name
     return bound
-
-
-def _origin(node: onnx.NodeProto, kind: str, caller: Origin) -> Origin:
-    name = node.name or next(iter(node.output), "")
-    origin = replace(
-        caller, scope=f"{caller.scope}/{name}" if caller.scope else name, op=f"onnx.{kind}"
-    )
-    traces = (entry.value for entry in node.metadata_props if entry.key.endswith("stack_trace"))
-    trace = next(traces, node.doc_string)
-    innermost_first = _PYTHON_FRAME.findall(trace)[::-1] or _TORCHSCRIPT_FRAME.findall(trace)
-    for file, line in innermost_first:
-        if not _INSIDE_TORCH.search(file) and len(line) < 10:
-            return replace(origin, file=file, line=int(line))
-    return origin
