@@ -58,7 +58,7 @@ def test_a_fusion_that_lacks_an_input_says_which():
         tms.compile(source)
 
 
-def grouped_attention(cases, count, past, lengths, total, packed=False, **options):
+def grouped_attention(cases, count, past, lengths, total, packed=False, places=None, **options):
     """Four heads of queries and two of keys, each of 16 elements."""
     widths = [128] if packed else [64, 32, 32]
     parts = [cases.normal(len(lengths), count, width) for width in widths] + [None] * 2 * packed
@@ -66,7 +66,7 @@ def grouped_attention(cases, count, past, lengths, total, packed=False, **option
     sizes = np.int32(lengths) - 1, Fixed(total, np.int32)
     tables = [Fixed(cases.normal(9, 8)) for _ in range(2 * options.get("do_rotary", 0))]
     options |= {"num_heads": 4, "kv_num_heads": 2, "count": 3}
-    cases.add("GroupQueryAttention", *parts, *pasts, *sizes, *tables, **options)
+    cases.add("GroupQueryAttention", *parts, *pasts, *sizes, *tables, places, **options)
 
 
 def packed_weights(cases, bits, depth, zeros=None):
@@ -110,6 +110,8 @@ def test_their_other_forms(output_type):
     grouped_attention(cases, 3, 0, [3, 3], 3, packed=True, do_rotary=1, rotary_interleaved=1)
     grouped_attention(cases, 4, 6, [4, 2], 4, scale=0.4, softcap=1.5)
     grouped_attention(cases, 2, 8, [6], 6, local_window_size=3, do_rotary=1)
+    grouped_attention(cases, 3, 0, [3, 3], 3, places=np.int64([[4, 1, 7], [2, 2, 0]]), do_rotary=1)
+    grouped_attention(cases, 1, 4, [5, 5], 5, places=np.int64([[7], [2]]), do_rotary=1)
     for bits, depth, zeros in (4, 32, None), (8, 20, "packed"), (2, 48, None), (4, 32, "floats"):
         packed_weights(cases, bits, depth, zeros)
     codes, scales = Fixed(cases.codes(np.int8, 16, 4) // 2), Fixed(abs(cases.normal(4)))

@@ -78,8 +78,12 @@ def grouped_attention(node: Node[Value], *_: Any) -> list[Value]:
     count, total = query.size(2), total.to("si64").op("Reshape", [])
     lengths = last.to("si64").op("Reshape", [-1, 1]).op("Add", 1)
     # A first prompt starts at 0 in each sequence, and the shorter ones are padded at their ends.
-    starts = total.op("Equal", count).op("Where", 0, lengths.op("Sub", count))
+    is_first = total.op("Equal", count)
+    starts = is_first.op("Where", 0, lengths.op("Sub", count))
     own = starts.op("Add", _steps(count))
+    if places:  # A first prompt reads only the first of them.
+        counted = places.op("Reshape", [-1]).op("Gather", 0).op("Add", own)
+        places = is_first.op("Where", counted, places)
     if get("do_rotary"):
         if not (cos and sin):
             node.reject("it lacks the tables of its rotary embedding")
