@@ -14,6 +14,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from crashing import CRASH, VARIANCE, WORKAROUND, crash
 from torch_mlir import ir
 
 import torch_mlir_static as tms
@@ -30,17 +31,6 @@ from torch_mlir_static.ir import (
 from torch_mlir_static.run.program import Program
 
 ENDLESS = Path(__file__).parents[2] / "Pipeline" / "tril-indices.mlir"
-WORKAROUND = "decomposable.reduceNumberAsWhole"
-VARIANCE = """func.func @main(%x: !torch.vtensor<[],f32>) -> !torch.vtensor<[],f32> {
-  %last = torch.constant.int -1
-  %no = torch.constant.bool false
-  %dims = torch.prim.ListConstruct %last : (!torch.int) -> !torch.list<int>
-  %y = torch.aten.var.dim %x, %dims, %no, %no
-    : !torch.vtensor<[],f32>, !torch.list<int>, !torch.bool, !torch.bool -> !torch.vtensor<[],f32>
-  return %y : !torch.vtensor<[],f32>
-}"""
-"""Without `WORKAROUND`, torch-mlir crashes as it decomposes this."""
-CRASH = "in its pass torch-decompose-complex-ops"
 
 
 @pytest.fixture
@@ -49,11 +39,6 @@ def model(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     (path := tmp_path / "variance.mlir").write_text(VARIANCE)
     return path
-
-
-def crash(model):
-    with pytest.raises(pass_runner.PassCrashError, match=CRASH), debugging(disable=WORKAROUND):
-        tms.compile(model)
 
 
 def python(*arguments, **options):
