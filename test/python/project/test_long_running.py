@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import itertools
+import logging
 import mmap
 import os
 import sys
@@ -132,7 +133,9 @@ KINDS = (
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    return tmp_path
+    logging.disable()  # pytest would keep what torch.export logs.
+    yield tmp_path
+    logging.disable(logging.NOTSET)
 
 
 def children():
