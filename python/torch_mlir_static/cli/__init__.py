@@ -59,10 +59,11 @@ def _run(options: Namespace, console: Console, is_alone: bool) -> int:
         return 0
     from torch_mlir_static.cli import commands, restart
     from torch_mlir_static.debug import debugging
-    from torch_mlir_static.ir import internals
+    from torch_mlir_static.ir import internals, ops
 
     if is_alone:
         internals.load_no_op_classes()
+        ops.take_no_locks()
         restart.on_crash(options.model, console)
     console.quiet = options.quiet
     with debugging(

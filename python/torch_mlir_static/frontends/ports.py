@@ -91,11 +91,9 @@ def _bindings(function: ir.Operation) -> dict[ir.Value, ir.Operation]:
 
 def _drop_symbols(function: ir.Operation) -> None:
     """With all sizes pinned they say nothing more, and they would keep dynamic values alive."""
-    for binding in ops.find(function, "torch.bind_symbolic_shape"):
-        binding.erase()
-    for symbol in ops.find(function, "torch.symbolic_int"):
-        if not list(symbol.result.uses):
-            symbol.erase()
+    for op in reversed(ops.find(function, "torch.bind_symbolic_shape", "torch.symbolic_int")):
+        if not ops.is_used(op):
+            op.erase()
 
 
 def _symbols(binding: ir.Operation) -> list[ir.Operation]:

@@ -48,6 +48,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C ends.
     signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
     answers = child.attach()
+    ops.take_no_locks()
     path = f"/proc/self/fd/{sys.argv[2]}"
     session = _Session()
     for request in sys.stdin.buffer:

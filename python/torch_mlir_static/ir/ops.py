@@ -9,14 +9,24 @@ from torch_mlir.passmanager import PassManager
 from torch_mlir_static.errors import InputError
 from torch_mlir_static.ir import internals, native
 
+_takes_locks = True
+
 
 class NotConstantError(Exception):
     """A value that was read as a constant is computed at run time."""
 
 
+def take_no_locks() -> None:
+    """For a process in which one thread does all work on IR. Parsing gets a sixth faster."""
+    global _takes_locks
+    _takes_locks = False
+
+
 def new_context() -> ir.Context:
     """A single-threaded context with the torch dialect. Others load when they are needed."""
     context = ir.Context(load_on_create_dialects=["func"])
+    if not _takes_locks:  # Until it is told so, even such a context locks its tables of types.
+        context.enable_multithreading(False)
     internals.register_torch_dialect(context)
     return context
 

@@ -11,7 +11,7 @@ from importlib import import_module
 from torch_mlir import ir
 
 from torch_mlir_static import backends
-from torch_mlir_static.ir import internals, pass_runner
+from torch_mlir_static.ir import internals, ops, pass_runner
 from torch_mlir_static.run import engines
 from torch_mlir_static.run.engines import Function, prepare
 from torch_mlir_static.support import child
@@ -27,6 +27,7 @@ def load(path: str, output_type: str, engine: str) -> Function:
 
 def main() -> None:
     internals.load_no_op_classes()
+    ops.take_no_locks()
     pass_runner.skip_dry_runs()  # The parent stops a child that cannot load the module.
     answers = child.attach()
     function = None
