@@ -12,9 +12,13 @@ func.func @isfinite(%arg0: !torch.vtensor<[8],f32>) -> !torch.vtensor<[8],i1> {
 }
 
 // CHECK-LABEL: @signbit_finds_negative_zero(
-// CHECK: aten.div.Tensor
-// CHECK: aten.logical_or
+// CHECK: arith.bitcast
+// CHECK: aten.lt.
 // CHECK: return
+// TOSA-LABEL: @signbit_finds_negative_zero(
+// TOSA: aten.reciprocal
+// TOSA: aten.logical_or
+// TOSA: return
 func.func @signbit_finds_negative_zero(%arg0: !torch.vtensor<[12],f32>) -> !torch.vtensor<[12],i1> {
   %0 = torch.aten.signbit %arg0 : !torch.vtensor<[12],f32> -> !torch.vtensor<[12],i1>
   return %0 : !torch.vtensor<[12],i1>

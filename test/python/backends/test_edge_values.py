@@ -73,7 +73,14 @@ def test_poles_mixed_dtypes_and_repeated_indices(target):
         steps = torch.arange(1, 2.5, 0.5, out=torch.empty(0))
         reduced = [x.index_reduce(0, index, steps, how) for how in ("amax", "amin", "prod")]
         gradient = torch.ops.aten.threshold_backward(index, x, 0.5)
-        return x.digamma(), x.shape, gradient, *reduced
+        return (
+            F.dropout(x, 1.0),
+            x[2].as_strided((1, 1), (1, 1)),
+            x.digamma(),
+            x.shape,
+            gradient,
+            *reduced,
+        )
 
     checked(model, torch.tensor([-0.0, 0.0, 1.75]), torch.tensor([2, 0, 2]), output_type=target)
 

@@ -32,6 +32,7 @@ WRONGLY_DECOMPOSED = (
     elementary.log_of_sum,
     elementary.log_sigmoid,
     functions.drop_all,
+    functions.mask_all,
     integers.unregistered_bit_operator,
     moments.batch_norm,
     moments.instance_norm,

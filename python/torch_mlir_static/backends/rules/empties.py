@@ -17,7 +17,7 @@ from torch_mlir_static.rewrite.tensor import DYNAMIC, Number, Tensor
 _OVER_NOTHING: dict[str, Number] = {
     **dict.fromkeys(("sum", "any", "mm", "bmm", "matmul", "linalg_vector_norm"), 0),
     **dict.fromkeys(("mean", "std", "var", "var_mean"), math.nan),
-    **{"prod": 1, "all": True},
+    **{"prod": 1, "linalg_det": 1, "all": True},
 }
 
 
@@ -56,7 +56,7 @@ def drop_empty_parts(node: Node, parts: list[Tensor], dim: int) -> Tensor:
 @rule(
     "sum sum.dim_IntList prod prod.dim_int mean mean.dim any any.dim any.dims all all.dim"
     " linalg_vector_norm mm bmm matmul var.dim var.correction var_mean.dim var_mean.correction"
-    " std std.dim std.correction",
+    " std std.dim std.correction linalg_det",
     stage=Stage.EMPTY,
 )
 def reduce_nothing(node: Node, x: Tensor, *_: Any) -> list[Tensor]:

@@ -29,6 +29,14 @@ def drop_all(node: Node, x: Tensor, chance: float, is_training: bool) -> Tensor:
     return x * 0 if chance == 1 else node.decline("it keeps some elements")
 
 
+@rule("native_dropout", keep=True, dynamic=True)
+def mask_all(node: Node, x: Tensor, chance: float, is_training: bool | None) -> list[Tensor]:
+    """native_dropout(x, 1) -> x * 0 and a mask that keeps nothing, where torch-mlir divides by 0"""
+    if chance != 1 or is_training is False:
+        node.decline("it keeps some elements")
+    return [x * 0, x < -math.inf]
+
+
 @rule("signbit", keep=True, dynamic=True)
 def sign_bit(node: Node, x: Tensor) -> Tensor:
     """signbit(x) -> x < 0 or 1 / x < 0, which finds -0.0 too"""

@@ -125,3 +125,9 @@ def test_a_complex_input_is_refused_with_the_way_out():
 def test_a_sparse_input_is_refused():
     with pytest.raises(tms.InputError, match="pass a dense tensor"):
         tms.compile(lambda x: x.to_dense(), (torch.eye(2).to_sparse(),))
+
+
+@pytest.mark.parametrize("model", [lambda x: x.to(torch.uint64), lambda x: x.to_sparse(1)])
+def test_a_result_that_has_no_type_is_refused_with_its_line(model):
+    with pytest.raises(tms.LoweringError, match=r"decompositions.py:\d+: .* has no type"):
+        tms.compile(model, (torch.eye(2),))

@@ -51,6 +51,7 @@ def import_graphs(
         try:
             for number, (graph, pending) in enumerate(zip(graphs, asserts, strict=True)):
                 _remove_dead_code(graph, pending)
+                _check_types(graph)
                 strides.gather_views(graph)
                 name, visibility = dispatch.case_name(number), "private"
                 names = {"func_name": name, "func_visibility": visibility} if graphs[1:] else {}
@@ -70,6 +71,16 @@ def _remove_dead_code(graph: fx.GraphModule, asserts: PendingAsserts) -> None:
         if isinstance(part, fx.GraphModule):
             needed = asserts.needed_nodes(part.graph)
             part.graph.eliminate_dead_code(partial(_must_stay, needed))
+
+
+def _check_types(module: fx.GraphModule) -> None:
+    for node in module.graph.nodes:
+        value = node.meta.get("val")
+        kind = isinstance(value, torch.Tensor) and internals.GraphImporter.lacks_type_of(value)
+        if kind:
+            origin = _origin(node)
+            what = "an input is" if node.op == "placeholder" else f"{origin}: {origin.op} gives"
+            raise LoweringError(f"{what} {kind}, for which torch-mlir has no type")
 
 
 def _must_stay(needed: set[fx.Node], node: fx.Node) -> bool:

@@ -30,7 +30,8 @@ def _lies_within(view: torch.Tensor, source: torch.Tensor) -> bool:
     first = view.storage_offset() - source.storage_offset()
     last = first + sum((size - 1) * view.stride(dim) for dim, size in enumerate(view.shape))
     is_dense = source.permute(_memory_order(source)).is_contiguous()
-    return is_dense and view.numel() > 1 and first >= 0 and last < source.numel()
+    is_gathered = view.numel() > 1 or (view.numel() == 1 and view.dim() > source.dim() == 0)
+    return is_dense and is_gathered and first >= 0 and last < source.numel()
 
 
 def _flat_and_positions(node: fx.Node, source: torch.Tensor, view: torch.Tensor) -> Any:

@@ -25,6 +25,14 @@ class GraphImporter(fx_importer.FxImporter):  # type: ignore[misc]
 
         self._cc = Locating(context)
 
+    @staticmethod
+    def lacks_type_of(tensor: torch.Tensor) -> str | None:
+        """The kind of `tensor`, if the torch dialect has no type for it."""
+        if tensor.dtype not in fx_importer.TORCH_DTYPE_TO_MLIR_TYPE_ASM:
+            return f"a tensor of {tensor.dtype}"
+        is_thin = tensor.is_sparse and tensor.sparse_dim() < 2
+        return "a sparse tensor with fewer than two sparse dims" if is_thin else None
+
 
 class NodeImporter(fx_importer.GraphNodeImporter):  # type: ignore[misc]
     """Imports one graph as one function. A subclass gives `import_node` and `number_as_tensor`."""
