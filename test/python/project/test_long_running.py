@@ -211,7 +211,7 @@ ALLOWED = {
 @pytest.mark.long
 @pytest.mark.parametrize("kind", KINDS)
 def test_nothing_piles_up(kind, folder):
-    share = 4 if kind in (torch_compile, crashed_pass) else 1  # Each of these starts a process.
+    share = {torch_compile: 4, crashed_pass: 2}.get(kind, 1)  # Each of these starts a process.
     repeat(kind, folder, WARM_UP // share)
     before = holdings()
     repeat(kind, folder, (COMPILES - WARM_UP) // share)
