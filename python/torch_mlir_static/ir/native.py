@@ -1,7 +1,6 @@
 """Loads the C++ plugin and declares its functions. ctypes releases the GIL around each call."""
 
 import ctypes
-import os
 from collections.abc import Collection
 from ctypes import (
     CFUNCTYPE,
@@ -14,15 +13,12 @@ from ctypes import (
     c_size_t,
     c_void_p,
 )
-from pathlib import Path
 
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
-import torch_mlir_static
-from torch_mlir_static.support import switches, version
-
-_FILE = "libTorchMLIRStatic.so"
+from torch_mlir_static.support import switches
+from torch_mlir_static.support.plugin_file import load_plugin
 
 
 class Census(ctypes.Structure):
@@ -52,17 +48,7 @@ _Out = POINTER(c_void_p)
 
 def _load(loader: type[ctypes.CDLL]) -> ctypes.CDLL:
     """Importing `torch_mlir.ir` has loaded the library that the plugin links to."""
-    # An editable install keeps the sources and the built plugin in two folders.
-    installed = (Path(folder, _FILE) for folder in torch_mlir_static.__path__)
-    path = os.environ.get("TORCH_MLIR_STATIC_PLUGIN") or next(filter(Path.exists, installed), None)
-    if path is None:
-        raise ImportError(f"{_FILE} has not been built: install torch-mlir-static with pip")
-    try:
-        library = loader(str(path))  # It binds every symbol now, so none is missed later.
-    except OSError as error:
-        raise ImportError(
-            f"the plugin does not load with this torch-mlir: {error}. {version.ADVICE}"
-        ) from None
+    library = load_plugin(loader)
     for name, result, *arguments in (
         ("tmsAddResolvePass", None, c_void_p, c_bool, c_int64),
         ("tmsDescribe", None, c_void_p, c_bool, c_bool, POINTER(c_char_p), Receiver),

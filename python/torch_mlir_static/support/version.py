@@ -8,11 +8,10 @@ ADVICE = f"Run: pip install torch-mlir=={TORCH_MLIR_VERSION}"
 
 
 def check_torch_mlir() -> None:
-    """Warn of any other release.
+    """Warn of any other release, and raise `ImportError` if it lacks a function that we call.
 
-    Loading the plugin then checks that torch-mlir has each function that we call. The version is
-    in the name of the wheel's metadata folder, which is much quicker than `importlib.metadata`.
-    Without torch-mlir there is nothing to check: saved guards need none.
+    The version is in the name of the wheel's metadata folder, which is much quicker than
+    `importlib.metadata`. Without torch-mlir there is nothing to check: saved guards need none.
     """
     spec = find_spec("torch_mlir")
     package = next(iter((spec and spec.submodule_search_locations) or ()), None)
@@ -27,6 +26,10 @@ def check_torch_mlir() -> None:
         return
     installed = f"torch-mlir {max(found)}" if found else "a torch-mlir of unknown version"
     facts = f"torch-mlir-static was built for torch-mlir {TORCH_MLIR_VERSION}, but {package} is "
+    import ctypes
     import warnings
 
+    from torch_mlir_static.support.plugin_file import load_plugin
+
     warnings.warn(f"{facts}{installed}, which is untested: check results with verify", stacklevel=2)
+    load_plugin(ctypes.CDLL, package)  # Before its bindings, which may crash if they are old.

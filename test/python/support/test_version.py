@@ -37,6 +37,16 @@ def test_another_release_works_with_a_warning(tmp_path, release):
     assert "torch-mlir 20261001" in done.stderr
 
 
+def test_an_untested_release_is_checked_before_its_python_runs(tmp_path):
+    (libraries := tmp_path / "torch_mlir" / "_mlir_libs").mkdir(parents=True)
+    (libraries.parent / "__init__.py").write_text("import os; os.abort()")
+    (tmp_path / "torch_mlir-20221213.686.dist-info").mkdir()
+    done = canonicalize(PYTHONPATH=str(tmp_path))
+    assert done.returncode == 1
+    assert "the plugin does not load with this torch-mlir" in done.stderr
+    assert "libTorchMLIRAggregateCAPI.so" in done.stderr
+
+
 def test_a_function_that_torch_mlir_lacks_is_named(tmp_path):
     built = Path(native.plugin._name).read_bytes()
     plugin = tmp_path / "plugin.so"
