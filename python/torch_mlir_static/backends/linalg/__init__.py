@@ -5,7 +5,7 @@ from functools import partial
 from torch_mlir_static.backends import names
 from torch_mlir_static.backends.linalg import casts, floats, legalization, sorting
 from torch_mlir_static.backends.record import Backend, per_function
-from torch_mlir_static.backends.rules import division
+from torch_mlir_static.backends.rules import division, empties
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Program
 from torch_mlir_static.rewrite import Reader, Rules, rewrite_all
@@ -44,6 +44,7 @@ BACKEND = Backend(
     rules=legalization.RULES,
     last_steps=[
         division.floor_size_remainders,
+        empties.allocate_bytes,
         loops.count_explicitly,
         casts.rename_integer_types,
         casts.reinterpret,

@@ -11,8 +11,8 @@ from torch_mlir import ir
 
 from torch_mlir_static.ir import ops
 from torch_mlir_static.ir.builder import Builder
-from torch_mlir_static.rewrite import Node, Stage, rule
-from torch_mlir_static.rewrite.tensor import DYNAMIC, Number, Tensor
+from torch_mlir_static.rewrite import Node, Stage, aten, rule
+from torch_mlir_static.rewrite.tensor import DTYPE_CODES, DYNAMIC, Number, Tensor
 
 _OVER_NOTHING: dict[str, Number] = {
     **dict.fromkeys(("sum", "any", "mm", "bmm", "matmul", "linalg_vector_norm"), 0),
@@ -30,6 +30,15 @@ def cut_off_results(module: ir.Module) -> None:
             if x and 0 in x.shape and DYNAMIC not in x.shape and ops.producer(value):
                 end.operands[position] = x.constant(np.empty(x.shape)).value
                 _erase_if_unused(value)
+
+
+def allocate_bytes(module: ir.Module) -> None:
+    """An empty literal of ui8 -> empty(size), as torch-mlir converts it only without a sign."""
+    for op in ops.find(module, "torch.vtensor.literal"):
+        x = Tensor.of(Builder(op), op.result)
+        if x and x.dtype == "ui8" and not x.numel:
+            options = DTYPE_CODES[x.dtype], None, None, None, None
+            aten.replace(op, [x.emit("empty.memory_format", x.shape, *options)])
 
 
 def _erase_if_unused(value: ir.Value) -> None:

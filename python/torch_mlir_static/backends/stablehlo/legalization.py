@@ -2,8 +2,6 @@
 
 import sys
 
-from torch_mlir import ir
-
 from torch_mlir_static.backends import rules
 from torch_mlir_static.backends.rules import (
     convolutions,
@@ -15,10 +13,8 @@ from torch_mlir_static.backends.rules import (
     reductions,
     views,
 )
-from torch_mlir_static.ir import ops
-from torch_mlir_static.ir.builder import Builder
-from torch_mlir_static.rewrite import Node, Rules, aten, rule, rules_in
-from torch_mlir_static.rewrite.tensor import DTYPE_CODES, Tensor
+from torch_mlir_static.rewrite import Node, Rules, rule, rules_in
+from torch_mlir_static.rewrite.tensor import Tensor
 
 
 @rule("bitwise_left_shift.Tensor bitwise_right_shift.Tensor")
@@ -35,15 +31,6 @@ def norm_of_one(node: Node, x: Tensor, order: float, *_: object) -> Tensor:
     if x.rank:
         node.decline("its operand has a dim")
     return (abs(x) if order else ~x.eq(0)).to(node.result.dtype)
-
-
-def allocate_empty_bytes(module: ir.Module) -> None:
-    """An empty literal of ui8 -> empty(size), as torch-mlir converts it only without a sign."""
-    for op in ops.find(module, "torch.vtensor.literal"):
-        x = Tensor.of(Builder(op), op.result)
-        if x and x.dtype == "ui8" and not x.numel:
-            options = DTYPE_CODES[x.dtype], None, None, None, None
-            aten.replace(op, [x.emit("empty.memory_format", x.shape, *options)])
 
 
 RULES = Rules(
