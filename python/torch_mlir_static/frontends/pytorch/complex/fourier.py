@@ -119,11 +119,18 @@ def _signed_frequencies(n: int, d: float = 1.0, **options: Any) -> Any:
     return torch.cat([rising[: (n + 1) // 2], -rising[1:].flip(0)])
 
 
+def _inverse_hermitian(x: Any, s: Any = None, dim: Any = None, norm: str | None = None) -> Any:
+    """The conjugate of `rfftn`, scaled as an inverse. PyTorch's own cannot be traced on one dim."""
+    opposite = {"ortho": "ortho", "forward": "backward"}.get(norm or "", "forward")
+    return torch.fft.rfftn(x, s, dim, opposite).conj_physical()
+
+
 def decompositions() -> internals.Table:
     """From PyTorch's functions to those three. Nearly all are its own."""
     own = internals.all_decompositions()
     return {
         **{op: rule for op, rule in own.items() if str(op).startswith("aten.fft_")},
+        aten.fft_ihfftn.default: _inverse_hermitian,
         aten.stft.center: internals.STFT,
         aten.stft.default: _stft,
         aten.istft.default: internals.ISTFT,

@@ -160,6 +160,7 @@ def table() -> internals.Table:
     for names, formula in _FORMULAS.items():
         found |= dict.fromkeys(internals.overloads(names), functools.partial(_by, formula))
     found[torch.ops.prims.convert_element_type.default] = functools.partial(_by, _convert)
+    found[torch.ops.prims.conj_physical.default] = functools.partial(_by, Pair.conj)
     return {**found, aten.copy.default: _copy}
 
 
