@@ -145,3 +145,25 @@ def test_a_storage_offset_is_that_of_the_whole_storage():
         tms.compile(model, (whole[4:],))
     with pytest.raises(tms.Error, match="starts its storage"):
         checked(model, whole[:4])(whole[4:])
+
+
+def test_running_statistics_in_ir_are_not_read_stale():
+    text = """
+    !x = !torch.vtensor<[2,3],f32>
+    !value = !torch.vtensor<[3],f32>
+    !mutable = !torch.tensor<[3],f32>
+    func.func @main(%x: !x, %start: !value) -> (!x, !value) {
+      %none = torch.constant.none
+      %training = torch.constant.bool TRAINING
+      %small = torch.constant.float 0.1
+      %mean = torch.copy.to_tensor %start : !mutable
+      %var = torch.copy.to_tensor %start : !mutable
+      %y = torch.aten.batch_norm %x, %none, %none, %mean, %var, %training, %small, %small, %training
+        : !x, !torch.none, !torch.none, !mutable, !mutable, !torch.bool, !torch.float, !torch.float,
+          !torch.bool -> !x
+      %after = torch.copy.to_vtensor %mean : !value
+      return %y, %after : !x, !value
+    }"""
+    tms.compile(ir.Module.parse(text.replace("TRAINING", "false"), ops.new_context()))
+    with pytest.raises(tms.LoweringError, match="updates running statistics"):
+        tms.compile(ir.Module.parse(text.replace("TRAINING", "true"), ops.new_context()))

@@ -34,7 +34,6 @@ WRONGLY_DECOMPOSED = (
     functions.drop_all,
     functions.mask_all,
     integers.unregistered_bit_operator,
-    moments.batch_norm,
     moments.instance_norm,
     pools.adaptive_avg_pool,
     pools.adaptive_max_pool,

@@ -139,15 +139,3 @@ def instance_norm(node: Node, x: Tensor, weight: Any, bias: Any, *options: Any) 
         centred = _affine(x, None, -mean, x.rank - 2)
         normal = _affine(centred, (variance + epsilon).unary("rsqrt"), None, x.rank - 2)
     return _as_results(node, _affine(normal, weight, bias, x.rank - 2))
-
-
-@rule("batch_norm native_batch_norm", dynamic=True)
-def batch_norm(node: Node, x: Tensor, weight: Any, bias: Any, *options: Any) -> list[Tensor]:
-    """batch_norm(x) in training -> by the batch's own statistics, which torch-mlir ignores"""
-    _mean, _variance, is_training, _momentum, epsilon, *_ = options
-    if not is_training:
-        node.decline("it takes the running statistics")
-    moments = Moments.of(x, [0, *range(2, x.rank)])
-    scale = moments.inverse_deviation(epsilon)
-    normal = _affine(moments.centred * scale, weight, bias, x.rank - 2)
-    return _as_results(node, normal, moments.mean, scale)

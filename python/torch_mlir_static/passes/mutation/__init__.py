@@ -12,8 +12,11 @@ from torch_mlir_static.ir import analysis, ops, pass_runner, signatures
 from torch_mlir_static.ir.attempts import Attempt
 from torch_mlir_static.ir.native import op_handle
 from torch_mlir_static.ir.origins import Origin
+from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.passes.mutation import groups, lists, views, writes
 from torch_mlir_static.support import switches
+
+_NORMS = [f"torch.aten.{name}_norm" for name in ("batch", "native_batch", "instance")]
 
 
 def remove(module: ir.Module) -> None:
@@ -55,6 +58,7 @@ def _groups(module: ir.Module) -> list[groups.Group]:
 def _reduce_ops(module: ir.Module) -> None:
     """Leave only views, containers and overwrites to work on mutable tensors."""
     _refuse_reshaping(module)
+    _refuse_running_statistics(module)
     views.mark_hidden(module)
     with lists.disguised(module):
         # This pass refuses hidden ops. It folds only the ops that it converts.
@@ -69,3 +73,29 @@ def _refuse_reshaping(module: ir.Module) -> None:
             f"{ops.name_of(op)} at {Origin.of(op.location)} changes a shape in place, which "
             "torch-mlir cannot follow. Use the form that gives a new tensor"
         )
+
+
+def _refuse_running_statistics(module: ir.Module) -> None:
+    """A norm in training writes to them, which neither its schema nor torch-mlir tells."""
+    training = [op for op in ops.find(module, *_NORMS) if not _is_false(op.operands[5])]
+    for op in training:
+        for statistic in filter(_is_mutable, op.operands[3:5]):
+            source = ops.producer(statistic)
+            may_be_view = source is not None and any(map(_is_mutable, source.operands))
+            if may_be_view or any(use.owner.operation not in training for use in statistic.uses):
+                raise LoweringError(
+                    f"{ops.name_of(op)} at {Origin.of(op.location)} updates running statistics "
+                    "that other ops may read, which torch-mlir cannot follow. Use eval mode"
+                )
+
+
+def _is_mutable(value: ir.Value) -> bool:
+    type = TensorType.of(value)
+    return type is not None and not type.has_value_semantics
+
+
+def _is_false(value: ir.Value) -> bool:
+    try:
+        return not ops.constant(value)
+    except ops.NotConstantError:
+        return False
