@@ -50,7 +50,8 @@ def outcomes(cases, targets):
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")
                     built = shrunk.build(case.name)
-                    with patch.object(session, "attempt", _SharedTraces()):
+                    shared = patch.object(session, "attempt", _SharedTraces())
+                    with shared, shrunk.short_chunks(built[0]):
                         found = [_outcome(*built, target, engine) for target in targets]
                 yield from ((case.name, *pair) for pair in zip(targets, found, strict=True))
         finally:

@@ -4,6 +4,7 @@ import copy
 import inspect
 import re
 from collections.abc import Mapping
+from contextlib import ExitStack, contextmanager
 from itertools import product
 
 import torch
@@ -15,7 +16,8 @@ MAX_WEIGHTS = 3_000_000
 
 _LAYERS = re.compile(
     r"(?!.*(feat_extract|shared|nextn|mtp))"
-    r"((.*_)?(num|n)_(\w+_)?(layers?|blocks)|((en|de)coder_|.*_encoder_|.*_decoder_)?layers|depth)"
+    r"((.*_)?(num|n)_(\w+_)?(layers?|blocks)|depth"
+    r"|((en|de)coder_|[lxr]_|.*_encoder_|.*_decoder_)?layers)"
 )
 _LIMITS = {
     r"index(er)?_n_heads": 16,  # With fewer, scores of 0 tie, and topk may pick any of them.
@@ -60,6 +62,25 @@ def build(name):
         except Exception as error:
             problems.append(f"{type(error).__name__}: {error}")
     raise NoCaseError(problems[0])
+
+
+@contextmanager
+def short_chunks(model):
+    """Linear attention has a Python loop over a chunk, whose size is a default and no setting."""
+    homes = {inspect.getmodule(type(module)) for module in model.modules()}
+    found = (x for home in homes for x in vars(home).values() if inspect.isfunction(x))
+    with ExitStack() as patches:
+        for function in filter(inspect.isfunction, map(inspect.unwrap, found)):
+            code, old = function.__code__, function.__defaults__ or ()
+            names = code.co_varnames[code.co_argcount - len(old) : code.co_argcount]
+            if "chunk_size" in names:
+                new = (
+                    _at_most(x, 4) if name == "chunk_size" else x
+                    for name, x in zip(names, old, strict=True)
+                )
+                patches.callback(setattr, function, "__defaults__", old)
+                function.__defaults__ = tuple(new)
+        yield
 
 
 def tensors(result):
