@@ -68,9 +68,9 @@ def build(name):
 def short_chunks(model):
     """Linear attention has a Python loop over a chunk, whose size is a default and no setting."""
     homes = {inspect.getmodule(type(module)) for module in model.modules()}
-    found = (x for home in homes for x in vars(home).values() if inspect.isfunction(x))
+    found = [x for home in homes for value in vars(home).values() for x in _functions(value)]
     with ExitStack() as patches:
-        for function in filter(inspect.isfunction, map(inspect.unwrap, found)):
+        for function in filter(inspect.isfunction, found):
             code, old = function.__code__, function.__defaults__ or ()
             names = code.co_varnames[code.co_argcount - len(old) : code.co_argcount]
             if "chunk_size" in names:
@@ -81,6 +81,13 @@ def short_chunks(model):
                 patches.callback(setattr, function, "__defaults__", old)
                 function.__defaults__ = tuple(new)
         yield
+
+
+def _functions(value):
+    """A function that a kernel may replace is kept in the closure of a module's `forward`."""
+    is_wrapped = isinstance(value, nn.Module)
+    inner = inspect.getclosurevars(value.forward).nonlocals.values() if is_wrapped else [value]
+    return [inspect.unwrap(x) for x in inner if inspect.isfunction(x)]
 
 
 def tensors(result):
@@ -126,6 +133,8 @@ def _shrink(settings, depth, keeps_widths):
     for key, value in settings.items():
         if isinstance(value, dict):
             small[key] = _shrink(value, depth, keeps_widths)
+        elif key == "depth" and isinstance(value, list | tuple):
+            small[key] = _at_most(value, 1)
         elif re.search(r"token_(id|index)$", str(key)):
             small[key] = _special(value)
         else:
