@@ -169,12 +169,15 @@ def _special(token):
 def _fewer_layers(settings, depth):
     """The first layers, and one more where the config lists a second kind."""
     counts = {k: n for k, n in settings.items() if type(n) is int and _LAYERS.fullmatch(str(k))}
-    small = dict(settings)
+    parts = [n for key, n in counts.items() if key != "num_hidden_layers"]
+    depths, small = dict.fromkeys(counts, depth), dict(settings)
+    if len(parts) > 2 and sum(parts) == counts.get("num_hidden_layers"):
+        depths["num_hidden_layers"] = sum(min(n, depth) for n in parts)
     for key, count in counts.items():
         lists = {k: v for k, v in settings.items() if isinstance(v, list) and len(v) == count > 2}
         kinds = list(zip(*(v for v in lists.values() if isinstance(v[0], str)), strict=True))
         unlike = [sum(map(str.__ne__, kind, kinds[0])) for kind in kinds]
-        kept = sorted({*range(min(depth, count)), unlike.index(max(unlike)) if unlike else 0})
+        kept = sorted({*range(min(depths[key], count)), unlike.index(max(unlike)) if unlike else 0})
         small[key] = min(count, len(kept))
         small |= {k: [items[layer] for layer in kept] for k, items in lists.items()}
         if key == "num_hidden_layers" and settings.get("per_layer_config"):
