@@ -135,6 +135,8 @@ def _shrink(settings, depth, keeps_widths):
             small[key] = _shrink(value, depth, keeps_widths)
         elif key == "depth" and isinstance(value, list | tuple):
             small[key] = _at_most(value, 1)
+        elif depth not in (1, None) and re.search(r"_layer(_offset)?$", str(key)):
+            small[key] = _at_most(value, depth - 1)
         elif re.search(r"token_(id|index)$", str(key)):
             small[key] = _special(value)
         else:
@@ -173,6 +175,10 @@ def _fewer_layers(settings, depth):
     depths, small = dict.fromkeys(counts, depth), dict(settings)
     if len(parts) > 2 and sum(parts) == counts.get("num_hidden_layers"):
         depths["num_hidden_layers"] = sum(min(n, depth) for n in parts)
+    if "num_layers_per_stack" in settings:  # The config infers it.
+        small["num_layers_per_stack"] = None
+    if "num_hidden_layers" not in settings and settings.get("layers_block_type"):
+        small["layers_block_type"] = list(dict.fromkeys(settings["layers_block_type"]))
     for key, count in counts.items():
         lists = {k: v for k, v in settings.items() if isinstance(v, list) and len(v) == count > 2}
         kinds = list(zip(*(v for v in lists.values() if isinstance(v[0], str)), strict=True))
