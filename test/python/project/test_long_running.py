@@ -133,9 +133,9 @@ KINDS = (
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    logging.disable()  # pytest would keep what torch.export logs.
-    yield tmp_path
-    logging.disable(logging.NOTSET)
+    # pytest would keep each record of this logger, which heeds no level.
+    monkeypatch.setattr(logging.getLogger("torch.__trace"), "disabled", True)
+    return tmp_path
 
 
 def children():
@@ -147,6 +147,7 @@ def objects():
     """A context owns all of its IR and weights."""
     torch.compiler.reset()
     gc.collect()
+    gc.collect()  # Symbolic sizes are held through C++, and go only after their tensors.
     return {
         "contexts": ir.Context._get_live_count(),
         "weights": len(WEIGHTS),
@@ -202,10 +203,12 @@ def repeat(kind, folder, count):
 ALLOWED = {
     "resident bytes": 32 << 20,
     "resident bytes of children": 32 << 20,
-    "heap bytes": 2 << 20,
-    "Python blocks": 5000,
+    "heap bytes": 6 << 20,
+    "Python blocks": 30_000,
 }
-"""For the allocator, and caches that are filling. Models that stayed would be 45 MB or more."""
+"""For the allocator, and for PyTorch itself, which keeps 70 blocks for each `torch.export` and 350
+for each `torch.compile`. Models that stayed would be 45 MB or more.
+"""
 
 
 @pytest.mark.long

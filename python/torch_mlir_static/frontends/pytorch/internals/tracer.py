@@ -227,6 +227,8 @@ class Tracer:
         shapes.guards = list(shapes.guards)
         for hook in ("guard_or_defer_runtime_assert", "evaluate_sym_node"):
             vars(shapes).pop(hook, None)
+        for method in vars(symbolic_shapes.ShapeEnv).values():  # Some never drop a key.
+            getattr(method, "cache_clear", lambda: None)()
 
     def _watch_nodes(self) -> None:
         self._tracer = tracer = _current_tracer()
