@@ -95,7 +95,8 @@ func.func @diagonal_scatter(%arg0: !torch.vtensor<[5,5],f32>, %arg1: !torch.vten
 }
 
 // CHECK-LABEL: @col2im(
-// CHECK: aten.index_select
+// CHECK-NOT: aten.index_put
+// CHECK: aten.constant_pad_nd
 // CHECK: aten.sum.dim_IntList
 // CHECK: return
 func.func @col2im(%arg0: !torch.vtensor<[1,4,49],f32>) -> !torch.vtensor<[1,1,8,8],f32> {
