@@ -31,7 +31,7 @@ def llama(bench: Bench) -> Outcome:
     path, goals = Path(bench.folder, "llama.mlirbc"), []
     for label in ("StableHLO", "TOSA"):
         command = task("billion", "compile_llama", _OUTPUT_TYPES[label], path, bench.size)
-        (found,) = bench.medians([command])
+        found = bench.ask(command)
         path.unlink()
         work = f"Llama of {found['parameters'] / 1e6:,.0f}M parameters to {label}"
         goals.append(Goal(f"{work}: time", found["seconds"], " s", at_most=60))
