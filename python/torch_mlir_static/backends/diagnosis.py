@@ -42,7 +42,8 @@ def lacking_ops(
 def _remark(op: ir.Operation, crashed: bool) -> str:
     if op.name == "torch.prim.Loop":
         return loops.why_not_unrolled(op)
-    if any(0 in (type.shape or ()) for r in op.results if (type := TensorType.of(r))):
+    types = [type for result in op.results if (type := TensorType.of(result))]
+    if types and all(0 in (type.shape or ()) for type in types):
         return "its result has no elements"
     if any("complex<" in str(value.type) for value in (*op.operands, *op.results)):
         return "on complex numbers"

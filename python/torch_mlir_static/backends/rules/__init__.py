@@ -32,7 +32,7 @@ WRONGLY_DECOMPOSED = (
     elementary.log_of_sum,
     elementary.log_sigmoid,
     functions.drop_all,
-    functions.mask_all,
+    functions.dropout_with_mask,
     integers.unregistered_bit_operator,
     moments.instance_norm,
     pools.adaptive_avg_pool,

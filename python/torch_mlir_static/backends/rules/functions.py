@@ -30,11 +30,15 @@ def drop_all(node: Node, x: Tensor, chance: float, is_training: bool) -> Tensor:
 
 
 @rule("native_dropout", keep=True, dynamic=True)
-def mask_all(node: Node, x: Tensor, chance: float, is_training: bool | None) -> list[Tensor]:
-    """native_dropout(x, 1) -> x * 0 and a mask that keeps nothing, where torch-mlir divides by 0"""
-    if chance != 1 or is_training is False:
-        node.decline("it keeps some elements")
-    return [x * 0, x < -math.inf]
+def dropout_with_mask(
+    node: Node, x: Tensor, chance: float, is_training: bool | None
+) -> list[Tensor]:
+    """native_dropout(x, p) -> x * (uniform < 1 - p) / (1 - p); torch-mlir's is NaN for p = 1"""
+    if is_training is False:
+        return [x, ~(x < -math.inf)]
+    like = x.to("f32")
+    mask = like.emit("uniform", like, 0.0, 1.0, None) < 1 - chance
+    return [x * mask.to(x.dtype) * (1 / (1 - chance) if chance < 1 else 1), mask]
 
 
 @rule("signbit", keep=True, dynamic=True)
