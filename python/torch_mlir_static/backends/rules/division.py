@@ -121,7 +121,7 @@ def _positive_remainder(x: Tensor, y: Tensor, steps: int) -> Tensor:
 
 def _leading(x: Tensor, digits: int) -> Tensor:
     """`x` rounded to so many binary digits (Veltkamp)."""
-    scaled = x * (2 ** (_DIGITS[x.dtype] - digits) + 1)
+    scaled: Tensor = x * (2 ** (_DIGITS[x.dtype] - digits) + 1)
     return scaled - (scaled - x)
 
 

@@ -48,7 +48,7 @@ def fitted(low: float, high: float) -> Callable[[Function], Function]:
                 series = np.polynomial.Chebyshev.interpolate(
                     lambda nodes: exact(torch.from_numpy(nodes)).numpy(), _DEGREE, (low, high)
                 )
-            kept = series.trim(abs(series.coef).max() * _NEGLIGIBLE[dtype])
+            kept = series.trim(np.abs(series.coef).max() * _NEGLIGIBLE[dtype])
             return [float(number) for number in kept.coef]
 
         def evaluate(x: Tensor) -> Tensor:
