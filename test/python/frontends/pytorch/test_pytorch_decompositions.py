@@ -131,3 +131,10 @@ def test_a_sparse_input_is_refused():
 def test_a_result_that_has_no_type_is_refused_with_its_line(model):
     with pytest.raises(tms.LoweringError, match=r"decompositions.py:\d+: .* has no type"):
         tms.compile(model, (torch.eye(2),))
+
+
+def test_a_histogram_takes_its_range_from_the_data():
+    def model(x):
+        return x.histc(3), x[:1].histc(3), x.histc(1, 2, 2)
+
+    checked(model, torch.tensor([0.5, -2.0, 4.0, 0.25, 3.0]))

@@ -25,9 +25,13 @@ def _grouped_mm(
 
 def _histc(x: Tensor, bins: int = 100, min: Any = 0, max: Any = 0) -> Any:
     """Where no range is given, it is that of the data."""
-    if min == max:
-        return NotImplemented
     values = x.flatten()
+    if min == max:
+        if not internals.fixed(x.numel()):
+            return NotImplemented
+        min, max = values.amin(), values.amax()
+        margin = (min == max).to(x.dtype)
+        min, max = min - margin, max + margin
     is_inside = (values >= min) & (values <= max)
     chosen = (
         torch.where(is_inside, (values - min) * bins / (max - min), 0).long().clamp(max=bins - 1)
