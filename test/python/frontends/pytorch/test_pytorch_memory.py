@@ -1,5 +1,6 @@
 """Strides and shared memory of inputs, changes of a model's code, and what a compile keeps."""
 
+import copy
 import gc
 import weakref
 
@@ -94,3 +95,15 @@ def test_the_weights_are_freed_with_the_result(kind):
     del model
     gc.collect()
     assert weight() is None
+
+
+def test_a_deep_copy_is_apart_from_its_source():
+    def model(x):
+        kept = {"a": x + 1, "b": x * 2}
+        copied = copy.deepcopy(kept)
+        copied["a"].mul_(3)
+        return kept["a"], copied["a"] + copied["b"]
+
+    checked(model, torch.arange(3.0))
+    with pytest.raises(tms.InputError, match="deepcopy of tensors that share memory"):
+        tms.compile(lambda x: copy.deepcopy([x, x[1:]]), (torch.ones(3),))

@@ -35,6 +35,14 @@ def _sqrt(value: Any) -> Any:
     return torch.sym_sqrt(torch.sym_float(value)) if is_symbolic else _SQRT(value)  # type: ignore[no-untyped-call]
 
 
+def _deep_copy(tensor: torch.Tensor, memo: dict[int, Any]) -> torch.Tensor:
+    """`memo` has what the same `deepcopy` has copied so far."""
+    earlier = (x for x in internals.leaves(memo) if isinstance(x, torch.Tensor))
+    if any(internals.are_aliases(tensor, x) for x in earlier):
+        raise NotImplementedError("deepcopy of tensors that share memory; clone them instead")
+    return tensor.detach().clone()
+
+
 def _one_hot(tensor: torch.Tensor, num_classes: Any = -1) -> Any:
     """PyTorch counts the classes in C++, where a constant tensor has no values."""
     if isinstance(num_classes, int) and num_classes == -1:
@@ -174,6 +182,7 @@ RULES: internals.Table = {
     torch.Tensor.__setitem__: subscripts.set_item,
     **dict.fromkeys((torch.equal, torch.Tensor.equal), _equal),
     **dict.fromkeys((torch.allclose, torch.Tensor.allclose), _all_close),
+    torch.Tensor.__deepcopy__: _deep_copy,
     functional.one_hot: _one_hot,
     internals.PYTHON_ASSERT: _assert,
     torch.linspace: _linspace,

@@ -313,3 +313,9 @@ def attribute_of(node: fx.Node) -> Any:
 def was_changed(tensor: Any) -> bool:
     """Whether the trace has written to a traced tensor."""
     return bool(torch._functionalize_has_data_mutation(tensor.elem))  # type: ignore[attr-defined]
+
+
+@loud
+def are_aliases(first: Any, second: Any) -> bool:
+    """Whether two traced tensors share their memory."""
+    return bool(torch._C._is_alias_of(first.elem, second.elem))
