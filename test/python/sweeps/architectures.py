@@ -19,7 +19,7 @@ from torch_mlir_static.frontends.pytorch import decompositions
 from torch_mlir_static.frontends.pytorch.trace import session
 from torch_mlir_static.run.comparison import compare
 
-SLICE = ["glm4_moe", "t5", "vit"]
+SLICE = ["mixtral", "vit"]
 
 _NAMES = FOLDER / "architectures.txt"
 _STRIDE = 6
