@@ -318,4 +318,4 @@ def was_changed(tensor: Any) -> bool:
 @loud
 def are_aliases(first: Any, second: Any) -> bool:
     """Whether two traced tensors share their memory."""
-    return bool(torch._C._is_alias_of(first.elem, second.elem))
+    return bool(torch._C._is_alias_of(first.elem, second.elem))  # type: ignore[attr-defined]
