@@ -45,7 +45,7 @@ def take(x: Tensor, dim: int, index: Index) -> Tensor:
     if not isinstance(index, Tensor):
         if DYNAMIC not in x.shape and (sliced := as_slices(x, dim, index.ravel())):
             return sliced.reshape(*shape)
-        index = x.constant(index, INDEX)
+        index = _as_tensor(x, index.ravel())
     flat = x.emit("index_select", x, dim, index.flatten(), shape=x.resized(dim, index.numel))
     return flat.reshape(*shape)
 
@@ -89,6 +89,13 @@ def along(array: NDArray[Any], dim: int, rank: int) -> NDArray[Any]:
 def scan_shifts(size: int) -> list[int]:
     """A scan of `size` elements takes in the one 1, 2, 4... places back, in one step for each."""
     return [1 << step for step in range((size - 1).bit_length())]
+
+
+def _as_tensor(x: Tensor, index: NDArray[Any]) -> Tensor:
+    """A long flat `index` in even steps is computed at run time."""
+    if fits_table(index.size) or np.ptp(np.diff(index)):
+        return x.constant(index, INDEX)
+    return x.iota(index.size) * int(index[1] - index[0]) + int(index[0])
 
 
 def _runs(index: NDArray[Any]) -> list[NDArray[Any]] | None:

@@ -17,6 +17,9 @@ PROGRAMS = [
     "m.index_put((C([1, 3, 1]), C([2, 0, 2])), v[:3], True)",
     "m.scatter_reduce(1, C([[3, 3], [0, 2]]), m2, 'amin', include_self=False)",
     "m.scatter_reduce(1, picks, m2, 'mean')",
+    "m.index_add(1, C([0, 4, 0, 0, 2, 0]), m)",
+    "m.scatter_reduce(1, C([[3, 3, 1], [0, 2, 0]]), m * 2, 'mean')",
+    "m.flatten()[1::3]",
     "m.scatter_reduce(0, picks, m2, 'amax', include_self=False)",
     "x3.diagonal_scatter(x3[:, :, 0].t() * 2, 1, 0, 2)",
     "x3.unfold(2, 7, 1)",
@@ -47,6 +50,7 @@ PROGRAMS = [
 def _low_limits(monkeypatch):
     monkeypatch.setattr(selection, "MAX_TABLE", 0)
     monkeypatch.setattr(writes, "MAX_COMPARISONS", 0)
+    monkeypatch.setattr(writes, "_MAX_SLACK", 0)
     monkeypatch.setattr(tensor, "_IOTA_ROW", 2)
 
 
@@ -69,6 +73,22 @@ def test_each_large_form(target):
 @pytest.mark.parametrize("family", ["indexing", "scatters", "views"])
 def test_whole_families(family, target):
     check(expressions(family, target), target)
+
+
+@pytest.mark.parametrize("target", TARGETS[:2])
+def test_one_row_that_gets_most_updates_needs_no_square_table(target, monkeypatch):
+    monkeypatch.undo()
+    count = 1024
+    rows = torch.cat([torch.zeros(count), torch.arange(count)]).long()
+
+    def by_row(x):
+        table = x.new_zeros(count)
+        return table.index_add(0, rows, x), table.scatter_reduce(0, rows, x, "amax")
+
+    x = torch.arange(2.0 * count) % 7
+    compiled = tms.compile(by_row, (x,), output_type=target)
+    assert len(str(compiled.module)) < count * count
+    torch.testing.assert_close(compiled(x), by_row(x))
 
 
 @pytest.mark.long

@@ -3,11 +3,8 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from torch_mlir_static.rewrite import Node, rule
-from torch_mlir_static.rewrite.selection import along
-from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, broadcast, where
+from torch_mlir_static.rewrite.tensor import BOOL, Tensor, broadcast, where
 
 _EACH, _MEAN = 0, 1
 """How a loss is reduced."""
@@ -67,7 +64,7 @@ def cross_entropy(
         count = x.constant(each.numel)
     else:
         is_counted = ~target.eq(ignored)
-        numbers = x.constant(along(np.arange(classes), dim, x.rank), INDEX).to(target.dtype)
+        numbers = x.iota(classes).reshape(*weights.shape).to(target.dtype)
         is_target = target.unsqueeze(dim).eq(numbers)
         each = where(is_target, losses * weights, 0).sum(dim)
         if smoothing:

@@ -21,6 +21,9 @@ from torch_mlir_static.rewrite.tensor import DTYPE_CODES, INDEX, Number, Tensor,
 
 Combine = Callable[[Tensor, Tensor], Tensor]
 
+_MAX_SLACK = 4
+"""A table of arrivals may have this many places for each update."""
+
 _COMBINE: dict[str, Combine] = {
     "sum": operator.add,
     "mean": operator.add,
@@ -39,12 +42,13 @@ def write(target: Target, table: Tensor, rows: Index, updates: Tensor, adds: boo
     elif not fits_table(size, rows):
         return _on_rows_hit(table, rows, lambda part, at: write(target, part, at, updates, adds))
     else:
-        work = table.numel * int(np.bincount(rows.ravel()).max()) if adds else 0
+        work = table.numel * _longest_run(rows) if adds else 0
         native = target.has(Feature.SCATTER_ADD) and work > MAX_COMPARISONS
+        native |= adds and _is_crowded(table, rows)
     if native and target.has(Feature.SCATTER_ADD):
         return _put(table, rows, updates, adds)
-    if native and isinstance(rows, Tensor):
-        runs = _Runs(rows)
+    if native:
+        runs = _Runs(table, rows)
         updates = take(updates, 0, runs.order)
         if adds:
             updates = take(table, 0, runs.rows) + runs.totals(updates, operator.add)
@@ -71,8 +75,8 @@ def reduce(table: Tensor, rows: Index, updates: Tensor, kind: str, with_table: b
         return _on_rows_hit(
             table, rows, lambda part, at: reduce(part, at, updates, kind, with_table)
         )
-    if isinstance(rows, Tensor) and table.numel * rows.numel > MAX_COMPARISONS:
-        runs, combine = _Runs(rows), _COMBINE[kind]
+    if _is_crowded(table, rows):
+        runs, combine = _Runs(table, rows), _COMBINE[kind]
         total = runs.totals(take(updates, 0, runs.order), combine)
         counts = runs.totals(ones, operator.add)
         if with_table:
@@ -108,12 +112,29 @@ def arrivals(size: int, rows: Index, updates: Tensor, neutral: Number) -> Tensor
     return take(cat([updates, updates.full((1, updates.shape[1]), neutral)], 0), 0, senders)
 
 
+def _longest_run(rows: NDArray[Any]) -> int:
+    return int(np.bincount(rows.ravel()).max())
+
+
+def _is_crowded(table: Tensor, rows: Index) -> bool:
+    """Whether `arrivals` would be far larger than its operands, as when one row gets most."""
+    if isinstance(rows, Tensor):
+        return table.numel * rows.numel > MAX_COMPARISONS
+    places = table.shape[0] * _longest_run(rows)
+    return not fits_table(places) and places > _MAX_SLACK * rows.size
+
+
 class _Runs:
     """Writes sorted by row. Those to one row are a run, and its last stands for it."""
 
-    def __init__(self, rows: Tensor) -> None:
-        types = [((rows.numel,), INDEX), ((rows.numel,), "si64")]
-        self.rows, self.order = rows.emit_many("sort", (rows.flatten(), 0, False), types)
+    def __init__(self, table: Tensor, rows: Index) -> None:
+        self.order: Index
+        if isinstance(rows, Tensor):
+            types = [((rows.numel,), INDEX), ((rows.numel,), "si64")]
+            self.rows, self.order = rows.emit_many("sort", (rows.flatten(), 0, False), types)
+        else:
+            self.order = np.argsort(rows.ravel(), kind="stable")
+            self.rows = table.constant(rows.ravel()[self.order], INDEX)
 
     def totals(self, values: Tensor, combine: Combine) -> Tensor:
         """Each of `values`, which are in order, combined with those before it in its run."""
