@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -31,6 +32,8 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_ESCAPES = re.compile(rb"\\\\|((?:\\[89a-fA-F][0-9a-fA-F])+)")
+"""An escaped backslash, or a run of escaped bytes beyond ASCII."""
 
 
 def load(model: Path | bytes | ir.Module, request: Request) -> Program:
@@ -43,12 +46,15 @@ def load(model: Path | bytes | ir.Module, request: Request) -> Program:
         name, data = "the module", _serialize(model)
     # Only the file parser puts the file's name into locations, but it takes the file as it is.
     from_file = isinstance(model, Path) and model.stat().st_size == len(data)
-    if (mended := bytecode.readable(data)) is not data:
+    is_text = not data.startswith(bytecode.MAGIC)
+    if (mended := _readable(data) if is_text else bytecode.readable(data)) != data:
         data, from_file = mended, False
+    if not is_text and isinstance(model, Path | bytes) and pass_runner.crashes_the_parser(data):
+        raise _crashing(name)
     parse = partial(_parse, data, name, from_file)
     module = parse()
     _place_slopes(module)
-    return adopt(module, request, parse, b"" if data.startswith(bytecode.MAGIC) else data)
+    return adopt(module, request, parse, data if is_text else b"")
 
 
 def adopt(
@@ -131,6 +137,17 @@ def _as_utf8(data: bytes) -> bytes:
     return data
 
 
+def _readable(text: bytes) -> bytes:
+    """MLIR takes any bytes in a name, but one that is not UTF-8 ends Python in its bindings."""
+
+    def mend(match: re.Match[bytes]) -> bytes:
+        spelled = bytes.fromhex(match[1].replace(b"\\", b"").decode()) if match[1] else b""
+        return match[0] if spelled.decode(errors="ignore").encode() == spelled else b"?"
+
+    text = text if text.isascii() else text.decode(errors="replace").encode()
+    return _ESCAPES.sub(mend, text) if b"\\" in text else text
+
+
 def _serialize(module: ir.Module) -> bytes:
     """Bytecode keeps the locations and the weights, and carries them to another context."""
     try:
@@ -152,7 +169,7 @@ def _parse(data: bytes, name: str, from_file: bool) -> ir.Module:
     module = guarded.parse(Path(name) if from_file else data, ops.new_context())
     if isinstance(module, guarded.Failure):
         if module.signal:
-            guarded.give_up(InputError(f"{name}: is damaged: MLIR's parser crashes on it"))
+            guarded.give_up(_crashing(name))
         cut_off = not is_text or nesting.last > 0
         kind = "is cut off or damaged" if cut_off else "is not valid torch-dialect IR"
         raise InputError(f"{name}: {kind}: {_first_problem(module.diagnostics)}")
@@ -161,6 +178,10 @@ def _parse(data: bytes, name: str, from_file: bool) -> ir.Module:
     if is_text and not from_file:
         _name_locations(module, name)
     return module
+
+
+def _crashing(name: str) -> InputError:
+    return InputError(f"{name}: is damaged: MLIR's parser crashes on it")
 
 
 def _name_locations(module: ir.Module, name: str) -> None:

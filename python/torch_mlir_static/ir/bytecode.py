@@ -1,4 +1,4 @@
-"""The resources in MLIR bytecode. See https://mlir.llvm.org/docs/BytecodeFormat/."""
+"""The strings and resources in MLIR bytecode. See https://mlir.llvm.org/docs/BytecodeFormat/."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,20 +17,22 @@ _VARINT_ONE = 3
 
 
 def readable(data: bytes) -> bytes:
-    """`data` with the alignment 1 for each empty resource. Anything else is returned as it is.
+    """`data` without what MLIR or its bindings cannot read. If there is none, `data` itself.
 
     An empty resource that was parsed from text, as `torch-mlir-import-onnx` writes them, is saved
-    with the alignment 0, which MLIR's reader refuses.
+    with the alignment 0, which MLIR's reader refuses. A name that is not UTF-8 ends Python.
     """
     try:
-        places = list(_empty_resources(data)) if data.startswith(MAGIC) else []
+        sections = _sections(data)
+        changes = dict.fromkeys(_empty_resources(data, sections), _VARINT_ONE)
+        changes |= dict.fromkeys(_undecodable(data, sections.get(STRINGS, range(0))), ord("?"))
     except (IndexError, ValueError):  # It is damaged, which MLIR's reader will say.
         return data
-    if not places:
+    if not changes:
         return data
     mended = bytearray(data)
-    for place in places:
-        mended[place] = _VARINT_ONE
+    for place, byte in changes.items():
+        mended[place] = byte
     return bytes(mended)
 
 
@@ -88,11 +90,26 @@ def strings(section: bytes) -> list[bytes]:
     return [section[start : stop - 1] for start, stop in pairwise(starts)]
 
 
-def _empty_resources(data: bytes) -> Iterator[int]:
+def _sections(data: bytes) -> dict[int, range]:
     sections, place = {}, first_section(data)
     while place < len(data):
         kind, section = section_at(memoryview(data)[place:], place)
         sections[kind], place = section, section.stop
+    return sections
+
+
+def _undecodable(data: bytes, section: range) -> Iterator[int]:
+    """The places of the bytes in strings that are not UTF-8."""
+    reader = Reader(memoryview(data)[: section.stop], section.start)
+    for _ in range(reader.varint()):
+        reader.varint()
+    text = data[reader.place : section.stop]
+    mended = text.decode(errors="surrogateescape").encode(errors="replace")
+    if mended != text:
+        yield from (reader.place + n for n, byte in enumerate(text) if mended[n] != byte)
+
+
+def _empty_resources(data: bytes, sections: dict[int, range]) -> Iterator[int]:
     if RESOURCES not in sections or RESOURCE_OFFSETS not in sections:
         return
     place, table = sections[RESOURCES].start, sections[RESOURCE_OFFSETS]

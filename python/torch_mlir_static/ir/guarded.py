@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from torch_mlir import ir
 from torch_mlir.passmanager import PassManager
 
-from torch_mlir_static.errors import Error
+from torch_mlir_static.errors import Error, InputError
 from torch_mlir_static.ir import native
 
 if TYPE_CHECKING:
@@ -71,12 +71,13 @@ def parse(source: bytes | Path, context: ir.Context) -> ir.Module | Failure:
 
 
 def give_up(error: Error) -> NoReturn:
-    """For a crash or a hang in this process. What it raises is plain, so that nobody retries."""
+    """For a crash or a hang in this process. It raises no `LoweringError`, so nobody retries."""
     global _damage
     if leave is not None:
         leave(error)
     _damage = f"{error}\nThat was in this process, which must be restarted to compile again."
-    raise Error(_damage if leave is None else str(error))
+    kind = InputError if isinstance(error, InputError) else Error
+    raise kind(_damage if leave is None else str(error))
 
 
 def check_undamaged() -> None:

@@ -37,11 +37,23 @@ class PassError(LoweringError):
         return type(self), (self.stage, self.diagnostics), vars(self)
 
 
-class PassCrashError(LoweringError):
+class _WithReproducer(Error):
+    """Its one argument is a `reproducers.Message`, which callers get as a string."""
+
+    @property  # type: ignore[misc]
+    def args(self) -> tuple[Any, ...]:
+        return (str(self),)
+
+    @args.setter
+    def args(self, value: tuple[Any, ...]) -> None:
+        BaseException.__init__(self, *value)
+
+
+class PassCrashError(_WithReproducer, LoweringError):
     """A pass of torch-mlir crashed in its dry run. The module is as it was."""
 
 
-class PassTimeoutError(Error):
+class PassTimeoutError(_WithReproducer):
     """The same for a pass that did not end. It is no `LoweringError`, so that nobody retries."""
 
 
@@ -75,6 +87,15 @@ def run(root: ir.Module | ir.Operation, pipeline: str, stage: str) -> None:
     for place, step in enumerate(job.steps):
         target, text = single_passes.narrowed(op, step)
         job.run_here(place, PassManager.parse(text, op.context), target)
+
+
+def crashes_the_parser(data: bytes) -> bool:
+    """Whether a dry run shows that."""
+    if not _makes_dry_runs():
+        return False
+    from torch_mlir_static.ir import dry_run
+
+    return dry_run.parse(data, _SECONDS) is not None
 
 
 def run_manager(manager: PassManager, op: ir.Operation, pipeline: Step, stage: str) -> None:
@@ -111,7 +132,7 @@ class _Job(NamedTuple):
                 f"the stage {self.stage!r}. {TIME_LIMIT_VARIABLE} sets that limit."
             )
             return PassTimeoutError(Message(problem, self.before, passes))
-        cause = signal.Signals(number).name
+        cause = signal.Signals(number).name if number else "by an unknown signal"
         problem = f"torch-mlir crashed ({cause}) in its pass {name}, in the stage {self.stage!r}."
         return PassCrashError(Message(problem, self.before, passes))
 

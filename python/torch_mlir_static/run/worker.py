@@ -1,10 +1,9 @@
 """The child process of a `Program`: loads one module, then runs it on request.
 
-Requests are pickled on stdin. A call holds the arguments that differ from the last call's, by
-position. Each answer is `(problem, value)`, pickled on stdout.
+Requests are pickled, as are answers. A call holds the arguments that differ from the last call's,
+by position. Each answer is `(problem, value)`.
 """
 
-import os
 import pickle
 from importlib import import_module
 
@@ -29,10 +28,10 @@ def main() -> None:
     internals.load_no_op_classes()
     ops.take_no_locks()
     pass_runner.skip_dry_runs()  # The parent stops a child that cannot load the module.
-    answers = child.attach()
+    requests, answers, _ = child.attach()
     function = None
     arguments: dict[int, Array] = {}
-    with os.fdopen(0, "rb") as requests:
+    with requests:
         while requests.peek(1):
             request = pickle.load(requests)
             problem, outputs = None, None

@@ -195,3 +195,19 @@ def test_an_empty_resource_survives_bytecode(tmp_path):
     for model in (module, path):
         result = tms.compile(model).verify([], expected=[np.int8([1, 1]), np.int64([])])
         assert result, result
+
+
+@pytest.mark.parametrize("form", ["escaped", "raw", "bytecode"])
+def test_a_name_that_is_not_utf8(tmp_path, form):
+    text = rb"""func.func @main(%x: !torch.vtensor<[3],f32>) -> !torch.vtensor<[?,1],si64> {
+      %y = torch.aten.nonzero %x : !torch.vtensor<[3],f32> -> !torch.vtensor<[?,1],si64>
+        loc("C:\\Ed\C3\A9caf\E9.py":7:1)
+      return %y : !torch.vtensor<[?,1],si64>
+    }"""
+    with (path := tmp_path / "model.mlir").open("wb") as file:
+        if form == "bytecode":
+            ir.Module.parse(text, ops.new_context()).operation.write_bytecode(file)
+        else:
+            file.write(text.replace(rb"\E9", b"\xe9") if form == "raw" else text)
+    with pytest.raises(tms.DynamicShapeError, match=r"C:\\Edécaf.\.py:7"):
+        tms.compile(path)

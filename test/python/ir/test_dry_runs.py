@@ -85,7 +85,7 @@ def test_weights_are_not_copied_and_all_else_is(tmp_path):
     attributes["test.dense"] = literals.to_dense(numbers, numbers.shape, "f32", context)
     writing.write_bytecode(module, whole := io.BytesIO())
     with (tmp_path / "copy").open("w+b") as file:
-        dry_run._write_without_weights(module.operation, file.fileno())
+        dry_run._write_without_weights(module.operation, file)
     expected = whole.getvalue().replace((numbers + 1).tobytes(), bytes(numbers.nbytes))
     assert expected != whole.getvalue() and (tmp_path / "copy").read_bytes() == expected
 
@@ -156,6 +156,75 @@ def test_only_an_error_that_is_read_leaves_a_file(model):
     assert list(model.parent.iterdir()) == [model]
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
     assert len(list(model.parent.iterdir())) == 2
+
+
+def test_the_arguments_of_a_crash_are_text(model):
+    with pytest.raises(tms.LoweringError) as caught, debugging(disable=WORKAROUND):
+        tms.compile(model)
+    assert CRASH in caught.value.args[0]
+
+
+SURROUNDINGS = {
+    "closed streams": "os.close(0); os.close(2)",
+    "no exit status": "signal.signal(signal.SIGCHLD, signal.SIG_IGN)",
+    "a noisy start": "Path('sitecustomize.py').write_text('print(1)'); sys.path += [os.getcwd()]",
+    "a hidden module": "Path('signal.py').touch(); sys.path.insert(0, os.getcwd())",
+}
+
+
+@pytest.mark.parametrize("setting", SURROUNDINGS.values(), ids=SURROUNDINGS)
+def test_a_crash_stays_apart_in_odd_surroundings(model, setting):
+    program = f"""
+import os, signal, sys, torch_mlir_static as tms
+from pathlib import Path
+from torch_mlir_static.debug import debugging
+{setting}
+try:
+    with debugging(disable={WORKAROUND!r}):
+        tms.compile({str(model)!r})
+except tms.LoweringError as error:
+    print({CRASH!r} in str(error), tms.compile({str(model)!r}).outputs[0].shape)
+"""
+    assert python("-c", program, cwd=model.parent).stdout == "True ()\n"
+
+
+def test_without_a_helper_there_is_a_warning_and_a_result(model, monkeypatch):
+    monkeypatch.setattr(dry_run, "_idle", [])
+    monkeypatch.setattr(dry_run, "_is_possible", True)
+    monkeypatch.setattr(sys, "executable", "/bin/false")
+    with pytest.warns(UserWarning, match="helper process .it exits with 1") as caught:
+        assert tms.compile(model).outputs[0].shape == ()
+    assert len(caught) == 1
+
+
+def test_a_daemon_keeps_the_files_that_it_opens(model):
+    program = f"""
+import os, torch_mlir_static as tms
+tms.compile({str(model)!r})
+if not os.fork():
+    os.closerange(3, 256)
+    files = [open({str(model)!r}) for _ in range(16)]
+    tms.compile({str(model)!r})
+    print(all(file.read().startswith("func") for file in files), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert python("-c", program).stdout == "True\n"
+
+
+def test_damaged_bytecode_leaves_the_process_whole(model):
+    """Some of these bytes crash MLIR's parser."""
+    tms.compile(model).save(damaged := model.with_suffix(".mlirbc"))
+    whole, crashes = damaged.read_bytes(), 0
+    for place in range(20, len(whole)):
+        data = whole[:place] + bytes(1) + whole[place + 1 :]
+        if crashes := dry_run.parse(data, 10):
+            damaged.write_bytes(data)
+            break
+    assert crashes
+    with pytest.raises(tms.InputError, match=r"is damaged: MLIR's parser crashes on it$"):
+        tms.compile(damaged)
+    assert tms.compile(model).outputs[0].shape == ()
 
 
 def test_a_bad_switch_is_named(model, monkeypatch):
