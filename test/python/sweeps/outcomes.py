@@ -32,7 +32,8 @@ RIGHT = Outcome("right")
 
 def _short(text):
     """One line, without the files and line numbers that change from run to run."""
-    words = " ".join(_PLACE.sub("", str(text)).split())
+    cause = str(text).partition("\nShapes are not the cause")[0]
+    words = " ".join(_PLACE.sub("", cause).split())
     return words if len(words) <= 200 else words[:200].rsplit(" ", 1)[0] + " ..."
 
 

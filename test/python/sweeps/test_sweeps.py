@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+import page
 import pytest
 from outcomes import RIGHT, SUITES, TARGETS, listed
 
@@ -22,6 +23,8 @@ def test_a_slice(suite):
     cases = {case.name: case for case in sweep.cases()}
     assert sweep.SLICE
     assert {name for name, _ in listed(suite)} <= set(cases)
+    shown = page.section(suite, list(cases.values())) in page.PAGE.read_text(encoding="utf-8")
+    assert shown, f"run: python test/python/sweeps/page.py {suite}"
     check(suite, [cases[name] for name in sweep.SLICE])
 
 

@@ -21,7 +21,6 @@ _PIPELINE = (
         "convert-torch-to-scf",
         "convert-torch-to-arith",
         "convert-torch-to-tensor",
-        "convert-elementwise-to-linalg",  # For `casts.reinterpret`.
     ),
     "convert-torch-conversion-to-mlprogram",
     *per_function("memref-expand", "canonicalize", "resolve-shaped-type-result-dims", "cse"),
@@ -32,6 +31,7 @@ _PIPELINE = (
 
 
 def _finish(program: Program) -> None:
+    casts.finish_reinterpreting(program.module)
     rewrite_all(program.module, Rules(sorting.nan_last), program.target, Reader())
     names.name_weights(program)
 

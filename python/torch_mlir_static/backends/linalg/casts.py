@@ -2,7 +2,7 @@
 
 from torch_mlir import ir
 
-from torch_mlir_static.ir import ops
+from torch_mlir_static.ir import ops, pass_runner
 from torch_mlir_static.ir.builder import Builder
 from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.rewrite.tensor import DTYPE_CODES, is_float
@@ -32,6 +32,12 @@ def reinterpret(module: ir.Module) -> None:
         back = builder.create("torch_c.from_builtin_tensor", [result], [cast.result])
         op.result.replace_all_uses_with(back.result)
         op.erase()
+
+
+def finish_reinterpreting(module: ir.Module) -> None:
+    """arith.bitcast of a tensor -> linalg.generic"""
+    if ops.contains(module, "arith.bitcast"):
+        pass_runner.run(module, "func.func(convert-elementwise-to-linalg)", "lowering a bitcast")
 
 
 def _have_one_width(source: TensorType, result: TensorType) -> bool:

@@ -51,14 +51,15 @@ def _fail(program: Program) -> NoReturn:
     is_out_of_scope = any(map(scope.reason_against, failing))
     if found.causes and not (program.options.pad or is_out_of_scope):
         raise DynamicShapeError(replace(found, causes=_causes(found.causes, failing)))
-    places: dict[str, list[str]] = {}
+    places: dict[tuple[str, str | None], list[str]] = {}
     for op in failing:
-        places.setdefault(_described(op), []).append(str(Origin.of(op.location)))
+        kind = _described(op), scope.reason_against(op)
+        places.setdefault(kind, []).append(str(Origin.of(op.location)))
     lines = ["torch-mlir cannot convert these ONNX operators:"]
-    for what, where in places.items():
+    for (what, why), where in places.items():
         more = len(where) - _MAX_LISTED_NODES
         listed = ", ".join(where[:_MAX_LISTED_NODES]) + (f" and {more} more" if more > 0 else "")
-        lines.append(f"  {what} at {listed}")
+        lines.append(f"  {what} at {listed}" + (f": {why}" if why else ""))
     raise LoweringError("\n".join(lines))
 
 
@@ -85,8 +86,7 @@ def _causes(
 
 def _described(op: ir.Operation) -> str:
     refusal = op.attributes.get(operators.REFUSAL)
-    reason = scope.reason_against(op) or (refusal is not None and refusal.value)
-    return ops.name_of(op) + (f" ({reason})" if reason else "")
+    return ops.name_of(op) + ("" if refusal is None else f" ({refusal.value})")
 
 
 def _may_need_shapes(op: ir.Operation) -> bool:

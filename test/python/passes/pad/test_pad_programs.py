@@ -81,3 +81,13 @@ def test_selections_of_nothing_of_one_and_of_all():
 @pytest.mark.parametrize("output_type", TYPES)
 def test_an_op_that_is_never_decomposed_has_a_rule(output_type):
     assert [op for op in backends.named(output_type).kept_ops if not RULES.for_op(op)] == []
+
+
+def test_dropout_that_trains():
+    sizes = {"input_shapes": {0: ("n",)}, "max_dims": {"n": 4096}}
+    result = tms.compile(
+        lambda x: torch.native_dropout(x, 0.25, True), (torch.ones(9),), **sizes, output_type="tosa"
+    )
+    kept, mask = result(torch.ones(3000))
+    torch.testing.assert_close(kept, mask / 0.75)
+    assert mask.shape == (3000,) and 0.7 < mask.float().mean() < 0.8

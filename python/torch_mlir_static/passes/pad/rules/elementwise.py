@@ -17,6 +17,7 @@ from torch_mlir_static.passes.pad.values import (
     Scalar,
     Shape,
     again,
+    again_many,
     as_tensor,
     as_value,
     padded_in,
@@ -82,6 +83,12 @@ def each(node: Op, *operands: Any) -> Padded:
         axes = (axis for axis, fill in tensors[0].fills.items() if fill == mapping[0])
         return replace(result, fills=dict.fromkeys(axes, mapping[1]))
     return result
+
+
+@rule("native_dropout")
+def dropout_with_mask(node: Op, x: Padded, *_: Any) -> list[Padded]:
+    """native_dropout(x) -> native_dropout(x) at the bounds"""
+    return again_many(node, [x.shape, x.shape], x)
 
 
 def _fill_mapping(name: str, operands: Sequence[Any]) -> tuple[Number, Number] | None:
