@@ -31,7 +31,6 @@ _PIPELINE = (
 
 
 def _finish(program: Program) -> None:
-    casts.finish_reinterpreting(program.module)
     rewrite_all(program.module, Rules(sorting.nan_last), program.target, Reader())
     names.name_weights(program)
 

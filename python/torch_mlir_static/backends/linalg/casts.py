@@ -20,7 +20,7 @@ def rename_integer_types(module: ir.Module) -> None:
 
 
 def reinterpret(module: ir.Module) -> None:
-    """view.dtype(x) of one width -> arith.bitcast(x)"""
+    """view.dtype(x) of one width -> arith.bitcast(x), in a linalg.generic"""
     for op in ops.find(module, "torch.aten.view.dtype"):
         source, result = TensorType.of(op.operands[0]), TensorType.of(op.result)
         if not (source and result and source.shape is not None and _have_one_width(source, result)):
@@ -32,10 +32,6 @@ def reinterpret(module: ir.Module) -> None:
         back = builder.create("torch_c.from_builtin_tensor", [result], [cast.result])
         op.result.replace_all_uses_with(back.result)
         op.erase()
-
-
-def finish_reinterpreting(module: ir.Module) -> None:
-    """arith.bitcast of a tensor -> linalg.generic"""
     if ops.contains(module, "arith.bitcast"):
         pass_runner.run(module, "func.func(convert-elementwise-to-linalg)", "lowering a bitcast")
 
