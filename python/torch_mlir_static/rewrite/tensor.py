@@ -29,6 +29,9 @@ DTYPE_CODES = {
 }
 """PyTorch's `ScalarType` for each element type that rules handle."""
 
+WIDE_UNSIGNED_CODES = {"ui16": 27, "ui32": 28, "ui64": 29}
+"""Likewise for the unsigned types that only a port has."""
+
 _IOTA_ROW = 2048
 
 Number: TypeAlias = bool | int | float

@@ -17,6 +17,10 @@ LINALG_FIRST = [
     "linalg-on-tensors",
     *(pytest.param(target, marks=pytest.mark.long) for target in ("tosa", "stablehlo")),
 ]
+STABLEHLO_FIRST = [
+    "stablehlo",
+    *(pytest.param(target, marks=pytest.mark.long) for target in ("tosa", "linalg-on-tensors")),
+]
 
 
 def test_a_python_float_that_is_nan():
@@ -167,3 +171,49 @@ def test_running_statistics_in_ir_are_not_read_stale():
     tms.compile(ir.Module.parse(text.replace("TRAINING", "false"), ops.new_context()))
     with pytest.raises(tms.LoweringError, match="updates running statistics"):
         tms.compile(ir.Module.parse(text.replace("TRAINING", "true"), ops.new_context()))
+
+
+@pytest.mark.parametrize("target", STABLEHLO_FIRST)
+def test_extremes_with_indices_keep_nan(target):
+    def model(x):
+        pooled = F.max_pool2d(x[None], (2, 3), 1, 1, return_indices=True)
+        return *x.max(1), *x.min(1), *pooled
+
+    checked(model, torch.tensor([[1, NAN, 3], [NAN, 3, NAN], [0, 2, 2]]), output_type=target)
+
+
+@pytest.mark.parametrize("target", LINALG_FIRST)
+def test_an_infinity_stays_in_its_own_windows(target):
+    def model(x):
+        return (
+            F.adaptive_avg_pool2d(x, 3),
+            F.avg_pool2d(x, 2, 2, 1, count_include_pad=False, divisor_override=3),
+            F.interpolate(x, (3, 3), mode="bilinear", antialias=True),
+        )
+
+    x = torch.arange(49.0).view(1, 1, 7, 7)
+    x[..., 0, 0], x[..., 6, 5] = INF, -INF
+    checked(model, x, output_type=target)
+
+
+@pytest.mark.parametrize("target", LINALG_FIRST)
+@pytest.mark.parametrize(
+    "dtype", [torch.half, pytest.param(torch.bfloat16, marks=pytest.mark.long)]
+)
+def test_whole_quotients_of_16_bit_floats(target, dtype):
+    def model(x, y):
+        found = [x.div(by, rounding_mode=mode) for by in (0.1, y) for mode in ("floor", "trunc")]
+        return [*found, x // 0.1, x[0] // 0.1]
+
+    x = torch.cat([torch.tensor([-3, 1000]), torch.linspace(-900, 900, 200)]).to(dtype)
+    y = torch.cat([torch.tensor([0.1, 7]), torch.linspace(3, -2, 200)]).to(dtype)
+    compiled = tms.compile(model, (x, y), output_type=target)
+    torch.testing.assert_close(list(compiled(x, y)), model(x, y), rtol=0, atol=0)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("target", ["linalg-on-tensors", "tosa", "stablehlo"])
+def test_the_divisors_of_the_least_integer(target):
+    least = -(2**31)
+    a, b = torch.tensor([[6, least, least, 0, least], [least, 2**30, 7, least, least]]).int()
+    assert tms.compile(torch.gcd, (a, b), output_type=target)(a, b).abs().equal(a.gcd(b).abs())

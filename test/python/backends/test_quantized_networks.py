@@ -6,11 +6,11 @@ import onnx
 import onnxruntime
 import pytest
 import torch
-from quantized_networks import FULL_SIZE, KINDS, TYPICAL
+from quantized_networks import FULL_SIZE, KINDS, NOT_IN_ONNX, TYPICAL
 
 import torch_mlir_static as tms
 
-NETWORKS = {**TYPICAL, **KINDS, **FULL_SIZE}
+NETWORKS = {**TYPICAL, **KINDS, **NOT_IN_ONNX, **FULL_SIZE}
 UNSIGNED = {"codes": "QUInt8", "weights": "QUInt8", "per_channel": False}
 WAYS = {
     "qdq": lambda network: network.onnx(),
@@ -28,6 +28,7 @@ QUICK = [
 ALL = [
     *((name, way) for name in TYPICAL for way in WAYS),
     *((name, way) for name in KINDS for way in ("qdq_uint8", "pt2e")),
+    *((name, "pt2e") for name in NOT_IN_ONNX),
     *((name, way) for name in FULL_SIZE for way in ("qdq", "pt2e")),
 ]
 

@@ -177,6 +177,11 @@ KINDS = {
 }
 # fmt: on
 
+NOT_IN_ONNX = {
+    "uneven": between(lambda y: F.adaptive_avg_pool2d(y, (7, 5))),
+    "antialias": between(lambda y: F.interpolate(y, (6, 7), mode="bilinear", antialias=True)),
+}
+
 
 class _Features(nn.Module):
     """A model of transformers, whose norms have statistics that suit its random weights."""

@@ -53,7 +53,7 @@ FIXED = {
         Sum(f, g, v); Mean(f, g); ReduceMean(i, [1]); ReduceLogSumExp(f)
         ArgMax(f, select_last_index=1); Pow(i, f); LRN(x4, size=2); TopK(u8, [3], count=2); Sign(f)
         Cast(f, to=5); Cast(f, to=1); CastLike(i, f); BitShift(u8, u8, direction="LEFT")
-        Max(u32, u32); Det(Reshape(f, [-1, 2, 2])); Div(i, i)
+        Max(u32, u32); Shrink(i32); Det(Reshape(f, [-1, 2, 2])); Div(i, i)
         Einsum(f, g, equation="ij,kj"); LpNormalization(f); {LogSoftmax|Hardmax|Identity|Dropout}(f)
         ReduceMax(f, [0]); ReduceProd(f, [0]); Add(f, Constant(value=W(1))); Sinh(f); Atan(f)
         BatchNormalization(x4, W(4), W(4), W(4), W(4), training_mode=1, count=3); Mish(f)

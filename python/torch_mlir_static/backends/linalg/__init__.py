@@ -5,7 +5,7 @@ from functools import partial
 from torch_mlir_static.backends import names
 from torch_mlir_static.backends.linalg import casts, floats, legalization, sorting
 from torch_mlir_static.backends.record import Backend, per_function
-from torch_mlir_static.backends.rules import division, empties
+from torch_mlir_static.backends.rules import division, empties, integers
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Program
 from torch_mlir_static.rewrite import Reader, Rules, rewrite_all
@@ -45,6 +45,7 @@ BACKEND = Backend(
         division.floor_size_remainders,
         empties.allocate_bytes,
         loops.count_explicitly,
+        integers.sign_wide_literals,
         casts.rename_integer_types,
         casts.reinterpret,
         floats.compute_as_tensors,

@@ -28,20 +28,35 @@ def divide(node: Node, x: Tensor, y: Operand, mode: str | None = "floor") -> Ten
     """
     dtype = node.result.dtype
     wide = {"f16": "f32", "bf16": "f32", "ui8": "si32", "si8": "si32", "si16": "si32"}.get(dtype)
-    x, y = (as_tensor(node, item, dtype).to(wide or dtype) for item in (x, y))
+    is_quotient = node.name.startswith("div")
+    # PyTorch divides 16-bit floats by a single number in f32, and else rounds after every step.
+    is_single = not isinstance(y, Tensor) or set(y.shape) <= {1}
+    steps_in = wide if wide == "f32" and is_quotient and is_single else dtype
+    x = as_tensor(node, x, dtype).to(wide or dtype)
+    y = as_tensor(node, y, steps_in).to(x.dtype)
+
+    def rounded(step: Tensor) -> Tensor:
+        return step.to(steps_in).to(step.dtype)
+
     if mode is None:
         return (x / y).to(dtype)
     if mode == "trunc" and x.is_float:
-        ratio = x / y
+        ratio = rounded(x / y)
         return where(ratio < 0, ratio.unary("ceil"), ratio.unary("floor")).to(dtype)
-    steps = _STEPS_FOR_QUOTIENT if node.name.startswith("div") else _STEPS_FOR_REST
+    steps = _STEPS_FOR_QUOTIENT if is_quotient else _STEPS_FOR_REST
     quotient, rest = _truncated(x, y, 0 if node.target.has(Feature.FLOAT_REMAINDER) else steps)
     if mode == "trunc" or node.name.startswith("fmod"):
         return (quotient if mode == "trunc" else rest).to(dtype)
     crossed = ((rest < 0) & (y > 0)) | ((rest > 0) & (y < 0))
     if node.name.startswith("remainder"):
         return where(crossed, rest + y, rest).to(dtype)
-    quotient = where(crossed, quotient - 1, quotient)
+    if x.is_float and steps_in != x.dtype:
+        quotient = rounded(rounded(x - rest) / y)
+        quotient = rounded(where(crossed, quotient - 1, quotient))
+        whole = quotient.unary("floor")
+        quotient = where(quotient - whole > 0.5, whole + 1, whole)
+    else:
+        quotient = where(crossed, quotient - 1, quotient)
     if x.is_float:  # So large a quotient is whole. Infinity has no remainder, but may divide by 0.
         is_whole = (abs(x / y) >= 2.0 ** (_DIGITS[x.dtype] + 1)) & (abs(x) < np.inf)
         quotient = where(is_whole | y.eq(0), x / y, quotient)

@@ -3,14 +3,24 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from torch_mlir import ir
 
 from torch_mlir_static.backends.rules.promotion import COMPARISONS, as_tensor
 from torch_mlir_static.ir import literals, ops
 from torch_mlir_static.ir.builder import Builder
+from torch_mlir_static.ir.types import TensorType
 from torch_mlir_static.rewrite import Node, Stage, aten, forms, rule
 from torch_mlir_static.rewrite.aten import final
-from torch_mlir_static.rewrite.tensor import BOOL, Number, Operand, Tensor, cat, where
+from torch_mlir_static.rewrite.tensor import (
+    BOOL,
+    WIDE_UNSIGNED_CODES,
+    Number,
+    Operand,
+    Tensor,
+    cat,
+    where,
+)
 
 
 @rule(
@@ -61,6 +71,23 @@ def sign_byte_literals(module: ir.Module) -> None:
                     .to("ui8")
                 ],
             )
+
+
+def sign_wide_literals(module: ir.Module) -> None:
+    """literal: ui32 -> to(~literal: si32, ui32), as no conversion of torch-mlir takes the first.
+
+    Without the inversion, they would fold the cast back into the literal.
+    """
+    for op in ops.find(module, "torch.vtensor.literal"):
+        type = TensorType.of(op.result)
+        if type and type.dtype in WIDE_UNSIGNED_CODES:
+            builder, elements = Builder(op), literals.elements(op.attributes["value"])
+            signed = elements.astype(f"int{8 * elements.itemsize}")
+            literal = builder.literal(np.broadcast_to(~signed, type.sizes))
+            bits = builder.op("aten.bitwise_not", literal.type, literal)
+            options = WIDE_UNSIGNED_CODES[type.dtype], False, False, None
+            op.result.replace_all_uses_with(builder.op("aten.to.dtype", type, bits, *options))
+            op.erase()
 
 
 def _in_type(node: Node, operands: Any, narrow: str, other: str) -> list[Tensor]:

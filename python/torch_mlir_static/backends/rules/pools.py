@@ -10,7 +10,7 @@ import numpy as np
 from torch_mlir_static.backends.rules.windows import Windows, largest, totals
 from torch_mlir_static.rewrite import Node, forms, rule
 from torch_mlir_static.rewrite.selection import positions
-from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor
+from torch_mlir_static.rewrite.tensor import DYNAMIC, Tensor, where
 
 Sizes = list[int]
 
@@ -55,7 +55,12 @@ def _largest(node: Node, x: Tensor, windows: dict[int, Windows]) -> list[Tensor]
     if not _wants_indices(node):
         return [*largest(x, windows, None), *node.results[1:]]
     strides = {dim: math.prod(x.shape[dim:][1:]) for dim in windows}
-    return largest(x, windows, positions(x, strides))
+    places = positions(x, strides)
+    values, best = largest(x, windows, places)
+    if x.is_float:  # PyTorch gives the first of equal numbers, but the last NaN.
+        (last_nan,) = largest(where(x.is_nan(), places.expand(x.shape), -1), windows, None)
+        best = where(last_nan < 0, best, last_nan.to(best.dtype))
+    return [values, best]
 
 
 def _has_static_image(node: Node, x: Tensor) -> bool:

@@ -45,14 +45,15 @@ def wide_indices(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
 
 @rule("max.dim min.dim", dynamic=True)
 def nan_first(node: Node, x: Tensor, dim: int, keep: bool) -> list[Tensor]:
-    """max.dim(x)[1] -> the place of the first NaN if there is one, which torch-mlir passes over"""
+    """max.dim(x) -> the first NaN and its place if there is one, which torch-mlir passes over"""
     shape = node.result.shape
     if not x.is_float or not node.results[1].is_used:
         node.decline("it has no NaN, or its indices are unused")
     values, places = x.emit_many(node.name, (x, dim, keep), [(shape, x.dtype), (shape, "si64")])
     flags = x.is_nan().to(INDEX)
     found, first = x.emit_many("max.dim", (flags, dim, keep), [(shape, INDEX), (shape, "si64")])
-    return [final(values), where(found > 0, first, places).to(node.results[1].dtype)]
+    values, places = where(found < 1, final(values), np.nan), where(found < 1, places, first)
+    return [values, places.to(node.results[1].dtype)]
 
 
 @rule("sum sum.dim_IntList cumsum", dynamic=True)

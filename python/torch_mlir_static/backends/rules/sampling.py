@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from torch_mlir_static.rewrite.grids import cubic_pieces
 from torch_mlir_static.rewrite.selection import along, take
-from torch_mlir_static.rewrite.tensor import Tensor
+from torch_mlir_static.rewrite.tensor import BOOL, Tensor, where
 
 Array = NDArray[Any]
 
@@ -20,6 +20,9 @@ class Taps:
 
     places: Array
     weights: Array
+    is_ragged: bool = False
+    """Whether a weight of 0 only fills up a short row. Its element then counts for nothing, even
+    if it is infinite or NaN. Elsewhere PyTorch multiplies by 0 too."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,8 @@ def interpolating(
     if exclude_outside:
         weights = weights * ((places >= 0) & (places < size))
     total = weights.sum(axis=1, keepdims=True)
-    return Taps(places.clip(0, size - 1), weights / np.where(total == 0, 1, total))
+    weights = weights / np.where(total == 0, 1, total)
+    return Taps(places.clip(0, size - 1), weights, is_ragged=exclude_outside or stretch > 1)
 
 
 def resample(x: Tensor, taps: dict[int, Taps]) -> Tensor:
@@ -75,4 +79,6 @@ def _resample_dim(x: Tensor, dim: int, taps: Taps) -> Tensor:
     if (weights == 1).all() and weights.shape[1] == 1:
         return take(x, dim, places[:, 0])
     windows = take(x, dim, places)
+    if taps.is_ragged and not weights.all():
+        windows = where(x.constant(along(weights != 0, dim, windows.rank), BOOL), windows, 0)
     return (windows * x.constant(along(weights, dim, windows.rank))).sum(dim + 1)

@@ -81,7 +81,7 @@ def totals(x: Tensor, windows: dict[int, Windows], divisors: dict[int, Any]) -> 
             x = where(inside, take(x, dim, places), 0).sum(dim + 1)
             x *= x.constant(along(1 / np.ravel(divisor), dim, x.rank))
         else:
-            taps[dim] = Taps(places, inside / divisor)
+            taps[dim] = Taps(places, inside / divisor, is_ragged=True)
     return resample(x, taps).to(dtype)
 
 

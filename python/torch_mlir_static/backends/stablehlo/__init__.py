@@ -6,7 +6,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.backends import names, origins
 from torch_mlir_static.backends.record import Backend
-from torch_mlir_static.backends.rules import division, empties
+from torch_mlir_static.backends.rules import division, empties, integers
 from torch_mlir_static.backends.stablehlo import constants, legalization, portable, scatter, sorting
 from torch_mlir_static.ir import literals, ops, pass_runner
 from torch_mlir_static.passes import branches, loops
@@ -50,7 +50,11 @@ BACKEND = Backend(
     ),
     control_flow=[loops.unroll, branches.flatten],
     rules=legalization.RULES,
-    last_steps=[division.floor_size_remainders, empties.allocate_bytes],
+    last_steps=[
+        division.floor_size_remainders,
+        empties.allocate_bytes,
+        integers.sign_wide_literals,
+    ],
     pipeline=["torch-backend-to-stablehlo-backend-pipeline"],
     finish=_finish,
     validate=partial(origins.warn_of_foreign_ops, dialect="stablehlo"),

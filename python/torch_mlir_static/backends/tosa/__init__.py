@@ -60,6 +60,7 @@ BACKEND = Backend(
         legalization.refuse_empty_outputs,
         division.floor_size_remainders,
         integers.sign_byte_literals,
+        integers.sign_wide_literals,
     ],
     pipeline=_PIPELINE,
     finish=partial(finishing.finish, is_versioned=False),

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from torch_mlir_static.ir import literals
 from torch_mlir_static.ir.types import SMALL_FLOATS, SMALL_INTEGERS
+from torch_mlir_static.rewrite.tensor import WIDE_UNSIGNED_CODES
 from torch_mlir_static.support.arrays import Array
 
 SMALL = (*SMALL_FLOATS, *SMALL_INTEGERS)
@@ -21,7 +22,8 @@ CARRIERS = {
 
 PORT_CODES = {
     **{"f8E5M2": 23, "f8E4M3FN": 24, "f8E5M2FNUZ": 25, "f8E4M3FNUZ": 26},
-    **{"ui16": 27, "ui32": 28, "ui64": 29, "ui4": 33, "si4": 40},
+    **WIDE_UNSIGNED_CODES,
+    **{"ui4": 33, "si4": 40},
 }
 """PyTorch's `ScalarType` for the carried types that a port keeps. The others pass as bytes."""
 

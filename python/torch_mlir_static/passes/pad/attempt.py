@@ -73,6 +73,7 @@ def _pad_function(
         keeps_asserts=options.runtime_asserts or not shows,
         keeps_loops=program.target.has(Feature.CONTROL_FLOW),
     )
+    convention.check_ports(function, entry)
     try:
         named = convention.take_inputs(function, entry, reader)
         for op in body:

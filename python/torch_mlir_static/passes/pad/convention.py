@@ -11,7 +11,7 @@ from torch_mlir import ir
 
 from torch_mlir_static.errors import GuardError
 from torch_mlir_static.ir import ops, signatures
-from torch_mlir_static.ir.types import TensorType
+from torch_mlir_static.ir.types import NUMPY_NAMES, TensorType
 from torch_mlir_static.passes.pad import sizes
 from torch_mlir_static.passes.pad.reader import PaddedReader
 from torch_mlir_static.passes.pad.scope import Scope
@@ -19,8 +19,25 @@ from torch_mlir_static.passes.pad.sizes import Dim, Size
 from torch_mlir_static.passes.pad.values import Padded, Real, as_tensor, as_value, extents
 from torch_mlir_static.program import Bound, Entry
 from torch_mlir_static.rewrite import RefusedError
-from torch_mlir_static.rewrite.tensor import BOOL, INDEX, Tensor, cat
+from torch_mlir_static.rewrite.tensor import BOOL, DTYPE_CODES, INDEX, Tensor, cat
 from torch_mlir_static.support import dim_names
+
+
+def check_ports(function: ir.Operation, entry: Entry) -> None:
+    """Refuse a port whose size varies, if the rules do not compute with its elements."""
+    inputs = zip(ops.block_arguments(function), entry.inputs, strict=False)
+    ports = [(f"input {port.name!r}", value) for value, port in inputs]
+    names = dict(enumerate(entry.output_names))
+    outputs = enumerate(ops.terminator(function).operands)
+    ports += [(f"output {names.get(place, place)!r}", value) for place, value in outputs]
+    for port, value in ports:
+        type = TensorType.of(value)
+        if type and type.dtype and not type.is_static and type.dtype not in DTYPE_CODES:
+            elements = NUMPY_NAMES.get(type.dtype, type.dtype)
+            raise RefusedError(
+                f"{port} cannot be padded, as its elements are {elements}; give it a static "
+                "shape, or a type such as int64 or float32 with a cast inside the model"
+            )
 
 
 def take_inputs(function: ir.Operation, entry: Entry, reader: PaddedReader) -> dict[str, Dim]:

@@ -3,6 +3,7 @@
 import ml_dtypes
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 from onnx_cases import LONG, ONE_IN_CI, Cases, Fixed
@@ -171,3 +172,49 @@ def test_ports_of_bytes_with_a_bounded_size():
     compiled = tms.compile(cases.model(), output_type="tosa", max_dims={"n": 5})
     for ours, given in zip(compiled(*cases.feeds.values()), cases.feeds.values(), strict=True):
         assert (ours.dtype, ours.tolist()) == (given.dtype, given.tolist())
+
+
+def parsed(graph):
+    return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : 21]> g {graph}')
+
+
+def assert_as_onnxruntime(model, x, output_type):
+    expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})
+    for ours, wanted in zip(tms.compile(model, output_type=output_type)(x), expected, strict=True):
+        np.testing.assert_array_equal(ours, wanted, strict=True)
+
+
+@pytest.mark.parametrize("output_type", ONE_IN_CI)
+def test_shrink_of_integers(output_type):
+    model = parsed("""(int32[5] x) => (int32[5] y, int32[5] z) {
+        y = Shrink<lambd=5.0, bias=1.0>(x) z = Shrink<lambd=1.5, bias=2.5>(x) }""")
+    assert_as_onnxruntime(model, np.int32([9, 1, -9, 2, -5]), output_type)
+
+
+@pytest.mark.parametrize(
+    ("graph", "cause"),
+    [
+        ("(uint16[n] x) => (float[n] y) { y = Cast<to=1>(x) }", "input 'x' .* are uint16"),
+        ("(float8e4m3fn[n] x) => (float[n] y) { y = Cast<to=1>(x) }", "input 'x' .* are float8"),
+        ("(float[n] x) => (uint32[n] y) { y = Cast<to=12>(x) }", "output 'y' .* are uint32"),
+    ],
+)
+def test_a_port_that_cannot_be_padded_is_named(graph, cause):
+    with pytest.raises(tms.LoweringError, match=cause):
+        tms.compile(parsed(graph), max_dims={"n": 5})
+
+
+@pytest.mark.parametrize("output_type", ONE_IN_CI)
+def test_outputs_that_are_unsigned_constants(output_type):
+    model = parsed("""(float[3] x) => (uint32[1] size, uint32[2] a, uint16[2] b, uint64[2] c)
+        <uint32[2] k = {4000000000, 2}, uint16[2] m = {65535, 65535}> {
+        s = Shape(x) size = Cast<to=12>(s) a = Identity(k) b = Identity(m) c = Cast<to=13>(k) }""")
+    assert_as_onnxruntime(model, np.float32([1, 2, 3]), output_type)
+
+
+@pytest.mark.parametrize("output_type", LONG)
+def test_an_infinity_at_the_edge_is_not_sampled_from_outside(output_type):
+    model = parsed("""(float[1,1,2,2] x) => (float[1,1,1,2] y, float[1,1,3,3] z)
+        <float[1,1,2,2] grid = {-2.2, -2.2, -0.7, -0.7}> { y = GridSample(x, grid)
+        z = AveragePool<kernel_shape=[2,2], pads=[1,1,1,1]>(x) }""")
+    assert_as_onnxruntime(model, np.float32([[[[np.inf, 1], [2, 3]]]]), output_type)

@@ -127,6 +127,14 @@ def fractional_power(node: Node[Value], x: Value, exponent: Value) -> Value:
     return x.to("f64").op("Pow", exponent.to("f64")).to(x.dtype)
 
 
+@rule("Shrink", "onnx", stage=Stage.TYPES)
+def shrink_integers(node: Node[Value], x: Value) -> Value:
+    """Shrink of integers -> in f32 and truncated, as onnxruntime has it"""
+    if not x.tensor.is_integer:
+        node.decline("it is not of integers")
+    return again(node, x.to("f32"))[0].to(x.dtype)
+
+
 @rule("LRN", "onnx")
 def lrn(node: Node[Value], x: Value) -> Value:
     """LRN -> its formula, since torch-mlir centres a window of even size on the wrong side"""

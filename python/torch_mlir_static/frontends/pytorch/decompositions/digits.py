@@ -14,11 +14,14 @@ prims: Any = torch.ops.prims
 
 def _gcd(a: Tensor, b: Tensor) -> Tensor:
     """Euclid's steps, each to the nearest multiple: two of them divide a number by at least 5."""
-    a, b = a.abs(), b.abs()
+    # The least integer has no magnitude. Half of it shares as much with any other number but 0.
+    least = torch.iinfo(a.dtype).min
+    is_least = (a | b) == least
+    a, b = (torch.where(x == least, least // 2, x).abs() for x in (a, b))
     for _ in range(math.ceil(torch.iinfo(a.dtype).bits / math.log2(1 + 2**0.5)) + 1):
         rest = a.fmod(b.clamp(min=1))
         a, b = torch.where(b == 0, a, b), torch.minimum(rest, b - rest)
-    return a
+    return torch.where(is_least, least, a)
 
 
 def _split(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -30,6 +30,8 @@ from torch_mlir_static.passes.asserts.emission import BOOL, FLOAT, INT, emit, em
 aten: Any = torch.ops.aten
 
 _ITEM_OPS = {BOOL: "aten.Bool.Tensor", INT: "aten.Int.Tensor", FLOAT: "aten.Float.Tensor"}
+_WHOLE_QUOTIENTS = (aten.div.Tensor_mode, aten.floor_divide.default)
+"""Eager does not round their divisor to 16 bits, which would change the result by a whole step."""
 
 
 def import_graphs(
@@ -166,6 +168,8 @@ class _NodeImporter(internals.NodeImporter):
         values = (operand.meta.get("val") for operand in node.all_input_nodes)
         other = next((value for value in values if isinstance(value, torch.Tensor)), None)
         dtype = torch.result_type(example if other is None else _blank(other), example)
+        if node.target in _WHOLE_QUOTIENTS and number is node.args[1] and dtype.is_floating_point:
+            dtype = torch.promote_types(dtype, torch.float32)
         builder = Builder(self.block, location)
         return literals.number(builder, self.types, self._values(number), dtype)
 
