@@ -13,6 +13,8 @@ class Feature(Enum):
     COMPLEX = auto()
     CONTROL_FLOW = auto()
     FLOAT64 = auto()
+    FLOAT64_DIGITS = auto()
+    """An f64 that stays one. Without it, `finish` narrows each to f32."""
     FLOAT_REMAINDER = auto()
     INFINITE_EXTREMES = auto()
     """A maximum of nothing but -inf that is -inf, and not the least finite number."""

@@ -26,7 +26,7 @@ def divide(node: Node, x: Tensor, y: Operand, mode: str | None = "floor") -> Ten
 
     Likewise fmod itself, and division rounded down, which subtracts 1 in the same places.
     """
-    dtype = node.result.dtype
+    result, dtype = node.result.dtype, _final_type(node)
     wide = {"f16": "f32", "bf16": "f32", "ui8": "si32", "si8": "si32", "si16": "si32"}.get(dtype)
     is_quotient = node.name.startswith("div")
     # PyTorch divides 16-bit floats by a single number in f32, and else rounds after every step.
@@ -39,17 +39,17 @@ def divide(node: Node, x: Tensor, y: Operand, mode: str | None = "floor") -> Ten
         return step.to(steps_in).to(step.dtype)
 
     if mode is None:
-        return (x / y).to(dtype)
+        return (x / y).to(result)
     if mode == "trunc" and x.is_float:
         ratio = rounded(x / y)
-        return where(ratio < 0, ratio.unary("ceil"), ratio.unary("floor")).to(dtype)
+        return where(ratio < 0, ratio.unary("ceil"), ratio.unary("floor")).to(result)
     steps = _STEPS_FOR_QUOTIENT if is_quotient else _STEPS_FOR_REST
     quotient, rest = _truncated(x, y, 0 if node.target.has(Feature.FLOAT_REMAINDER) else steps)
     if mode == "trunc" or node.name.startswith("fmod"):
-        return (quotient if mode == "trunc" else rest).to(dtype)
+        return (quotient if mode == "trunc" else rest).to(result)
     crossed = ((rest < 0) & (y > 0)) | ((rest > 0) & (y < 0))
     if node.name.startswith("remainder"):
-        return where(crossed, rest + y, rest).to(dtype)
+        return where(crossed, rest + y, rest).to(result)
     if x.is_float and steps_in != x.dtype:
         quotient = rounded(rounded(x - rest) / y)
         quotient = rounded(where(crossed, quotient - 1, quotient))
@@ -60,7 +60,7 @@ def divide(node: Node, x: Tensor, y: Operand, mode: str | None = "floor") -> Ten
     if x.is_float:  # So large a quotient is whole. Infinity has no remainder, but may divide by 0.
         is_whole = (abs(x / y) >= 2.0 ** (_DIGITS[x.dtype] + 1)) & (abs(x) < np.inf)
         quotient = where(is_whole | y.eq(0), x / y, quotient)
-    return quotient.to(dtype)
+    return quotient.to(result)
 
 
 remainder = divide.on("remainder.Tensor remainder.Scalar")
@@ -85,11 +85,17 @@ def exact_quotient(node: Node, x: Tensor, y: Operand) -> Tensor:
     """
     if node.result.dtype not in ("f32", "f64") or not _is_rounded(node.result.value):
         node.decline("its result is not rounded next")
-    x, y = as_tensor(node, x, node.result.dtype), as_tensor(node, y, node.result.dtype)
+    x, y = as_tensor(node, x, _final_type(node)), as_tensor(node, y, _final_type(node))
     inverse = y.unary("reciprocal")
     rough = x * inverse
     better = rough + _minus_product(x, rough, y) * inverse
-    return where(abs(better) < np.inf, better, rough)
+    return where(abs(better) < np.inf, better, rough).to(node.result.dtype)
+
+
+def _final_type(node: Node) -> str:
+    """The type that the target will compute the result in, whose digits the exact steps count."""
+    narrows = node.result.dtype == "f64" and not node.target.has(Feature.FLOAT64_DIGITS)
+    return "f32" if narrows else node.result.dtype
 
 
 def _is_rounded(value: ir.Value, steps: int = 2) -> bool:

@@ -77,6 +77,7 @@ def variant(name: str) -> Backend:
     return replace(
         BACKEND,
         name=str(version),
+        lacks=BACKEND.lacks | {Feature.FLOAT64_DIGITS},
         rescales=True,
         lower_quantized=partial(_lower_quantized, allows_float="fp" in version.profiles),
         rules=legalization.LEVEL_8K,
