@@ -40,7 +40,7 @@ class PassError(LoweringError):
 class _WithReproducer(Error):
     """Its one argument is a `reproducers.Message`, which callers get as a string."""
 
-    @property  # type: ignore[misc]
+    @property
     def args(self) -> tuple[Any, ...]:
         return (str(self),)
 
