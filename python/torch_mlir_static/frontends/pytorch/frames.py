@@ -77,6 +77,18 @@ def of_error(error: BaseException, scopes: Mapping[int, str]) -> Origin:
     return _origin(reversed(list(walk_tb(error.__traceback__))), scopes)
 
 
+def innermost() -> FrameType | None:
+    """The frame of the model's own code that now runs."""
+    stack = (frame for frame, _ in walk_stack(inspect.currentframe()))
+    return next((frame for frame in stack if not is_machinery(frame.f_code.co_filename)), None)
+
+
+def has_reached_model(error: BaseException) -> bool:
+    """Whether `error` got as far as the model's own code before it was caught."""
+    files = (frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__))
+    return not all(map(is_machinery, files))
+
+
 def is_raised_by_model(error: BaseException) -> bool:
     """Whether `error` comes of a `raise` or `assert` in the model's code, and of no other error."""
     last: Any = error.__traceback__

@@ -30,6 +30,18 @@ def test_the_module_can_make_the_checks():
             compiled(broken)
 
 
+def test_a_check_may_raise_in_a_helper():
+    def fail(what):
+        raise ValueError(f"{what} is negative")
+
+    def model(x):
+        if x.min().item() < 0:
+            fail("x")
+        return x.sqrt()
+
+    assert len(checked(model, X).guards.unchecked) == 1
+
+
 def recovering(x):
     try:
         if x.sum() > 0:
@@ -48,6 +60,22 @@ def failing_in_a_trace_only(x):
     return x
 
 
+def catching_everything(x):
+    try:
+        return x * 2 if x.sum() > 0 else x * 3
+    except Exception:
+        return x
+
+
+def raising_in_a_trace_only(x):
+    if x.sum() > 0:
+        top = x.max().item()
+        if not isinstance(top, float):
+            raise TypeError
+        return x / top
+    return x
+
+
 def raising_for_some_sizes(x):
     if x.sum() > 0:
         if x.shape[0] > 2:
@@ -60,6 +88,8 @@ def raising_for_some_sizes(x):
     ("model", "options"),
     [
         (recovering, {}),
+        (catching_everything, {}),
+        (raising_in_a_trace_only, {}),
         (failing_in_a_trace_only, {}),
         (raising_for_some_sizes, {"input_shapes": {0: ("n",)}, "max_dims": {"n": 4}}),
     ],

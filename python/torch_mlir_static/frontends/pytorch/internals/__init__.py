@@ -63,6 +63,7 @@ try:
         composed,
         leaves,
         map_leaves,
+        named_arguments,
         overloads,
         register_quantized_ops,
     )
@@ -139,6 +140,7 @@ __all__ = [
     "most",
     "moved",
     "mutates",
+    "named_arguments",
     "node_of",
     "overloads",
     "preferring",

@@ -47,6 +47,14 @@ def composed(op: Any, *args: Any, **kwargs: Any) -> Any:
     return op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
 
 
+def named_arguments(node: Any) -> dict[str, Any]:
+    """Those that a node passes to an op of `torch.ops`. Empty for any other node."""
+    if not isinstance(node.target, torch._ops.OpOverload):
+        return {}
+    names = [argument.name for argument in node.target._schema.arguments]
+    return {**dict(zip(names, node.args, strict=False)), **node.kwargs}
+
+
 def leaves(tree: Any) -> list[Any]:
     return _pytree.tree_leaves(tree)
 

@@ -78,6 +78,7 @@ class Tracer:
     `on_node` sees each node as it is made. `on_guard` and `on_assert` see each condition, on
     input sizes and on data, as Python text in the names of `symbol_name`. `on_guard` is also told
     whether the trace would fail without it. `answers` has the truth of some conditions on data.
+    `on_unanswered` sees the error for any other, and its text if it is a yes or a no.
     """
 
     @loud
@@ -86,11 +87,10 @@ class Tracer:
         on_node: Callable[[fx.Node], None],
         on_guard: Callable[[str, bool], None],
         on_assert: Callable[[str], None],
+        on_unanswered: Callable[[Exception, str | None], None],
         answers: Mapping[str, bool],
     ) -> None:
-        self._on_node, self._answers = on_node, answers
-        self.question: str | None = None
-        """The last condition on data that had no answer."""
+        self._on_node, self._on_unanswered, self._answers = on_node, on_unanswered, answers
         self._is_checking = self._has_bounds = self._ignores_empties = False
         self._shapes = shapes = symbolic_shapes.ShapeEnv(duck_shape=False)
         with torch._functorch.config.patch(fake_tensor_allow_unsafe_data_ptr_access=False):
@@ -144,10 +144,10 @@ class Tracer:
             self._is_checking = question.is_check
         try:
             return symbolic_shapes.ShapeEnv.evaluate_sym_node(self._shapes, node, *args, **kwargs)
-        except symbolic_shapes.GuardOnDataDependentSymNode:
+        except symbolic_shapes.GuardOnDataDependentSymNode as error:
             answer = self._answers.get(str(node.expr))
             if answer is None:
-                self.question = str(node.expr) if node.pytype is bool else None
+                self._on_unanswered(error, str(node.expr) if node.pytype is bool else None)
                 raise
             fact = node.expr if answer else sympy.Not(node.expr)
             self._shapes.guard_or_defer_runtime_assert(fact, "a check of the model")

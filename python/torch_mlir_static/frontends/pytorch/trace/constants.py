@@ -64,7 +64,7 @@ class Constants:
         order = self._ancestors([node for node in nodes.values() if node])
         if order is None:
             return NotImplemented
-        sources = {node: internals.attribute_of(node) for node in order if node.op == "get_attr"}
+        sources = _sources(order)
         with internals.untraced():
             values = _evaluate(order, sources)
 
@@ -74,6 +74,14 @@ class Constants:
             result = function(*map(real, args), **{k: real(v) for k, v in kwargs.items()})
         self._on_use(Use(name, result, tuple(sources.values())))
         return result
+
+    def elements(self, node: fx.Node) -> list[Any] | None:
+        """The values in a tensor, or None if they depend on an input."""
+        if (order := self._ancestors([node])) is None:
+            return None
+        sources = _sources(order)
+        with internals.untraced():
+            return list(torch.as_tensor(_evaluate(order, sources)[node]).flatten().tolist())
 
     def _ancestors(self, nodes: Sequence[fx.Node]) -> list[fx.Node] | None:
         """All that `nodes` are computed from, operands first. None if an input is among them."""
@@ -171,6 +179,10 @@ def _reads_only_shape(node: fx.Node) -> bool:
 
 def _data_operands(node: fx.Node) -> list[fx.Node]:
     return node.all_input_nodes[_reads_only_shape(node) :]
+
+
+def _sources(order: Sequence[fx.Node]) -> dict[fx.Node, Any]:
+    return {node: internals.attribute_of(node) for node in order if node.op == "get_attr"}
 
 
 def _evaluate(order: Sequence[fx.Node], sources: dict[fx.Node, Any]) -> dict[Any, Any]:

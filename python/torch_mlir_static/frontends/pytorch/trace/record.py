@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import CodeType
 from typing import Any
 
 import torch
@@ -52,6 +53,15 @@ class Condition:
     """The function of PyTorch that asked. Empty for the model's own code."""
 
 
+@dataclass(frozen=True)
+class Question:
+    """A condition on data, and the step of the model's code that asks for it."""
+
+    text: str
+    code: CodeType
+    offset: int
+
+
 @dataclass(frozen=True, eq=False)
 class Update:
     """A tensor of the model that a call writes to, or puts another in the place of."""
@@ -72,7 +82,7 @@ class Trace:
     rebuild: Rebuild = field(init=False)
     error: Error | None = None
     """Why the trace ended early. It then has no graph, and its conditions lead to the error."""
-    question: str | None = None
+    question: Question | None = None
     """The condition on data that ended the trace, if one did."""
     objects: Objects = field(default_factory=Objects)
     free_sizes: dict[str, Expr] = field(default_factory=dict)

@@ -19,7 +19,7 @@ from torch_mlir_static.frontends.pytorch.models.traceable import Traceable
 from torch_mlir_static.frontends.pytorch.trace import checks, failures, memory, state
 from torch_mlir_static.frontends.pytorch.trace.constants import Constants
 from torch_mlir_static.frontends.pytorch.trace.loops import Loops
-from torch_mlir_static.frontends.pytorch.trace.record import Condition, Plan, Trace
+from torch_mlir_static.frontends.pytorch.trace.record import Condition, Plan, Question, Trace
 from torch_mlir_static.frontends.pytorch.trace.substitution import LOCK, Substituting
 from torch_mlir_static.guards.expressions import size
 from torch_mlir_static.ir.origins import Origin
@@ -58,18 +58,25 @@ class _Session(Substituting):
         self._trace = trace = Trace(twins=plan.twins)
         self._message = ""
         self._running: Any = None
+        self._failures: list[tuple[Exception, Origin, Question | None]] = []
+        """The errors that eager would not have. The model may catch them."""
         self._stand_ins: dict[int, torch.Tensor] = {}
         self._tracer = internals.Tracer(
-            on_node=lambda node: node.meta.update(origin=self._origin()),
+            on_node=self._note_node,
             on_guard=lambda *guard: trace.on_sizes.append(self._condition(*guard)),
-            on_assert=lambda text: trace.on_data.append(self._condition(text)),
+            on_assert=self._note_assert,
+            on_unanswered=self._note_failure,
             answers=answers,
         )
         self._constants = Constants(
             lambda use: trace.uses.append((use, self._origin())), plan.variable
         )
         self._loops = Loops(
-            self._origin, lambda: [self.assigned, *trace.objects.snapshot.holders()]
+            origin=self._origin,
+            holders=lambda: [self.assigned, *trace.objects.snapshot.holders()],
+            traced=self.map,
+            known=self._constants.elements,
+            on_refusal=self._note_failure,
         )
         self._rules = {
             **functions.RULES,
@@ -80,20 +87,45 @@ class _Session(Substituting):
         self._strides = memory.StrideUses(self._origin, self._lifted)
 
     def run(self) -> Trace:
-        trace = self._trace
+        trace, ended = self._trace, []
         try:
             self._run()
-        except Error as error:
-            trace.error = error
         except Exception as error:
             origin = self._model.origin() or frames.of_error(error, trace.objects.scopes)
-            trace.error = failures.explained(error, origin, self._model.advice)
-            trace.error.__cause__ = error
-            if isinstance(error, internals.DATA_DEPENDENT_ERRORS):
-                trace.question = self._tracer.question
+            ended.append((error, origin, None))
         finally:
             self._tracer.close()
+        # PyTorch catches some on purpose, and goes on in a way that is right for all data.
+        felt = [
+            each
+            for each in self._failures
+            if isinstance(each[0], Error) or frames.has_reached_model(each[0])
+        ]
+        if felt or ended:
+            self._fail(*[*felt, *ended][0])
+        self._failures.clear()
         return trace
+
+    def _fail(self, error: Exception, origin: Origin, question: Question | None) -> None:
+        trace = self._trace
+        if isinstance(error, Error):
+            trace.error = error
+        else:
+            trace.error = failures.explained(error, origin, self._model.advice)
+            trace.error.__cause__, trace.question = error, question
+
+    def _note_failure(self, error: Exception, condition: str | None = None) -> None:
+        asker = frames.innermost()
+        question = Question(condition, asker.f_code, asker.f_lasti) if condition and asker else None
+        self._failures.append((error, self._origin(), question))
+
+    def _note_node(self, node: torch.fx.Node) -> None:
+        node.meta.update(origin=self._origin())
+        self._loops.note_node(node)
+
+    def _note_assert(self, text: str) -> None:
+        self._loops.note_check()
+        self._trace.on_data.append(self._condition(text))
 
     def _run(self) -> None:
         trace, plan = self._trace, self._plan
@@ -174,7 +206,7 @@ class _Session(Substituting):
 
     def _stand_in(self, tensor: torch.Tensor) -> torch.Tensor:
         if internals.is_traced(tensor) or not internals.is_in_model_code():
-            return self._loops.current(tensor)
+            return tensor
         if id(tensor) not in self._stand_ins:
             self._trace.frozen[id(tensor)] = tensor, self._origin()
             self._stand_ins[id(tensor)] = self._tracer.lift(tensor)
@@ -185,6 +217,10 @@ class _Session(Substituting):
         outer, self._running = self._running, function
         try:
             return self._loops.watch(lambda: self._call(function, *args, **kwargs), (args, kwargs))
+        except Exception as error:
+            if isinstance(error, internals.DATA_DEPENDENT_ERRORS) or function in _READ_VALUES:
+                self._note_failure(error)
+            raise
         finally:
             self._running = outer
 

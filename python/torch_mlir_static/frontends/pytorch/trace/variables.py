@@ -69,7 +69,7 @@ def defaults(function: FunctionType) -> dict[str, Any]:
     }
 
 
-def _is_model_code(owner: type | ModuleType) -> bool:
+def is_model_code(owner: type | ModuleType) -> bool:
     """Whether a class or a Python module is the caller's own, and not of an installed package."""
     module = inspect.getmodule(owner)
     file = getattr(module, "__file__", None)
@@ -102,7 +102,7 @@ def _follow(variable: Variable, attributes: list[str]) -> Variable:
     """Go on through the caller's classes and Python modules, whose reads cannot be seen."""
     for name in attributes:
         owner, place = variable.binding.get(), variable.place
-        if not isinstance(owner, type | ModuleType) or not _is_model_code(owner):
+        if not isinstance(owner, type | ModuleType) or not is_model_code(owner):
             break
         member = Binding(owner, name)
         if member.get() is not member.get():  # Made anew on each read, as a classmethod is.
