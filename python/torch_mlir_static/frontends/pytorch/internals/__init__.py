@@ -69,16 +69,18 @@ try:
     )
     from torch_mlir_static.frontends.pytorch.internals.namespace import AbsentOp, aten
     from torch_mlir_static.frontends.pytorch.internals.subgraphs import around_subgraphs
-    from torch_mlir_static.frontends.pytorch.internals.tracer import (
+    from torch_mlir_static.frontends.pytorch.internals.tables import (
         Table,
-        Tracer,
         all_decompositions,
+        composites,
+        preferring,
+    )
+    from torch_mlir_static.frontends.pytorch.internals.tracer import (
+        Tracer,
         are_aliases,
         attribute_of,
-        composites,
         constant,
         node_of,
-        preferring,
         was_changed,
     )
 except (ImportError, AttributeError) as error:

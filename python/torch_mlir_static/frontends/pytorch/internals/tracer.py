@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
 from typing import Any
 from unittest.mock import patch
 
 import sympy
 import torch
 from torch import _meta_registrations, fx
-from torch._decomp import decomposition_table
 from torch._dispatch.python import enable_python_dispatcher
 from torch._dynamo.source import LocalSource
 from torch._export import utils as export_utils
@@ -35,33 +33,7 @@ from torch_mlir_static.frontends.pytorch.internals.hooks import (
 )
 from torch_mlir_static.frontends.pytorch.internals.overriding import composite_rules
 from torch_mlir_static.frontends.pytorch.internals.questions import Question, asks_whether_empty
-
-Table = dict[Any, Callable[..., Any]]
-
-
-def _is_aten(op: Any) -> bool:
-    return bool(op.namespace == "aten")
-
-
-def all_decompositions() -> Table:
-    """Every decomposition that PyTorch has for an `aten` op."""
-    return {op: rule for op, rule in decomposition_table.items() if _is_aten(op)}
-
-
-def composites() -> Table:
-    """The `aten` ops that PyTorch composes of others, and that a trace can also keep whole."""
-    ops = export_utils._collect_all_valid_cia_ops_for_aten_namespace()
-    return {op: export_utils._get_decomp_for_cia(op) for op in ops}
-
-
-def preferring(rules: Table, table: Table) -> Table:
-    """`table`, in which `rules` go first. Where one gives NotImplemented, the old rule applies."""
-
-    def either(op: Any, *args: Any, **kwargs: Any) -> Any:
-        result = rules[op](*args, **kwargs)
-        return table[op](*args, **kwargs) if result is NotImplemented and op in table else result
-
-    return {**table, **{op: partial(either, op) for op in rules}}
+from torch_mlir_static.frontends.pytorch.internals.tables import Table, is_aten, preferring
 
 
 class _NotingList(list[Any]):
@@ -191,7 +163,7 @@ class Tracer:
         composite = {
             op: rule
             for op, rule in composite.items()
-            if not differentiates and (_is_aten(op) or rule is not _special_op_to_preserve_cia)
+            if not differentiates and (is_aten(op) or rule is not _special_op_to_preserve_cia)
         }
 
         def traced(*fakes: torch.Tensor) -> Any:
