@@ -66,10 +66,9 @@ MODES = """
 
 LACKING = {
     "": r"with_logits.*v\[1:\]|log_softmax|linalg_norm|index_add|baddbmm|.same.|searchsorted"
-    r"|logsumexp|poisson.*True, 0.1|stft",
+    r"|poisson.*True, 0.1|stft",
     "tosa": "frobenius",
     "stablehlo": "diag_embed",
-    "linalg-on-tensors": r"scatter\.reduce",
 }
 """What is refused, by every back end and by each."""
 
@@ -89,7 +88,7 @@ def expressions(line):
 
 
 def is_lacking(text, target):
-    return bool(re.search(f"{LACKING['']}|{LACKING[target]}", text))
+    return any(re.search(LACKING[key], text) for key in ("", target) if key in LACKING)
 
 
 def as_ir(program, **options):

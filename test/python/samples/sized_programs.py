@@ -149,6 +149,7 @@ QUANTIZED = """
 PADDED = {
     "elements": """
         f.exp() * f.size(0); f.clone(); f.long(); torch.where(p, f, g); f.clamp(0, 1); f.tril()
+        A.native_dropout(f, 0.5, True)[0]
         A.copy(f, v); F.prelu(x4, W(1)); f.new_ones(f.shape); torch.rand(f.shape)
         torch.eye(f.size(0)); torch.arange(f.numel())
         torch.scalar_tensor(f.size(0)); f * one.item(); f.view(-1); f.view_as(g); x3.flatten(1)

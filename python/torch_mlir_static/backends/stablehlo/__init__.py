@@ -7,13 +7,20 @@ from torch_mlir import ir
 from torch_mlir_static.backends import names, origins
 from torch_mlir_static.backends.record import Backend
 from torch_mlir_static.backends.rules import division, empties, integers
-from torch_mlir_static.backends.stablehlo import constants, legalization, portable, scatter, sorting
+from torch_mlir_static.backends.stablehlo import (
+    constants,
+    indices,
+    legalization,
+    portable,
+    scatter,
+    sorting,
+)
 from torch_mlir_static.ir import literals, ops, pass_runner
 from torch_mlir_static.passes import branches, loops
 from torch_mlir_static.program import Feature, Program
 from torch_mlir_static.rewrite import Reader, Rules, rewrite_all, rules_in
 
-CORRECTIONS = Rules(*rules_in(constants, portable, sorting))
+CORRECTIONS = Rules(*rules_in(constants, indices, portable, sorting))
 
 
 def _finish(program: Program) -> None:

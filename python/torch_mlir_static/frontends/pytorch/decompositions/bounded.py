@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from torch_mlir_static.frontends.pytorch import internals
+from torch_mlir_static.frontends.pytorch.decompositions import statistics
 
 aten: Any = internals.aten
 
@@ -48,19 +49,9 @@ def _kron(a: Tensor, b: Tensor) -> Tensor:
     return (blocks * within).reshape([m * n for m, n in zip(left, right, strict=True)])
 
 
-def _cov(x: Tensor, *, correction: int = 1, fweights: Any = None, aweights: Any = None) -> Any:
-    is_plain = fweights is None and aweights is None and x.is_floating_point() and x.dim() <= 2
-    if not is_plain or not any(map(internals.is_bounded, x.shape)):
-        return NotImplemented
-    rows = torch.atleast_2d(x)  # type: ignore[no-untyped-call]
-    centered = rows - rows.mean(1, keepdim=True)
-    freedom = torch.full((), rows.shape[1] - correction, dtype=x.dtype).clamp(min=0)
-    return (centered @ centered.T / freedom).squeeze()
-
-
 RULES: internals.Table = {
     aten.kron.default: _kron,
-    aten.cov.default: _cov,
+    aten.cov.default: statistics.covariance,
     aten.max_pool1d.default: _max_pool1d,
     aten.take.default: _take,
     aten.take_along_dim.default: _take_along_dim,

@@ -71,13 +71,23 @@ def _integers_like(x: Tensor, low: int, high: int, *, dtype: Any = None, **_: An
     return torch.randint(low, high, x.shape).to(dtype or x.dtype)
 
 
-def _covariance(
+def covariance(
     x: Tensor, *, correction: int = 1, fweights: Tensor | None = None, aweights: Any = None
 ) -> Any:
-    """With weights, PyTorch's own would branch on their values."""
-    if x.is_complex() or (fweights is None and aweights is None):
+    """PyTorch's own would fix a bounded size, and branch on the values of weights."""
+    is_weighted = fweights is not None or aweights is not None
+    if (
+        x.is_complex()
+        or x.dim() > 2
+        or not (is_weighted or any(map(internals.is_bounded, x.shape)))
+    ):
         return NotImplemented
-    rows = x if x.dim() == 2 else x.view(1, -1)
+    rows = x if x.dim() == 2 else x.reshape(1, -1)
+    if not is_weighted:
+        rows = rows if x.is_floating_point() else rows.float()
+        centred = rows - rows.mean(1, keepdim=True)
+        freedom = torch.full((), rows.shape[1] - correction, dtype=rows.dtype).clamp(min=0)
+        return (centred @ centred.mT / freedom).squeeze()
     weights: Any = math.prod(each for each in (fweights, aweights) if each is not None)
     total = weights.sum()
     internals.assert_tensor((weights >= 0).all() & (total != 0), "the weights of cov are valid")
@@ -87,7 +97,6 @@ def _covariance(
 
 
 RULES: internals.Table = {
-    aten.cov.default: _covariance,
     aten.mode.default: _mode,
     **dict.fromkeys(internals.overloads("histogram"), _histogram),
     aten.multinomial.default: _multinomial,
