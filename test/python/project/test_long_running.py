@@ -178,6 +178,7 @@ def resident_bytes(pid):
 
 def holdings():
     found = objects()
+    ctypes.CDLL(None).malloc_trim(0)  # What earlier tests have freed would count once it is reused.
     query = ctypes.CDLL(None).mallinfo2
     query.restype = _MallocInfo
     heap = query()
