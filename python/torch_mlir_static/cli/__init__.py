@@ -20,6 +20,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 300_000
 def script() -> int:
     """`main` in a process that does nothing else, and so may change its settings for speed."""
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)  # What imports allocate is no garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's would only spin beside us.
     status = main(is_alone=True)
     gc.freeze()  # Nor need Python look for any as it exits.
     return status
