@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import tempfile
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 
 from torch_mlir_static.ir import internals
@@ -60,7 +61,8 @@ class StandingEngine:
 
 
 def _run(path, target, arrays):
-    os.environ["XLA_FLAGS"] = _XLA_FLAGS
+    if version("jax").startswith("0.10."):  # They only save time, and later releases lack one.
+        os.environ["XLA_FLAGS"] = _XLA_FLAGS
     internals.load_no_op_classes()
     try:
         function = worker.load(path, target, _ENGINES.get(target, "llvm"))

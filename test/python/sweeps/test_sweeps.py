@@ -1,5 +1,6 @@
 """Test suites that others wrote. No case is wrong, and each is of the class that its list gives."""
 
+from functools import cache
 from importlib import import_module
 
 import page
@@ -17,15 +18,24 @@ def check(suite, cases):
     assert not changed, f"if that is meant, run: python test/python/sweeps/run.py {suite} --update"
 
 
+@cache
+def cases_of(suite):
+    return {case.name: case for case in import_module(suite).cases()}
+
+
 @pytest.mark.parametrize("suite", SUITES)
 def test_a_slice(suite):
-    sweep = import_module(suite)
-    cases = {case.name: case for case in sweep.cases()}
-    assert sweep.SLICE
+    names = import_module(suite).SLICE
+    assert names
+    check(suite, [cases_of(suite)[name] for name in names])
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_the_list_and_the_manual_are_of_these_cases(suite):
+    cases = cases_of(suite)
     assert {name for name, _ in listed(suite)} <= set(cases)
     shown = page.section(suite, list(cases.values())) in page.PAGE.read_text(encoding="utf-8")
     assert shown, f"run: python test/python/sweeps/page.py {suite}"
-    check(suite, [cases[name] for name in sweep.SLICE])
 
 
 @pytest.mark.long
